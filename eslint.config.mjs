@@ -1,0 +1,62 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+// A folder imports only from those before it, and only through their index.ts.
+const layers = [
+  'core',
+  'store',
+  'runtime',
+  'operator',
+  'permissions',
+  'models',
+  'transport',
+  'librarian',
+  'tools',
+  'agents',
+  'integrations',
+  'api',
+  'cli',
+];
+
+const layering = layers.map((layer, position) => ({
+  files: [`src/${layer}/**/*.ts`],
+  ignores: ['**/*.test.ts'],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^(\\.\\./)+(${[...layers.slice(position + 1), 'test'].join('|')})/`,
+            message: `${layer} may import only from the folders above it in ARCHITECTURE.md.`,
+          },
+          {
+            regex: `^(\\.\\./)+(${layers.filter((other) => other !== layer).join('|')})/(?!(.+/)?index\\.ts$)`,
+            message: "Import through the folder's index.ts.",
+          },
+        ],
+      },
+    ],
+  },
+}));
+
+export default defineConfig(
+  { ignores: ['dist', '**/node_modules'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  { rules: { 'no-undef': 'off', '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
+  {
+    files: ['src/**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      '@typescript-eslint/require-await': 'off',
+    },
+  },
+  layering,
+);

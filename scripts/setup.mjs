@@ -1,0 +1,27 @@
+// Installs and builds when either is missing or out of date, so that `npm start` and `npm test` work in a fresh clone.
+import { spawnSync } from 'node:child_process';
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+process.chdir(join(import.meta.dirname, '..'));
+
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function npm(notice, ...args) {
+  console.error(notice);
+  // Set-up talks on stderr, which leaves stdout to the command that follows.
+  const { status } = spawnSync('npm', args, { stdio: ['ignore', 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+  npm('Installing dependencies. SQLite may have to compile, which takes about two minutes.', 'ci', '--loglevel=error');
+}
+
+const sources = readdirSync('src', { recursive: true })
+  .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'))
+  .map((file) => join('src', file));
+const builtAt = changedAt('dist/index.js');
+if ([...sources, 'package.json', 'tsdown.config.mjs'].some((file) => changedAt(file) > builtAt)) {
+  npm('Building.', 'run', '--silent', 'build');
+}

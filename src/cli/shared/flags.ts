@@ -1,0 +1,67 @@
+import { closest } from '../../core/index.ts';
+import { UsageError } from './program.ts';
+
+/** `switch` takes no value, `count` a whole number from 0, `list` a text each time that it is given. */
+export type FlagKind = 'switch' | 'text' | 'count' | 'list';
+export type FlagSpec = Readonly<Record<string, FlagKind>>;
+
+interface FlagValues {
+  switch: boolean;
+  text: string;
+  count: number;
+  list: string[];
+}
+export type Flags<Spec extends FlagSpec> = { [Name in keyof Spec]?: FlagValues[Spec[Name]] };
+
+export interface ParsedArguments<Spec extends FlagSpec> {
+  readonly flags: Flags<Spec & { help: 'switch'; version: 'switch' }>;
+  readonly words: string[];
+}
+
+// A word with white space in its name, such as "- is this right?", is text and not a flag.
+const FLAG = /^--?([^\s=-][^\s=]*)(?:=(.*))?$/s;
+
+function flagValue(flag: string, kind: FlagKind, given: string | undefined): boolean | string | number {
+  if (kind === 'switch') {
+    if (given === undefined || given === 'true' || given === 'false') return given !== 'false';
+    throw new UsageError(`${flag} takes no value`);
+  }
+  if (given === undefined) throw new UsageError(`${flag} needs a value`);
+  if (kind !== 'count') return given;
+  if (!/^\d{1,15}$/.test(given)) throw new UsageError(`${flag} takes a whole number from 0, not "${given}"`);
+  return Number(given);
+}
+
+/**
+ * Splits arguments into flags and words. A flag takes one dash or two, and its value follows a space or `=`; this
+ * is why neither commander nor `util.parseArgs` serves. `--` ends the flags, as does the first word with
+ * `stopAtWord`. `help` (or `h`) and `version` are always known.
+ */
+export function parseArguments<const Spec extends FlagSpec>(
+  argv: readonly string[],
+  spec: Spec,
+  { stopAtWord = false } = {},
+): ParsedArguments<Spec> {
+  const kinds = new Map<string, FlagKind>([['help', 'switch'], ['version', 'switch'], ...Object.entries(spec)]);
+  const flags: Record<string, unknown> = {};
+  const words: string[] = [];
+  const rest = [...argv];
+  for (let word = rest.shift(); word !== undefined && word !== '--'; word = rest.shift()) {
+    const [, typed, inline] = FLAG.exec(word) ?? [];
+    if (typed === undefined) {
+      words.push(word);
+      if (stopAtWord) break;
+      continue;
+    }
+    const name = typed === 'h' ? 'help' : typed;
+    const dashes = word.startsWith('--') ? '--' : '-';
+    const kind = kinds.get(name);
+    if (!kind) {
+      const guess = closest(name, kinds.keys());
+      throw new UsageError(`unknown flag ${dashes}${name}${guess ? ` (did you mean ${dashes}${guess}?)` : ''}`);
+    }
+    const value = flagValue(dashes + name, kind, kind === 'switch' ? inline : (inline ?? rest.shift()));
+    flags[name] = kind === 'list' ? [...((flags[name] as string[] | undefined) ?? []), value] : value;
+  }
+  return { flags: flags as ParsedArguments<Spec>['flags'], words: [...words, ...rest] };
+}

@@ -1,0 +1,2 @@
+export { parseArguments, type Flags, type FlagSpec } from './flags.ts';
+export { answeredAbout, notify, print, printJson, runProgram, UsageError } from './program.ts';

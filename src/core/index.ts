@@ -1,0 +1,40 @@
+export { AgentrtError, codeOf, messageOf, ModelError, UnknownOutcomeError } from './errors.ts';
+export { canonical, hashOf, sha256 } from './hash.ts';
+export { deepFreeze, isList, isObject, toJson, type Json, type JsonObject } from './json.ts';
+export type {
+  MeteredModel,
+  Model,
+  ModelMessage,
+  ModelRequest,
+  ModelResponse,
+  ModelToolCall,
+  ModelUsage,
+} from './model.ts';
+export {
+  DEFAULT_LIMITS,
+  isFinished,
+  LIMIT_NAMES,
+  type Agent,
+  type AgentInput,
+  type Decision,
+  type Limits,
+  type ObservationKind,
+  type Policy,
+  type Run,
+  type RunInfo,
+  type RunStatus,
+  type Step,
+  type Usage,
+} from './run.ts';
+export { clip, closest, cutEnd, cutMiddle, headBytes, sanitize, sanitizeLines, shellWord } from './text.ts';
+export {
+  EFFECTS,
+  RISKS,
+  type Effect,
+  type PolicyDecision,
+  type PolicyRequest,
+  type Risk,
+  type ToolContext,
+  type ToolDefinition,
+  type ToolPermissions,
+} from './tool.ts';

@@ -1,0 +1,99 @@
+// Controls, invisible formatting (bidi, zero-width, tags), separators, lone surrogates and blank-looking fillers.
+const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+const STACKED_MARKS = /(\p{M}{4})(\p{M}+)/gu;
+const PLAIN = /^[\x20-\x7e]*$/;
+const EMOJI = /\p{Emoji}$/u;
+const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+function escape(character: string, at: number, text: string): string {
+  // One variation selector after an emoji only picks its look.
+  if ('\ufe0e\ufe0f'.includes(character) && EMOJI.test(text.slice(Math.max(0, at - 2), at))) return character;
+  const code = character.codePointAt(0) ?? 0;
+  const hex = code.toString(16);
+  if (code < 0x80) return SHORT_ESCAPES[character] ?? `\\x${hex.padStart(2, '0')}`;
+  return code > 0xffff ? `\\u{${hex}}` : `\\u${hex.padStart(4, '0')}`;
+}
+
+/** One line that a terminal shows as it is: whatever could steer it or hide becomes a visible escape (G9). */
+export function sanitize(text: string): string {
+  if (PLAIN.test(text)) return text;
+  return text
+    .replace(UNSAFE, escape)
+    .replace(STACKED_MARKS, (_, kept: string, rest: string) => `${kept}[+${[...rest].length} combining marks]`);
+}
+
+/** `sanitize` for text of many lines: line breaks and tabs stay. */
+export function sanitizeLines(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, sanitize);
+}
+
+/** At most `maxCharacters` code points, the last an ellipsis when something was cut. */
+export function clip(text: string, maxCharacters: number): string {
+  if (text.length <= maxCharacters) return text;
+  const characters = [...text.slice(0, maxCharacters * 2 + 2)];
+  return characters.length <= maxCharacters ? text : `${characters.slice(0, maxCharacters - 1).join('')}…`;
+}
+
+const isContinuation = (byte: number | undefined): boolean => byte !== undefined && (byte & 0xc0) === 0x80;
+
+/** The longest start of `text` that fits in `maxBytes` of UTF-8. */
+export function headBytes(text: string, maxBytes: number): string {
+  const bytes = Buffer.from(text.slice(0, maxBytes + 1));
+  let end = Math.min(maxBytes, bytes.length);
+  while (isContinuation(bytes[end])) end--;
+  return bytes.toString('utf8', 0, end);
+}
+
+function tailBytes(text: string, maxBytes: number): string {
+  const bytes = Buffer.from(text.slice(-maxBytes - 1));
+  let start = Math.max(0, bytes.length - maxBytes);
+  while (isContinuation(bytes[start])) start++;
+  return bytes.toString('utf8', start);
+}
+
+/** The first `maxBytes` of `text`, followed by a count of what was cut. */
+export function cutEnd(text: string, maxBytes: number): string {
+  const size = Buffer.byteLength(text);
+  if (size <= maxBytes) return text;
+  const head = headBytes(text, maxBytes);
+  return `${head}…[${size - Buffer.byteLength(head)} bytes cut]`;
+}
+
+/** The head and tail of `text`, `maxBytes` together, around a count of what was left out. */
+export function cutMiddle(text: string, maxBytes: number): string {
+  const size = Buffer.byteLength(text);
+  if (size <= maxBytes) return text;
+  const head = headBytes(text, Math.ceil(maxBytes / 2));
+  const tail = tailBytes(text, Math.floor(maxBytes / 2));
+  return `${head}…[${size - Buffer.byteLength(head) - Buffer.byteLength(tail)} bytes omitted]…${tail}`;
+}
+
+/** `word` as one POSIX shell word, for commands that we print for people to paste. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+function editDistance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
+  for (let i = 0; i < a.length; i++) {
+    const next = [i + 1];
+    for (let j = 0; j < b.length; j++) {
+      next.push(Math.min((row[j] ?? 0) + (a[i] === b[j] ? 0 : 1), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
+    }
+    row = next;
+  }
+  return row[b.length] ?? 0;
+}
+
+/** The candidate that `word` is most likely a slip for, if any is close. */
+export function closest(word: string, candidates: Iterable<string>): string | undefined {
+  const typed = word.slice(0, 100).toLowerCase();
+  let best: string | undefined;
+  let bestDistance = Math.max(2, Math.floor(typed.length / 3)) + 1;
+  for (const candidate of candidates) {
+    const known = candidate.toLowerCase();
+    const distance = typed.length > 2 && known.startsWith(typed) ? 1 : editDistance(typed, known);
+    if (distance < bestDistance && distance < known.length) [best, bestDistance] = [candidate, distance];
+  }
+  return best;
+}

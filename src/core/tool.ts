@@ -1,0 +1,62 @@
+import type { Json, JsonObject } from './json.ts';
+
+export const EFFECTS = ['read_only', 'local_mutation', 'remote_mutation', 'destructive'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+export const RISKS = ['low', 'medium', 'high', 'critical'] as const;
+export type Risk = (typeof RISKS)[number];
+
+/** What a tool says that it touches. It goes into the manifest; the runtime cannot confine a tool's own code. */
+export interface ToolPermissions {
+  readonly read?: readonly string[];
+  readonly write?: readonly string[];
+  readonly network?: readonly string[];
+  readonly env?: readonly string[];
+  readonly exec?: readonly string[];
+}
+
+/** All of a tool but its code. Agents and policies see this, and approvals are bound to its `hash`. */
+export interface ToolDefinition {
+  readonly name: string;
+  readonly description: string;
+  readonly inputSchema: JsonObject;
+  readonly effect: Effect;
+  readonly idempotent: boolean;
+  readonly sensitive: readonly string[];
+  readonly timeoutMs?: number;
+  readonly risk?: Risk;
+  readonly permissions?: ToolPermissions;
+  /** Anything else that should void approvals when it changes, such as a version of the tool's code. */
+  readonly revision?: string;
+  readonly hash: string;
+}
+
+export interface ToolContext {
+  /** Aborts on time-out, cancellation or a lost lease. */
+  readonly signal: AbortSignal;
+  /** The same for every attempt at one step. */
+  readonly idempotencyKey: string;
+  readonly runId: string;
+  /** What the caller said of who asks, and for whom. */
+  readonly context: Json;
+  /** The `capability` of the verdict that let this call through. */
+  readonly capability: Json;
+}
+
+export interface PolicyRequest {
+  readonly tool: ToolDefinition;
+  readonly args: JsonObject;
+  readonly context: Json;
+}
+
+export interface PolicyDecision {
+  /** `deny` fails this step and the agent carries on; `abort` ends the run. */
+  readonly outcome: 'allow' | 'deny' | 'abort' | 'require_approval';
+  /** The rule behind the verdict. It is recorded, and the agent is told it on a denial. */
+  readonly reason?: string;
+  readonly kind?: string;
+  /** What is granted, as JSON. An approval is void once the policy gives another. */
+  readonly capability?: unknown;
+  /** What the approver should read, as JSON. An approval is void once the policy gives another. */
+  readonly presentation?: unknown;
+}

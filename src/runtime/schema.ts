@@ -1,0 +1,91 @@
+import { createRequire } from 'node:module';
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import type { Ajv, ErrorObject, Options } from 'ajv';
+import { toJson, type Json, type JsonObject } from '../core/index.ts';
+
+export type StandardSchema<Args> = StandardSchemaV1<unknown, Args> & StandardJSONSchemaV1<unknown, Args>;
+export type JsonSchema = Readonly<Record<string, unknown>> & { readonly '~standard'?: never };
+
+type Parsed = { readonly value: unknown } | { readonly problems: readonly string[] };
+
+export interface Schema {
+  readonly json: JsonObject;
+  /** Checks a value and applies defaults, leaving the value given as it was. */
+  readonly parse: (value: Json) => Parsed | Promise<Parsed>;
+}
+
+const require = createRequire(import.meta.url);
+const validators = new Map<string, Ajv>();
+const AJV_OPTIONS: Options = {
+  strict: false,
+  strictNumbers: true,
+  logger: false,
+  useDefaults: true,
+  ownProperties: true,
+  // Two tools may give their schemas the same $id.
+  addUsedSchema: false,
+};
+
+// Ajv takes longer to load than Node to start, so it is loaded by the first JSON Schema that needs it.
+function ajvFor(dialect: Json | undefined): Ajv {
+  const named = typeof dialect === 'string' ? dialect : '';
+  const module = /draft-0[67]/.test(named) ? 'ajv' : `ajv/dist/${named.includes('2019-09') ? 2019 : 2020}.js`;
+  let ajv = validators.get(module);
+  if (!ajv) {
+    ajv = new (require(module) as new (options: Options) => Ajv)(AJV_OPTIONS);
+    (require('ajv-formats') as (ajv: Ajv) => void)(ajv);
+    validators.set(module, ajv);
+  }
+  return ajv;
+}
+
+function describe({ instancePath, message = 'is invalid', params }: ErrorObject): string {
+  const extra: unknown = params['additionalProperty'] ?? params['unevaluatedProperty'] ?? params['allowedValues'];
+  return `args${instancePath.replaceAll('/', '.')} ${message}${extra === undefined ? '' : ` (${JSON.stringify(extra)})`}`;
+}
+
+function fromJsonSchema(input: JsonSchema): Schema {
+  const json = toJson(input, 'input') as JsonObject;
+  // An `$async` validator returns a promise, which would read as "valid".
+  const { $schema, $async, ...schema } = json;
+  const ajv = ajvFor($schema);
+  try {
+    const validate = ajv.compile(schema);
+    return {
+      json,
+      parse(given) {
+        const value: unknown = structuredClone(given);
+        return validate(value) ? { value } : { problems: (validate.errors ?? []).map(describe) };
+      },
+    };
+  } finally {
+    // Ajv would otherwise keep every schema for the life of the process.
+    ajv.removeSchema(schema);
+  }
+}
+
+function fromStandardSchema({ '~standard': standard }: StandardSchema<unknown>): Schema {
+  if (typeof standard.jsonSchema?.input !== 'function') {
+    throw new Error('it cannot emit JSON Schema; use Zod 4.2 or later, or pass a JSON Schema');
+  }
+  // Through JSON text, because libraries put bounds such as Number.MAX_VALUE and hidden members in what they emit.
+  const json = JSON.parse(JSON.stringify(standard.jsonSchema.input({ target: 'draft-2020-12' }))) as JsonObject;
+  return {
+    json,
+    async parse(given) {
+      const result = await standard.validate(structuredClone(given));
+      if (!result.issues) return { value: result.value };
+      return {
+        problems: result.issues.map(({ path = [], message }) => {
+          const keys = path.map((part) => String(typeof part === 'object' ? part.key : part));
+          return `${['args', ...keys].join('.')}: ${message}`;
+        }),
+      };
+    },
+  };
+}
+
+/** Throws when the schema itself is broken. */
+export function compileSchema(input: JsonSchema | StandardSchema<unknown>): Schema {
+  return input['~standard'] ? fromStandardSchema(input) : fromJsonSchema(input);
+}
