@@ -1,0 +1,184 @@
+import { posix } from 'node:path';
+import { AgentrtError, closest, LIMIT_NAMES, type Limits } from '../core/index.ts';
+import { readAutoRules, type AutoRule } from './auto.ts';
+import { projectGlob } from './glob-syntax.ts';
+import { commandLine, normalizeHost, normalizePrefix } from './patterns.ts';
+import { checked, didYouMean, keyed, numberOf, readSource, textOf, type Field } from './source.ts';
+
+const PERMISSION_NAMES = ['read', 'write', 'network', 'env', 'exec', 'scratch', 'ask'] as const;
+export type PermissionName = (typeof PERMISSION_NAMES)[number];
+export type Permissions = Readonly<Record<PermissionName, readonly string[]>>;
+
+/** An AGENT.md, with defaults applied and every pattern in its one spelling. */
+export interface Declaration {
+  readonly name: string;
+  /** How messages name the file. */
+  readonly file: string;
+  readonly description: string;
+  /** The text after the front matter. */
+  readonly role: string;
+  readonly model?: string;
+  readonly tools: readonly string[];
+  readonly permissions: Permissions;
+  readonly auto: readonly AutoRule[];
+  readonly limits: Limits;
+  /** The most characters in one prompt. */
+  readonly promptBudget?: number;
+  /** Lines of memory.log.md past which it is distilled. */
+  readonly memoryThreshold?: number;
+  /** US dollars for a million tokens. */
+  readonly price?: { readonly input: number; readonly output: number };
+  /** The line of each key (`permissions.read`) and of each item of a list (`permissions.read docs/**`). */
+  readonly lines: ReadonlyMap<string, number>;
+  /** What was ignored, each as a sentence that names its line. */
+  readonly warnings: readonly string[];
+}
+
+const KEYS = [
+  'name',
+  'description',
+  'model',
+  'tools',
+  'permissions',
+  'auto',
+  'limits',
+  'promptBudget',
+  'memoryThreshold',
+  'price',
+] as const;
+const DEFAULT_TOOLS = ['read_file', 'list_files', 'search'];
+const MAX_FRONT_MATTER_LENGTH = 256 * 1024;
+const CODE = 'invalid_declaration';
+
+const matching = (form: RegExp, what: string) => (text: string) => {
+  if (!form.test(text)) throw new Error(`"${text}" is not ${what}`);
+  return text;
+};
+
+function scratchFolder(typed: string): string {
+  const folder = posix.normalize(typed.replace(/\/\*\*$/, '')).replace(/\/$/, '');
+  if (/^(\.{0,2}|~)(\/|$)|[*?[\]{}\\]/.test(folder)) {
+    throw new Error(`"${typed}" must be a folder inside the project, without wildcards`);
+  }
+  return folder;
+}
+
+const NORMALIZE: Record<PermissionName, (typed: string) => string> = {
+  read: projectGlob,
+  write: projectGlob,
+  network: normalizeHost,
+  env: matching(/^[A-Za-z_]\w*$/, 'the name of a variable; list names alone, without values or wildcards'),
+  exec: normalizePrefix,
+  scratch: scratchFolder,
+  ask: matching(/^(\*|[^\s/\\*]+)$/, 'the name of an agent, or *'),
+};
+
+/** The items of a list, which may be written as one text with commas or on several lines. */
+function listOf(field: Field, key: string): [text: string, field: Field][] {
+  if (field.isList) {
+    return field
+      .items()
+      .map((item) => [
+        item.isList && key === 'permissions.exec' ? commandLine(item.items().map(textOf)) : textOf(item),
+        item,
+      ]);
+  }
+  // Globs, folders and commands may hold spaces, and commas within braces or quotes.
+  const item = /read|write|exec|scratch/.test(key)
+    ? /(?:\{[^\n]*?\}(?![^{,]*\})|"[^"]*"|'[^']*'|[^,\n])+/g
+    : /[^\s,;]+/g;
+  const texts = field.scalar === null ? [] : (textOf(field).match(item) ?? []);
+  return texts.filter((text) => text.trim() !== '').map((text) => [text.trim(), field]);
+}
+
+/** The front matter, with the lines before it left blank so that its lines keep their numbers, and the rest. */
+function split(text: string, file: string): { front: string; role: string } {
+  const fail = (problem: string): never => {
+    throw new AgentrtError(CODE, `${file} line 1: ${problem}`);
+  };
+  if (text.includes('\0')) fail('the file is not UTF-8 text; save it as UTF-8');
+  const lines = text.replace(/^\ufeff/, '').split(/\r\n?|\n/);
+  const opens = lines.findIndex((line) => line.trim() !== '');
+  if (lines[opens]?.trim() !== '---') {
+    // Read as prose, a narrow `permissions.read` would silently become the default: everything.
+    const stray = lines.findIndex((line) => /^permissions:\s*($|\{)/.test(line));
+    if (
+      stray >= 0 &&
+      lines.slice(stray).some((line) => line.trim() === '---') &&
+      !lines.slice(0, stray).some((line) => line.startsWith('```'))
+    ) {
+      fail(`line ${stray + 1} looks like front matter, so the file must begin with a line of ---`);
+    }
+    return { front: '', role: lines.join('\n').trim() };
+  }
+  const closes = lines.findIndex((line, at) => at > opens && /^(---|\.\.\.)\s*$/.test(line));
+  if (closes < 0) fail('the front matter never ends; close it with a line of ---');
+  const front = '\n'.repeat(opens + 1) + lines.slice(opens + 1, closes).join('\n');
+  if (front.length > MAX_FRONT_MATTER_LENGTH) fail('the front matter is over 256 KiB; shorten it');
+  return {
+    front,
+    role: lines
+      .slice(closes + 1)
+      .join('\n')
+      .trim(),
+  };
+}
+
+function readPrice(field: Field): NonNullable<Declaration['price']> {
+  const { input, output } = keyed(field, ['input', 'output']);
+  if (!input || !output) return field.fail('needs both input and output, in US dollars for a million tokens');
+  return { input: numberOf(input, { whole: false, least: 0 }), output: numberOf(output, { whole: false, least: 0 }) };
+}
+
+/** Reads the text of an AGENT.md. Throws `invalid_declaration`, naming `file` and the line. */
+export function parseDeclaration(name: string, text: string, file = `${name}/AGENT.md`): Declaration {
+  const { front, role } = split(text, file);
+  const lines = new Map<string, number>();
+  const warnings: string[] = [];
+  const top = keyed(readSource(front, file, CODE), KEYS, (key, field) => {
+    // Other programs keep their own keys here, so only a slip that would drop a restriction is an error.
+    if (PERMISSION_NAMES.some((known) => known === key)) field.fail('belongs under permissions; indent it there');
+    if (closest(key, ['permissions', 'limits'])) field.fail(`unknown key; ${didYouMean(key, KEYS)}`);
+    warnings.push(`${file} line ${field.line}: the key "${key}" is ignored; ${didYouMean(key, KEYS)}`);
+  });
+  for (const [key, field] of Object.entries(top)) lines.set(key, field.line);
+
+  const list = (key: string, field: Field | undefined, normalize: (typed: string) => string): string[] | undefined => {
+    if (!field) return undefined;
+    lines.set(key, field.line);
+    const values = listOf(field, key).map(([typed, item]) => {
+      const value = checked(item, () => normalize(typed));
+      lines.set(`${key} ${value}`, item.line);
+      return value;
+    });
+    return [...new Set(values)];
+  };
+
+  const granted = keyed(top.permissions, PERMISSION_NAMES);
+  const permissions = PERMISSION_NAMES.map((key) => [
+    key,
+    list(`permissions.${key}`, granted[key], NORMALIZE[key]) ?? (key === 'read' ? ['**'] : []),
+  ]);
+  const limits = Object.entries(keyed(top.limits, LIMIT_NAMES)).map(([key, field]) => {
+    lines.set(`limits.${key}`, field.line);
+    return [key, numberOf(field, key === 'maxCostUsd' ? { whole: false, least: 0 } : {})];
+  });
+  const optionalText = (field: Field | undefined): string => (field && field.scalar !== null ? textOf(field) : '');
+  const model = optionalText(top.model);
+  return {
+    name,
+    file,
+    description: optionalText(top.description),
+    role,
+    ...(model && { model }),
+    tools: list('tools', top.tools, (tool) => tool.toLowerCase()) ?? DEFAULT_TOOLS,
+    permissions: Object.fromEntries(permissions) as Permissions,
+    auto: readAutoRules(top.auto).map((rule) => ({ ...rule, tool: rule.tool.toLowerCase() })),
+    limits: Object.fromEntries(limits) as Limits,
+    ...(top.promptBudget && { promptBudget: numberOf(top.promptBudget) }),
+    ...(top.memoryThreshold && { memoryThreshold: numberOf(top.memoryThreshold) }),
+    ...(top.price && { price: readPrice(top.price) }),
+    lines,
+    warnings,
+  };
+}

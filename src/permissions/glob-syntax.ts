@@ -1,0 +1,130 @@
+import { AgentrtError, clip } from '../core/index.ts';
+
+/** One character of a name: any within the inclusive code point ranges or, when `negated`, any outside them. */
+export interface CharacterSet {
+  readonly ranges: readonly (readonly [number, number])[];
+  readonly negated: boolean;
+}
+
+/** What one name of a path must look like. `namesEnv`: it spells out `.env`, so it may match such a name. */
+export interface NamePattern {
+  readonly parts: readonly (CharacterSet | '*')[];
+  readonly namesEnv: boolean;
+}
+
+/** A glob without braces. */
+export interface PathPattern {
+  readonly absolute: boolean;
+  readonly names: readonly (NamePattern | '**')[];
+}
+
+const MAX_GLOB_LENGTH = 1024;
+const MAX_ALTERNATIVES = 256;
+const TOKEN = /\\.|\[[!^]?[^\]/]+\]|./gsu;
+
+class Malformed extends Error {}
+
+const codeOf = (character: string): number => character.codePointAt(0) ?? 0;
+
+function expandBraces(tokens: readonly string[]): string[][] {
+  let at = 0;
+  const sequence = (nested: boolean): string[][] => {
+    let found: string[][] = [[]];
+    for (let token = tokens[at]; token !== undefined; token = tokens[at]) {
+      if (nested && (token === ',' || token === '}')) break;
+      if (token === '}') throw new Malformed('has a } without a {');
+      at++;
+      if (token !== '{') {
+        for (const start of found) start.push(token);
+        continue;
+      }
+      const choices = sequence(true);
+      while (tokens[at++] === ',') choices.push(...sequence(true));
+      if (tokens[at - 1] !== '}') throw new Malformed('has a { without a }');
+      if (found.length * choices.length > MAX_ALTERNATIVES) {
+        throw new Malformed(`has over ${MAX_ALTERNATIVES} alternatives; split it up`);
+      }
+      found = found.flatMap((start) => choices.map((choice) => [...start, ...choice]));
+    }
+    return found;
+  };
+  return sequence(false);
+}
+
+function parsePart(token: string): CharacterSet | '*' {
+  if (token === '*') return '*';
+  if (token === '?') return { ranges: [], negated: true };
+  if (token === '[' || token === '\\') throw new Malformed(`has a stray ${token}; write \\${token} for the character`);
+  if (!token.startsWith('[')) {
+    const code = codeOf(token.startsWith('\\') ? token.slice(1) : token);
+    return { ranges: [[code, code]], negated: false };
+  }
+  const negated = /^\[[!^]./.test(token);
+  const ranges = [...token.slice(negated ? 2 : 1, -1).matchAll(/(.)(?:-(.))?/gsu)].map(
+    ([, first = '', last = first]) => [codeOf(first), codeOf(last)] as const,
+  );
+  return { ranges, negated };
+}
+
+function parseName(tokens: readonly string[]): NamePattern | '**' {
+  const text = tokens.join('');
+  if (text === '**') return '**';
+  if (text === '') throw new Malformed('has an empty name between slashes');
+  if (text === '.' || text === '..') throw new Malformed(`holds "${text}"; write it from the project root down`);
+  if (tokens.some((token, at) => token === '*' && tokens[at + 1] === '*')) {
+    throw new Malformed('has ** inside a name; write it between slashes, as in docs/**/*.md');
+  }
+  return { parts: tokens.map(parsePart), namesEnv: /^\.env/i.test(text) };
+}
+
+function parsePath(tokens: readonly string[]): PathPattern {
+  const absolute = tokens[0] === '/';
+  const names: string[][] = [[]];
+  for (const token of tokens.slice(absolute ? 1 : 0)) {
+    if (token === '/') names.push([]);
+    else names.at(-1)?.push(token);
+  }
+  return { absolute, names: names.map(parseName) };
+}
+
+/** The alternatives that a glob stands for. Throws `invalid_glob`. docs/permissions.md states the dialect. */
+export function parseGlob(glob: string): PathPattern[] {
+  try {
+    if (glob.length > MAX_GLOB_LENGTH) throw new Malformed(`is over ${MAX_GLOB_LENGTH} characters long`);
+    if (glob.startsWith('!')) throw new Malformed('is negated, which globs cannot be; list what is allowed instead');
+    if (/[@+!*?]\(/.test(glob)) throw new Malformed('is an extended glob; write alternatives as {a,b}');
+    if (/\\[\w/]/.test(glob)) throw new Malformed('has a backslash between names; write /');
+    return expandBraces(glob.normalize().match(TOKEN) ?? []).map(parsePath);
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
+    throw new AgentrtError('invalid_glob', `the glob "${clip(glob, 80)}" ${error.message}`);
+  }
+}
+
+/** A glob as people type it, in its one spelling: `./docs/` is `docs/**`. Throws `invalid_glob`. */
+export function normalizeGlob(typed: string): string {
+  const glob = typed
+    .normalize()
+    .replace(/^\.$/, './')
+    .replace(/\/$/, '/**')
+    .replace(/^(\.\/)+/, '');
+  parseGlob(glob);
+  return glob;
+}
+
+/** `normalizeGlob` for a glob that must start at the project root. */
+export function projectGlob(typed: string): string {
+  const glob = normalizeGlob(typed);
+  if (/^~\//.test(glob) || parseGlob(glob).some(({ absolute }) => absolute)) {
+    throw new AgentrtError(
+      'invalid_glob',
+      `the glob "${clip(glob, 80)}" must start at the project root, as docs/** does`,
+    );
+  }
+  return glob;
+}
+
+/** The glob that matches `path` and nothing else. */
+export function escapeGlob(path: string): string {
+  return path.replace(/[\\*?[\]{}!(]/g, '\\$&');
+}

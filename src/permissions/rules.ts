@@ -1,0 +1,58 @@
+import { AgentrtError, clip, type JsonObject, type PolicyDecision } from '../core/index.ts';
+import { autoRuleFor, describeAutoRule } from './auto.ts';
+import type { Declaration, PermissionName } from './declaration.ts';
+import { globSet, type GlobSet } from './glob.ts';
+import { commandLine, hostCovers, hostOf, prefixCovers } from './patterns.ts';
+
+/** A call may not go ahead. The message is the rule or the trouble, and the agent is told it. */
+export class Denial extends AgentrtError {
+  constructor(message: string) {
+    super('denied', message);
+  }
+}
+
+/** A declaration as a policy applies it. Each check gives the rule that allows the thing, or throws `Denial`. */
+export interface Rules {
+  readonly readable: GlobSet;
+  readonly writable: GlobSet;
+  /** Paths are real, and from the project root. */
+  read(path: string): string;
+  write(path: string): string;
+  exec(argv: readonly string[]): string;
+  network(url: URL): string;
+  ask(agent: string): string;
+  /** The verdict on a change that `rule` permits: it runs if `auto` covers each of its `parts`, and else waits. */
+  change(tool: string, parts: readonly JsonObject[], rule: string): Pick<PolicyDecision, 'outcome' | 'reason'>;
+}
+
+export function rulesOf({ permissions, auto }: Declaration): Rules {
+  const readable = globSet(permissions.read);
+  const writable = globSet(permissions.write);
+
+  const ruleFor = (name: PermissionName, wanted: string, pattern: string | undefined, hint = ''): string => {
+    if (pattern !== undefined) return `permissions.${name} "${pattern}"`;
+    const allowed = clip(permissions[name].join(', '), 400) || 'nothing';
+    throw new Denial(`${clip(wanted, 200)} is outside permissions.${name}, which allows ${allowed}${hint}`);
+  };
+  const envHint = (path: string): string =>
+    /(^|\/)\.env/i.test(path) ? '; .env files need a glob that names them' : '';
+  const first = (name: PermissionName, wanted: string, covers: (pattern: string) => boolean): string =>
+    ruleFor(name, wanted, permissions[name].find(covers));
+
+  return {
+    readable,
+    writable,
+    read: (path) => ruleFor('read', path, readable.match(path), envHint(path)),
+    write: (path) => ruleFor('write', path, writable.match(path), envHint(path)),
+    exec: (argv) => first('exec', commandLine(argv), (prefix) => prefixCovers(prefix, argv)),
+    network: (url) => first('network', url.host, (pattern) => hostCovers(pattern, hostOf(url))),
+    ask: (agent) => first('ask', agent, (name) => name === '*' || name === agent),
+    change(tool, parts, rule) {
+      const covering = parts.map((args) => autoRuleFor(auto, tool, args));
+      if (covering.length === 0 || !covering.every((found) => found !== undefined)) {
+        return { outcome: 'require_approval', reason: `${rule} permits it, and no auto rule covers it` };
+      }
+      return { outcome: 'allow', reason: [rule, ...new Set(covering.map(describeAutoRule))].join('; ') };
+    },
+  };
+}

@@ -1,0 +1,104 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { AgentrtError, clip, closest, messageOf } from '../core/index.ts';
+
+/** A value in a YAML or JSON file, which knows its line. Each reader throws an error that names that line. */
+export interface Field {
+  readonly line: number;
+  /** Text, a number, a boolean or null; undefined for a list or a map. */
+  readonly scalar: unknown;
+  readonly isList: boolean;
+  fail(problem: string): never;
+  /** A map's entries. An empty value has none. */
+  entries(): [key: string, value: Field][];
+  /** A list's items. An empty value has none, and any other stands for a list of itself. */
+  items(): Field[];
+}
+
+const MAX_VALUES = 100_000;
+
+/** Reads YAML, and so JSON too. Errors have the given `code`, and begin with `file` and the line. */
+export function readSource(text: string, file: string, code: string): Field {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const failAt = (line: number, problem: string): never => {
+    throw new AgentrtError(code, `${file} line ${line}: ${problem}`);
+  };
+  const quoteHint = 'a value that begins with * must be in quotes, as in "**"';
+  const [error] = document.errors;
+  if (error) {
+    const problem = /alias/i.test(error.message) ? quoteHint : `${error.message}; correct the YAML, or quote the value`;
+    failAt(lineCounter.linePos(error.pos[0]).line, problem);
+  }
+
+  let values = 0;
+  const fieldOf = (given: unknown, label: string, place: unknown = given): Field => {
+    const { line } = lineCounter.linePos((isNode(place) && place.range?.[0]) || 0);
+    if (++values > MAX_VALUES) failAt(line, `there are over ${MAX_VALUES} values; use fewer aliases`);
+    const node = isAlias(given) ? (given.resolve(document) ?? failAt(line, quoteHint)) : given;
+    const scalar = isScalar(node) ? node.value : isNode(node) ? undefined : null;
+    const field: Field = {
+      line,
+      scalar,
+      isList: isSeq(node),
+      fail: (problem) => failAt(line, label ? `${label}: ${problem}` : problem),
+      entries() {
+        if (scalar === null) return [];
+        if (!isMap(node)) return field.fail('expected lines of the form "key: value"');
+        return node.items.map(({ key, value }) => {
+          const name = isScalar(key) ? String(key.value) : field.fail('a key must be text; put globs in quotes');
+          return [name, fieldOf(value, label ? `${label}.${clip(name, 40)}` : clip(name, 40), key)];
+        });
+      },
+      items: () => (isSeq(node) ? node.items.map((item) => fieldOf(item, label)) : scalar === null ? [] : [field]),
+    };
+    return field;
+  };
+  return fieldOf(document.contents, '');
+}
+
+export function didYouMean(word: string, known: readonly string[]): string {
+  const guess = closest(word, known);
+  return guess ? `did you mean ${guess}?` : `use one of ${known.join(', ')}`;
+}
+
+const fold = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
+
+/** A map's values by their known keys, in any letter case and with or without `_`. Another key is an error by default. */
+export function keyed<Key extends string>(
+  field: Field | undefined,
+  known: readonly Key[],
+  onUnknown = (key: string, value: Field): void => value.fail(`unknown key; ${didYouMean(key, known)}`),
+): Partial<Record<Key, Field>> {
+  const found: Partial<Record<Key, Field>> = {};
+  for (const [typed, value] of field?.entries() ?? []) {
+    const key = known.find((name) => fold(name) === fold(typed));
+    if (key === undefined) onUnknown(typed, value);
+    else if (found[key]) value.fail('is given twice; keep one');
+    else found[key] = value;
+  }
+  return found;
+}
+
+export function textOf(field: Field): string {
+  const { scalar } = field;
+  if (typeof scalar === 'string') return scalar.trim();
+  if (typeof scalar === 'number' || typeof scalar === 'boolean') return String(scalar);
+  return field.fail('expected text; put the value in quotes');
+}
+
+export function numberOf(field: Field, { whole = true, least = 1 } = {}): number {
+  const { scalar } = field;
+  const value = typeof scalar === 'string' && /^\d[\d_]*(\.\d+)?$/.test(scalar) ? +scalar.replaceAll('_', '') : scalar;
+  const fits = typeof value === 'number' && value >= least && value <= Number.MAX_SAFE_INTEGER;
+  if (fits && (!whole || Number.isInteger(value))) return value;
+  return field.fail(`expected a ${whole ? 'whole ' : ''}number from ${least}, in digits alone`);
+}
+
+/** The result of `read`, with what it throws put at the field's line. */
+export function checked<Value>(field: Field, read: () => Value): Value {
+  try {
+    return read();
+  } catch (error) {
+    return field.fail(messageOf(error));
+  }
+}
