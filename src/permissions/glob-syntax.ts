@@ -93,8 +93,11 @@ export function parseGlob(glob: string): PathPattern[] {
     if (glob.length > MAX_GLOB_LENGTH) throw new Malformed(`is over ${MAX_GLOB_LENGTH} characters long`);
     if (glob.startsWith('!')) throw new Malformed('is negated, which globs cannot be; list what is allowed instead');
     if (/[@+!*?]\(/.test(glob)) throw new Malformed('is an extended glob; write alternatives as {a,b}');
-    if (/\\[\w/]/.test(glob)) throw new Malformed('has a backslash between names; write /');
-    return expandBraces(glob.normalize().match(TOKEN) ?? []).map(parsePath);
+    const tokens = glob.normalize().match(TOKEN) ?? [];
+    if (tokens.some((token, at) => /^\\[\w/]/.test(token) || (token === '\\*' && tokens[at + 1] === '*'))) {
+      throw new Malformed('has a backslash between names; write /');
+    }
+    return expandBraces(tokens).map(parsePath);
   } catch (error) {
     if (!(error instanceof Malformed)) throw error;
     throw new AgentrtError('invalid_glob', `the glob "${clip(glob, 80)}" ${error.message}`);

@@ -1,0 +1,53 @@
+import type { Effect, JsonObject, PolicyDecision, Risk, ToolContext } from '../core/index.ts';
+import type { Declaration, PermissionName, Rules } from '../permissions/index.ts';
+
+/** Where a team of agents lives. Each path may be relative to the working folder, or pass through links. */
+export interface Project {
+  readonly root: string;
+  readonly agentsDir: string;
+  /** A file, or anything else that `openStore` takes. */
+  readonly dbPath: string;
+}
+
+export interface ToolboxOptions extends Project {
+  readonly declaration: Declaration;
+  /** Carries out the `ask` tool. What it returns is the tool's result, untouched. */
+  readonly ask?: (args: { agent: string; question: string }, context: ToolContext) => unknown;
+}
+
+/** What a built-in tool knows of the agent that calls it. */
+export interface Scope extends ToolboxOptions {
+  readonly rules: Rules;
+}
+
+/** A row of the tool table. Nothing that goes into its definition may depend on the agent, machine or folder. */
+export interface Builtin<Args = JsonObject> {
+  readonly name: string;
+  readonly description: string;
+  readonly input: JsonObject;
+  readonly effect: Effect;
+  readonly risk: Risk;
+  readonly timeoutMs?: number;
+  /** The permissions that it is held to. The manifest shows these as its authority. */
+  readonly uses: readonly PermissionName[];
+  /** The argument that an `auto` rule can test. */
+  readonly autoArgument?: string;
+  /** Changes nothing, and gives the same verdict for the same files. A `Denial` or a system error denies the call. */
+  judge(args: Args, scope: Scope): PolicyDecision | Promise<PolicyDecision>;
+  execute(args: Args, scope: Scope, context: ToolContext): unknown;
+}
+
+/** The schema of an object with just these properties. */
+export function objectSchema(required: JsonObject, optional: JsonObject = {}): JsonObject {
+  return {
+    type: 'object',
+    properties: { ...required, ...optional },
+    required: Object.keys(required),
+    additionalProperties: false,
+  };
+}
+
+export const PATH_SCHEMA = { type: 'string', minLength: 1, maxLength: 4096, description: 'From the project root' };
+
+/** The most text that one call returns. */
+export const MAX_OUTPUT_BYTES = 32 * 1024;

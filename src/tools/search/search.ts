@@ -1,0 +1,80 @@
+import { MAX_OUTPUT_BYTES, objectSchema, type Builtin } from '../builtin.ts';
+import { GLOB_SCHEMA, judgeWalk } from '../files/read.ts';
+import { from } from '../files/real-path.ts';
+import { filterOf, walk } from '../files/walk.ts';
+import { isBinary, readRegular, workspaceOf, type Workspace } from '../files/workspace.ts';
+import { rankingFor } from './ranking.ts';
+import { termsOf } from './terms.ts';
+
+const MAX_FILE_BYTES = 2 * 2 ** 20;
+
+export interface SearchResult {
+  /** Best first. */
+  readonly passages: readonly {
+    readonly path: string;
+    readonly start_line: number;
+    readonly end_line: number;
+    /** The share of the query's words that it holds, from 0 to 1, with rare words counting more. */
+    readonly coverage: number;
+    readonly text: string;
+  }[];
+  readonly files_searched: number;
+  /** Binary, unreadable or over 2 MiB. */
+  readonly files_skipped: number;
+  readonly more?: string;
+}
+
+function textOf({ root, protection }: Workspace, path: string): string | undefined {
+  try {
+    const bytes = readRegular(from(root, path), (stats) => stats.size <= MAX_FILE_BYTES && !protection.linkedTo(stats));
+    return bytes && !isBinary(bytes) ? bytes.toString() : undefined;
+  } catch {
+    return undefined; // It went away since it was listed, or is not ours to read.
+  }
+}
+
+export const search: Builtin<{ query: string; glob: string; limit: number; offset?: number }> = {
+  name: 'search',
+  description:
+    'Find the passages that best match a question, some words, an identifier or an exact phrase. Not a regular expression.',
+  input: objectSchema(
+    { query: { type: 'string', minLength: 1 } },
+    {
+      glob: GLOB_SCHEMA,
+      limit: { type: 'integer', minimum: 1, maximum: 50, default: 8 },
+      offset: { type: 'integer', minimum: 0, maximum: 950 },
+    },
+  ),
+  effect: 'read_only',
+  risk: 'low',
+  uses: ['read'],
+  judge: judgeWalk,
+  async execute({ query, glob, limit, offset = 0 }, scope, { signal }): Promise<SearchResult> {
+    const workspace = workspaceOf(scope);
+    const asked = query.slice(0, 4000);
+    const isQuestion = /^\s*(how|what|why|when|where|which|who|can|does|is)\s|\p{L}\?\s*$/iu.test(asked);
+    const ranking = rankingFor(termsOf(asked), isQuestion);
+    const counts = { files_searched: 0, files_skipped: 0 };
+    for await (const path of walk(workspace, filterOf(workspace, glob), signal)) {
+      const text = textOf(workspace, path);
+      counts[text === undefined ? 'files_skipped' : 'files_searched']++;
+      if (text !== undefined) ranking.add(path, text);
+    }
+
+    const { hits, total } = ranking.finish();
+    let bytes = 0;
+    const passages = hits
+      .slice(offset, offset + limit)
+      .map(({ path, passage, coverage }) => ({
+        path,
+        start_line: passage.startLine,
+        end_line: passage.endLine,
+        coverage: Math.round(coverage * 100) / 100,
+        text: (textOf(workspace, path) ?? '').slice(passage.start, passage.end).trimEnd().toWellFormed(),
+      }))
+      .filter(({ text }) => (bytes += Buffer.byteLength(text)) <= MAX_OUTPUT_BYTES);
+    const next = offset + passages.length;
+    const more = `${total - next} weaker passages match; narrow the glob, or call again with offset ${next}`;
+    return { passages, ...counts, ...(next < total && { more }) };
+  },
+};

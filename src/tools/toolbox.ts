@@ -1,0 +1,49 @@
+import { codeOf, messageOf, type Json, type JsonObject, type Policy } from '../core/index.ts';
+import { rulesOf } from '../permissions/index.ts';
+import { defineTool, type Tool, type ToolOptions } from '../runtime/index.ts';
+import type { Builtin, Scope, ToolboxOptions } from './builtin.ts';
+import { builtinsOf } from './table.ts';
+
+const checkers = new Map<Builtin<unknown>, Tool>();
+
+/** A tool's JSON Schema, compiled once for all agents and only when first called: a manifest needs no validator. */
+function lazySchema(builtin: Builtin<unknown>): ToolOptions<JsonObject>['input'] {
+  const { name, description, effect, input } = builtin;
+  const validate = async (value: unknown): Promise<{ value: JsonObject } | { issues: { message: string }[] }> => {
+    const checker = checkers.get(builtin) ?? defineTool({ name, description, effect, input, execute: () => null });
+    checkers.set(builtin, checker);
+    const parsed = await checker.parse(value as Json);
+    return 'args' in parsed
+      ? { value: parsed.args }
+      : { issues: [{ message: parsed.problem.replace(/^args[. ]/, '') }] };
+  };
+  const jsonSchema = { input: () => input, output: () => input };
+  return { '~standard': { version: 1, vendor: 'agentrt', jsonSchema, validate } };
+}
+
+export function toolOf(builtin: Builtin<unknown>, execute: ToolOptions<JsonObject>['execute']): Tool {
+  const { name, description, effect, risk, timeoutMs } = builtin;
+  return defineTool({ name, description, effect, risk, timeoutMs, input: lazySchema(builtin), execute });
+}
+
+/** A denial, a malformed glob, or a system error such as EACCES: the agent's to hear of, and no fault of the policy. */
+const isOrdinary = (error: unknown): boolean => /^(denied|invalid_glob|E[A-Z]+)$/.test(codeOf(error) ?? '');
+
+/** An agent's tools and the policy over them, both from its declaration. Touches no file. */
+export function toolboxFor(options: ToolboxOptions): { tools: Tool[]; policy: Policy } {
+  const scope: Scope = { ...options, rules: rulesOf(options.declaration) };
+  const builtins = builtinsOf(options.declaration);
+  return {
+    tools: builtins.map((builtin) => toolOf(builtin, (args, context) => builtin.execute(args, scope, context))),
+    async policy({ tool, args }) {
+      const builtin = builtins.find(({ name }) => name === tool.name);
+      if (!builtin) return { outcome: 'deny', reason: `${tool.name} is not among this agent's tools` };
+      try {
+        return await builtin.judge(args, scope);
+      } catch (error) {
+        if (!isOrdinary(error)) throw error;
+        return { outcome: 'deny', reason: messageOf(error).toWellFormed() };
+      }
+    },
+  };
+}
