@@ -6,7 +6,12 @@ const STEM = /^(.{4,}?)(?:ing|ed|es|s)$/;
 export function wordsOf(text: string): string[] {
   // Most text is ASCII, which needs none of the far slower Unicode tables.
   if (!/[\x80-\uffff]/.test(text)) return text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  return text.normalize().toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return (
+    text
+      .normalize()
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
+  );
 }
 
 /** The distinct words by which texts are compared. */
