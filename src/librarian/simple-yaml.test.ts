@@ -43,7 +43,7 @@ test('whatever the quick reader accepts, it reads as the YAML parser does', () =
       accepted++;
       expect(quick).toEqual(parseYaml(source));
     }),
-    { numRuns: Number(process.env.RUNS ?? 10_000) },
+    { numRuns: 10_000 },
   );
   expect(accepted).toBeGreaterThan(500);
 });
