@@ -38,3 +38,30 @@ export {
   type ToolDefinition,
   type ToolPermissions,
 } from './tool.ts';
+export { readBody, unseal, unsealMasked, type Bodies, type Body, type Sealed } from './bodies.ts';
+export {
+  chainOnto,
+  EMPTY_HEAD,
+  eventHash,
+  withPayload,
+  type Head,
+  type NewEvent,
+  type Observer,
+  type RunEvent,
+  type StoredEvent,
+} from './chain.ts';
+export { systemClock, type Clock } from './clock.ts';
+export {
+  isOpen,
+  usageOf,
+  type ApprovalRecord,
+  type ApprovalStatus,
+  type BudgetRecord,
+  type RunRecord,
+  type RunState,
+  type StepRecord,
+  type StepStatus,
+} from './records.ts';
+export { secretsOf, type Secrets } from './secrets.ts';
+export * from './transitions/index.ts';
+export { CUT, unlessCut } from './signals.ts';

@@ -87,6 +87,7 @@ export type ObservationKind =
   | 'unknown_tool'
   | 'invalid_arguments'
   | 'invalid_reply'
+  | 'agent_failed'
   | 'denied'
   | 'rejected'
   /** An operator said whether an interrupted side effect happened. */

@@ -1,0 +1,106 @@
+// The rows of the state tables. Times are milliseconds since 1970; a "digest" names a body.
+import type { Sealed } from './bodies.ts';
+import type { Json } from './json.ts';
+import type { Decision, Limits, ObservationKind, RunStatus, Step, Usage } from './run.ts';
+import type { Effect, PolicyDecision } from './tool.ts';
+
+export interface RunRecord extends Usage {
+  readonly id: string;
+  /** Counts commits; every change to the run or its parts compares and sets it. 0 until the run is stored. */
+  readonly version: number;
+  readonly kind: 'driver' | 'gate';
+  /** The name of the driver or gate that began it. */
+  readonly owner: string;
+  readonly parentRunId: string | null;
+  readonly rootRunId: string;
+  /** Only the start of a long goal. */
+  readonly goal: string;
+  /** Digest of the whole goal when `goal` is cut; for a gate's run, of the fingerprint of its call. */
+  readonly input: string | null;
+  readonly context: Json;
+  readonly limits: Limits;
+  readonly manifestSha256: string | null;
+  readonly createdAt: number;
+  readonly status: RunStatus;
+  readonly reason: string | null;
+  readonly detail: string | null;
+  readonly steps: number;
+  readonly activeMs: number;
+  readonly pendingApprovalId: string | null;
+  readonly waitingOnRunId: string | null;
+  readonly finishedAt: number | null;
+  readonly leaseHolder: string | null;
+}
+
+/** `decided` and `interrupted` last only within a transition, and are never stored. */
+export type OpenStepStatus = 'decided' | 'awaiting_approval' | 'executing' | 'interrupted' | 'awaiting_run';
+export type StepStatus = OpenStepStatus | Step['status'] | 'cancelled';
+
+export interface StepRecord {
+  readonly runId: string;
+  readonly index: number;
+  /** Also the tool's idempotency key. */
+  readonly id: string;
+  readonly decision: Decision['kind'];
+  readonly tool: string;
+  readonly toolHash: string | null;
+  readonly effect: Effect | null;
+  readonly args: Sealed;
+  readonly reason: string | null;
+  readonly status: StepStatus;
+  readonly policy: PolicyDecision['outcome'] | 'error' | null;
+  readonly attempts: number;
+  /** Why an attempt's outcome is unknown, for as long as it is. */
+  readonly doubt: string | null;
+  /** Its latest approval. */
+  readonly approvalId: string | null;
+  readonly observation: ObservationKind | null;
+  /** Digest of the result, or of the message when the observation is of another kind. */
+  readonly output: string | null;
+  /** The start of the output, masked. It is erased with the bodies. */
+  readonly summary: string | null;
+}
+
+export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'resolved' | 'expired' | 'voided';
+
+export interface ApprovalRecord {
+  readonly id: string;
+  readonly runId: string;
+  readonly stepIndex: number;
+  readonly toolHash: string | null;
+  readonly kind: string;
+  readonly reason: string | null;
+  readonly capability: Sealed;
+  readonly presentation: Sealed;
+  readonly hash: string;
+  readonly requestedAt: number;
+  readonly expiresAt: number | null;
+  readonly status: ApprovalStatus;
+  readonly decidedAt: number | null;
+  readonly decidedBy: string | null;
+  readonly note: string | null;
+  readonly spentAt: number | null;
+}
+
+/** What a root run and all its descendants have spent together. Only a root with a model limit has one. */
+export interface BudgetRecord extends Usage {
+  readonly rootRunId: string;
+  readonly version: number;
+  readonly limits: Limits;
+}
+
+/** All that a transition reads: a run, its latest step, that step's approval and the family's budget. */
+export interface RunState {
+  readonly run: RunRecord;
+  readonly step?: StepRecord | undefined;
+  readonly approval?: ApprovalRecord | undefined;
+  readonly budget?: BudgetRecord | undefined;
+}
+
+export function isOpen(status: StepStatus): status is OpenStepStatus {
+  return ['decided', 'awaiting_approval', 'executing', 'interrupted', 'awaiting_run'].includes(status);
+}
+
+export function usageOf({ modelCalls, inputTokens, outputTokens, costUsd }: Usage): Usage {
+  return { modelCalls, inputTokens, outputTokens, costUsd };
+}

@@ -1,0 +1,24 @@
+import type { Clock } from './clock.ts';
+
+export const CUT = Symbol('cut short');
+
+/** What `work` comes to, or `CUT` if `signal` aborts or `timeoutMs` passes first. `work` itself goes on. */
+export function unlessCut<Value>(
+  work: Value | Promise<Value>,
+  { signal, clock, timeoutMs }: { signal?: AbortSignal | undefined; clock?: Clock; timeoutMs?: number | undefined },
+): Promise<Value | typeof CUT> {
+  return new Promise((resolve, reject) => {
+    const cut = (): void => {
+      done();
+      resolve(CUT);
+    };
+    const cancelTimer = timeoutMs === undefined || timeoutMs === Infinity ? undefined : clock?.after(timeoutMs, cut);
+    const done = (): void => {
+      cancelTimer?.();
+      signal?.removeEventListener('abort', cut);
+    };
+    Promise.resolve(work).finally(done).then(resolve, reject);
+    if (signal?.aborted) cut();
+    else signal?.addEventListener('abort', cut);
+  });
+}

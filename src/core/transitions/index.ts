@@ -1,0 +1,16 @@
+export {
+  assertIntact,
+  decideApproval,
+  expireApproval,
+  INTERRUPTED,
+  isIntact,
+  notPending,
+  statusAt,
+  type Answer,
+  type Terms,
+} from './approvals.ts';
+export { plan, storable, type Change, type Draft, type Transition } from './draft.ts';
+export { interruptStep, rule, type Judged, type Verdict } from './gate.ts';
+export { cancelRun, finishRun, releaseRun, resumeRun, startRun, unborn } from './runs.ts';
+export { breachBy, reserveModelCall, settleModelCall, tokensLeft, type Breach, type Reservation } from './spending.ts';
+export { beginStep, endStep, finishAttempt, type Attempt, type Observation, type ToolOutcome } from './steps.ts';

@@ -1,0 +1,123 @@
+// How a run begins, changes hands and ends.
+import { AgentrtError } from '../errors.ts';
+import type { Json } from '../json.ts';
+import { isOpen, type RunRecord, type RunState } from '../records.ts';
+import { isFinished, type Limits, type RunStatus } from '../run.ts';
+import { storable, type Draft } from './draft.ts';
+
+const NO_USAGE = { modelCalls: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 };
+
+export interface NewRun extends Pick<RunRecord, 'id' | 'kind' | 'owner' | 'manifestSha256'> {
+  readonly goal: string;
+  readonly context: Json;
+  readonly limits: Limits;
+  readonly parent?: RunState | undefined;
+}
+
+/** The state of a run that is not stored yet. `startRun` must be its first transition. */
+export function unborn({ goal, parent, ...given }: NewRun, now: number): RunState {
+  const run: RunRecord = {
+    ...given,
+    ...NO_USAGE,
+    version: 0,
+    parentRunId: parent?.run.id ?? null,
+    rootRunId: parent?.run.rootRunId ?? given.id,
+    goal: storable(goal),
+    input: null,
+    createdAt: now,
+    status: 'RUNNING',
+    reason: null,
+    detail: null,
+    steps: 0,
+    activeMs: 0,
+    pendingApprovalId: null,
+    waitingOnRunId: null,
+    finishedAt: null,
+    leaseHolder: null,
+  };
+  return { run, budget: parent?.budget };
+}
+
+/** `input` is kept as a body, unless the stored goal already says it all. */
+export function startRun(draft: Draft, start: { holder: string; input: string; key?: string; scope?: string }): void {
+  const { run } = draft;
+  const input = start.input === run.goal ? null : draft.addBody(-1, JSON.stringify(start.input));
+  draft.updateRun({ input, leaseHolder: start.holder });
+  const { maxModelCalls, maxTokens, maxCostUsd } = run.limits;
+  if (run.parentRunId === null && (maxModelCalls ?? maxTokens ?? maxCostUsd) !== undefined) {
+    draft.budget = { rootRunId: run.id, version: 0, limits: run.limits, ...NO_USAGE };
+  }
+  draft.emit('run.started', {
+    kind: run.kind,
+    owner: run.owner,
+    goal: run.goal,
+    key: start.key,
+    scope: start.scope,
+    input: input ?? undefined,
+    context: run.context ?? undefined,
+    limits: run.limits,
+    parent_run_id: run.parentRunId ?? undefined,
+    manifest_sha256: run.manifestSha256 ?? undefined,
+  });
+}
+
+/** Takes the lease of an unfinished run. With `holderIsGone`, it need not have expired. */
+export function resumeRun(
+  draft: Draft,
+  { holder, holderIsGone, manifestSha256 }: { holder: string; holderIsGone: boolean; manifestSha256: string | null },
+): void {
+  const takeover = draft.run.leaseHolder !== null;
+  draft.needsExpiredLease = takeover && !holderIsGone;
+  draft.updateRun({ status: 'RUNNING', waitingOnRunId: null, leaseHolder: holder });
+  draft.emit('run.resumed', { takeover: takeover || undefined, manifest_sha256: manifestSha256 ?? undefined });
+}
+
+/** Gives up the lease of a run that is not done, so that another process can go on at once. */
+export function releaseRun(draft: Draft): void {
+  draft.updateRun({ leaseHolder: null });
+  draft.emit('run.released', {});
+}
+
+/** Voids the latest approval, if it could still be decided or spent. */
+export function voidApproval(draft: Draft, cause: string): void {
+  const { approval } = draft;
+  if (approval?.spentAt !== null || (approval.status !== 'pending' && approval.status !== 'approved')) return;
+  draft.putApproval({ ...approval, status: 'voided' });
+  draft.updateRun({ pendingApprovalId: null });
+  draft.emit('approval.voided', { approval_id: approval.id, cause }, draft.step.id);
+}
+
+export interface Ending {
+  readonly status: Extract<RunStatus, 'COMPLETED' | 'FAILED' | 'CANCELLED'>;
+  readonly reason: string;
+  readonly detail?: string | null | undefined;
+  readonly by?: string;
+}
+
+export function finishRun(draft: Draft, { status, reason, detail, by }: Ending): void {
+  voidApproval(draft, reason);
+  const step = draft.latestStep;
+  if (step && isOpen(step.status)) {
+    const doubt = step.status === 'executing' ? 'the run ended while the tool was running' : step.doubt;
+    draft.updateStep({ status: 'cancelled', doubt });
+  }
+  const stored = detail ? storable(detail) : null;
+  draft.updateRun({
+    status,
+    reason,
+    detail: stored,
+    finishedAt: draft.now,
+    pendingApprovalId: null,
+    waitingOnRunId: null,
+    leaseHolder: null,
+  });
+  draft.emit('run.finished', { status, reason, detail: stored ?? undefined, by });
+}
+
+/** Needs no lease: the executor finds out at its next look or write. */
+export function cancelRun(draft: Draft, { by, note }: { by: string; note?: string | undefined }): void {
+  const { id, status } = draft.run;
+  if (isFinished(status))
+    throw new AgentrtError('run_finished', `run ${id} is already ${status}, so there is nothing to cancel`);
+  finishRun(draft, { status: 'CANCELLED', reason: 'operator_cancelled', detail: note, by });
+}
