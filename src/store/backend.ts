@@ -1,0 +1,36 @@
+// The contract between the store and a database. All SQL above it is written once, with `?` for parameters and
+// `now_ms()` for the clock that leases go by.
+import type { NewEvent, StoredEvent } from '../core/index.ts';
+
+export type Value = string | number | null;
+export type Row = readonly Value[];
+
+export interface Statement {
+  readonly sql: string;
+  readonly params: readonly Value[];
+}
+
+/** Takes effect whole if `guard` changes a row, and not at all otherwise. */
+export interface Write {
+  readonly guard: Statement;
+  readonly statements: readonly Statement[];
+  readonly events: readonly NewEvent[];
+}
+
+/** `create` makes and migrates the database; the others need it to exist, at this release's version. */
+export type Access = 'create' | 'write' | 'read';
+
+/** Throws only `AgentrtError`. */
+export interface Backend {
+  /** Where the database is, with no password. */
+  readonly location: string;
+  /** How often to look for other processes' commits. */
+  readonly pollMs: number;
+  query(sql: string, params?: readonly Value[]): Promise<Row[]>;
+  /**
+   * Applies the writes in order, in one synced transaction that excludes all other writers, and appends their events
+   * to the chain. Gives each write's events, or undefined where its guard failed.
+   */
+  commit(writes: readonly Write[]): Promise<(StoredEvent[] | undefined)[]>;
+  close(): Promise<void>;
+}

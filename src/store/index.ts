@@ -1,0 +1,3 @@
+export { openExisting, openStore, type StoreOptions } from './open.ts';
+export type { ApprovalFilter, BoundRecords, LoadedRun, Page } from './reads.ts';
+export type { Store } from './store.ts';

@@ -1,0 +1,80 @@
+import { AgentrtError } from '../core/index.ts';
+import type { Access } from './backend.ts';
+
+export interface Dialect {
+  /** The type of a whole-number primary key. */
+  readonly rowKey: string;
+  /** What follows a table that is best kept in the order of its key. */
+  readonly clustered: string;
+}
+
+// A migration that was released never changes: add another.
+const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
+  ({ rowKey, clustered }) => `
+CREATE TABLE events (
+  seq ${rowKey} PRIMARY KEY, run_id TEXT NOT NULL, step_id TEXT NOT NULL, at TEXT NOT NULL, type TEXT NOT NULL,
+  payload_json TEXT NOT NULL, hash TEXT NOT NULL
+);
+CREATE INDEX events_by_run ON events (run_id, seq);
+
+CREATE TABLE runs (
+  seq ${rowKey} PRIMARY KEY, id TEXT NOT NULL UNIQUE, version BIGINT NOT NULL, kind TEXT NOT NULL, owner TEXT NOT NULL,
+  parent_run_id TEXT, root_run_id TEXT NOT NULL, status TEXT NOT NULL, reason TEXT, steps BIGINT NOT NULL,
+  model_calls BIGINT NOT NULL, input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL,
+  cost_usd DOUBLE PRECISION NOT NULL, active_ms BIGINT NOT NULL, pending_approval_id TEXT, waiting_on_run_id TEXT,
+  lease_holder TEXT, lease_expires_at BIGINT, created_at BIGINT NOT NULL, finished_at BIGINT, manifest_sha256 TEXT,
+  input TEXT, limits_json TEXT NOT NULL, context_json TEXT NOT NULL, detail TEXT, goal TEXT NOT NULL
+);
+CREATE INDEX runs_by_parent ON runs (parent_run_id) WHERE parent_run_id IS NOT NULL;
+
+CREATE TABLE steps (
+  run_id TEXT NOT NULL, idx BIGINT NOT NULL, id TEXT NOT NULL, decision TEXT NOT NULL, tool TEXT NOT NULL,
+  tool_hash TEXT, effect TEXT, status TEXT NOT NULL, policy TEXT, attempts BIGINT NOT NULL, doubt TEXT,
+  approval_id TEXT, observation TEXT, output TEXT, summary TEXT, reason TEXT, args_json TEXT NOT NULL,
+  PRIMARY KEY (run_id, idx)
+) ${clustered};
+
+CREATE TABLE approvals (
+  seq ${rowKey} PRIMARY KEY, id TEXT NOT NULL UNIQUE, run_id TEXT NOT NULL, step_index BIGINT NOT NULL,
+  status TEXT NOT NULL, hash TEXT NOT NULL, tool_hash TEXT, kind TEXT NOT NULL, requested_at BIGINT NOT NULL,
+  expires_at BIGINT, decided_at BIGINT, decided_by TEXT, spent_at BIGINT, note TEXT, reason TEXT,
+  capability_json TEXT NOT NULL, presentation_json TEXT NOT NULL
+);
+CREATE INDEX approvals_by_run ON approvals (run_id, seq);
+CREATE INDEX approvals_pending ON approvals (seq) WHERE status = 'pending';
+
+CREATE TABLE bodies (
+  run_id TEXT NOT NULL, step_index BIGINT NOT NULL, digest TEXT NOT NULL, salt TEXT NOT NULL, content TEXT NOT NULL
+);
+CREATE INDEX bodies_by_step ON bodies (run_id, step_index);
+
+CREATE TABLE budgets (
+  root_run_id TEXT PRIMARY KEY, version BIGINT NOT NULL, limits_json TEXT NOT NULL, model_calls BIGINT NOT NULL,
+  input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cost_usd DOUBLE PRECISION NOT NULL
+) ${clustered};
+`,
+];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;
+
+/** The SQL that brings a database from `version` to this release's; empty when it is there already. */
+export function migrationFrom(
+  version: number,
+  { location, access, dialect }: { location: string; access: Access; dialect: Dialect },
+): string {
+  const versions = `${location} has schema version ${version} and this agentrt has ${SCHEMA_VERSION}`;
+  if (version > SCHEMA_VERSION) {
+    throw new AgentrtError('schema_newer', `${versions}: the database is newer, so upgrade agentrt`);
+  }
+  if (version < SCHEMA_VERSION && access !== 'create') {
+    const wayOut = 'this agentrt is newer, so open the database once with the program that owns it, which migrates it';
+    throw new AgentrtError('schema_older', `${versions}: ${wayOut}`);
+  }
+  return MIGRATIONS.slice(version)
+    .map((migration) => migration(dialect))
+    .join('');
+}
+
+export function notRunsDatabase(location: string): AgentrtError {
+  return new AgentrtError('not_a_runs_database', `${location} is not an agentrt runs database; name another`);
+}

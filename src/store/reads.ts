@@ -1,0 +1,199 @@
+// Every query. Each reads only what it returns, through an index.
+import {
+  EMPTY_HEAD,
+  type ApprovalRecord,
+  type Bodies,
+  type Head,
+  type RunRecord,
+  type RunState,
+  type StepRecord,
+  type StoredEvent,
+} from '../core/index.ts';
+import type { Backend, Row, Value } from './backend.ts';
+import { approvals, bodies, budgets, events, HEAD_SQL, marks, runs, steps } from './tables.ts';
+
+export interface Page {
+  readonly limit: number;
+  readonly offset: number;
+}
+
+export interface LoadedRun extends RunState {
+  /** By the store's clock; not above 0 when the lease is free or has expired. */
+  readonly leaseLeftMs: number;
+}
+
+/** An approval with all that its hash covers. */
+export interface BoundRecords {
+  readonly approval: ApprovalRecord;
+  readonly run: RunRecord;
+  readonly step: StepRecord;
+}
+
+export interface ApprovalFilter {
+  readonly id?: string;
+  readonly runId?: string;
+  /** That run and all its descendants. */
+  readonly underRunId?: string;
+  /** Pending, and not expired at this time. */
+  readonly pendingAt?: number;
+}
+
+/** A longer payload is replaced by its start when a run's events are listed. */
+const MAX_PAGE_TEXT = 64 * 1024;
+
+// One statement, so that the parts come from one moment.
+const LOAD = `
+  SELECT ${runs.select('r')}, ${steps.select('s')}, ${approvals.select('a')}, ${budgets.select('b')},
+    r.lease_expires_at - now_ms()
+  FROM runs r
+  LEFT JOIN steps s ON s.run_id = r.id AND s.idx = r.steps - 1
+  LEFT JOIN approvals a ON a.id = s.approval_id
+  LEFT JOIN budgets b ON b.root_run_id = r.root_run_id
+  WHERE r.id = ?`;
+
+const FAMILY = `WITH RECURSIVE family (id) AS (
+  SELECT CAST(? AS TEXT) UNION SELECT runs.id FROM runs JOIN family ON runs.parent_run_id = family.id
+) SELECT id FROM family`;
+
+function approvalsWhere({ id, runId, underRunId, pendingAt }: ApprovalFilter): [string, Value[]] {
+  const conditions = [
+    ['a.id = ?', id],
+    ['a.run_id = ?', runId],
+    [`a.run_id IN (${FAMILY})`, underRunId],
+    [`a.status = 'pending' AND (a.expires_at IS NULL OR a.expires_at > ?)`, pendingAt],
+  ].filter((condition): condition is [string, string | number] => condition[1] !== undefined);
+  return [conditions.map(([sql]) => sql).join(' AND ') || '1 = 1', conditions.map(([, value]) => value)];
+}
+
+export class Reads {
+  readonly #backend: Backend;
+
+  constructor(backend: Backend) {
+    this.#backend = backend;
+  }
+
+  #query(sql: string, ...params: Value[]): Promise<Row[]> {
+    return this.#backend.query(sql, params);
+  }
+
+  async #number(sql: string, ...params: Value[]): Promise<number> {
+    return Number((await this.#query(sql, ...params))[0]?.[0]);
+  }
+
+  async run(id: string): Promise<LoadedRun | undefined> {
+    const [row] = await this.#query(LOAD, id);
+    if (!row) return undefined;
+    const run = runs.read(row);
+    return {
+      run,
+      step: steps.readIfPresent(row, runs.width),
+      approval: approvals.readIfPresent(row, runs.width + steps.width),
+      budget: budgets.readIfPresent(row, runs.width + steps.width + approvals.width),
+      leaseLeftMs: run.leaseHolder === null ? 0 : Number(row.at(-1)),
+    };
+  }
+
+  /** Newest first, from the run that was the `newest`th to begin. */
+  async runs(newest: number, limit: number): Promise<RunRecord[]> {
+    const sql = `SELECT ${runs.select()} FROM runs WHERE seq <= ? ORDER BY seq DESC LIMIT ?`;
+    return (await this.#query(sql, newest, limit)).map((row) => runs.read(row));
+  }
+
+  /** Runs are numbered without gaps and never deleted, so this needs no scan. */
+  runCount(): Promise<number> {
+    return this.#number('SELECT COALESCE(MAX(seq), 0) FROM runs');
+  }
+
+  async children(runId: string): Promise<RunRecord[]> {
+    const rows = await this.#query(`SELECT ${runs.select()} FROM runs WHERE parent_run_id = ? ORDER BY seq`, runId);
+    return rows.map((row) => runs.read(row));
+  }
+
+  async versions(runIds: readonly string[]): Promise<[id: string, version: number][]> {
+    // Padded to a power of two, which keeps the number of prepared statements small.
+    const padded = Array.from({ length: 2 ** Math.ceil(Math.log2(runIds.length)) }, (_, index) => runIds[index] ?? '');
+    const rows = await this.#query(`SELECT id, version FROM runs WHERE id IN (${marks(padded.length)})`, ...padded);
+    return rows as [string, number][];
+  }
+
+  /** Ids are lower-case hex, so `g` sorts after every one that has the prefix. */
+  async idsStartingWith(table: 'runs' | 'approvals', prefix: string, limit: number): Promise<string[]> {
+    const sql = `SELECT id FROM ${table} WHERE id >= ? AND id < ? ORDER BY id LIMIT ?`;
+    return (await this.#query(sql, prefix, `${prefix}g`, limit)).map(([id]) => String(id));
+  }
+
+  async steps(runId: string, { limit, offset }: Page): Promise<StepRecord[]> {
+    const sql = `SELECT ${steps.select()} FROM steps WHERE run_id = ? AND idx >= ? ORDER BY idx LIMIT ?`;
+    return (await this.#query(sql, runId, offset, limit)).map((row) => steps.read(row));
+  }
+
+  /** The bodies of steps `first` to `last`, by digest. */
+  async bodies(runId: string, first: number, last = first): Promise<Bodies> {
+    const sql = `SELECT ${bodies.select()} FROM bodies WHERE run_id = ? AND step_index >= ? AND step_index <= ?`;
+    const found = (await this.#query(sql, runId, first, last)).map((row) => bodies.read(row));
+    return new Map(found.map((body) => [body.digest, body]));
+  }
+
+  /** Oldest first. */
+  async approvals(filter: ApprovalFilter, { limit, offset }: Page): Promise<BoundRecords[]> {
+    const [where, params] = approvalsWhere(filter);
+    const rows = await this.#query(
+      `SELECT ${approvals.select('a')}, ${runs.select('r')}, ${steps.select('s')}
+       FROM approvals a JOIN runs r ON r.id = a.run_id JOIN steps s ON s.run_id = a.run_id AND s.idx = a.step_index
+       WHERE ${where} ORDER BY a.seq LIMIT ? OFFSET ?`,
+      ...params,
+      limit,
+      offset,
+    );
+    return rows.map((row) => ({
+      approval: approvals.read(row),
+      run: runs.read(row, approvals.width),
+      step: steps.read(row, approvals.width + runs.width),
+    }));
+  }
+
+  approvalCount(filter: ApprovalFilter): Promise<number> {
+    const [where, params] = approvalsWhere(filter);
+    return this.#number(`SELECT COUNT(*) FROM approvals a WHERE ${where}`, ...params);
+  }
+
+  /** A page of one run's events, counted from after `afterSeq`. */
+  async runEvents(runId: string, afterSeq: number, { limit, offset }: Page): Promise<StoredEvent[]> {
+    const rows = await this.#query(
+      `SELECT seq, run_id, step_id, at, type, substr(payload_json, 1, ${MAX_PAGE_TEXT}), hash, length(payload_json)
+       FROM events WHERE run_id = ? AND seq > ? ORDER BY seq LIMIT ? OFFSET ?`,
+      runId,
+      afterSeq,
+      limit,
+      offset,
+    );
+    return rows.map((row) => {
+      const event = events.read(row);
+      const length = Number(row[events.width]);
+      if (length <= MAX_PAGE_TEXT) return event;
+      return { ...event, payloadJson: JSON.stringify({ truncated: true, length, head: event.payloadJson }) };
+    });
+  }
+
+  runEventCount(runId: string): Promise<number> {
+    return this.#number('SELECT COUNT(*) FROM events WHERE run_id = ?', runId);
+  }
+
+  /** The chain as stored, from after `afterSeq`. */
+  async events(afterSeq: number, limit: number): Promise<StoredEvent[]> {
+    const rows = await this.#query(
+      `SELECT ${events.select()} FROM events WHERE seq > ? ORDER BY seq LIMIT ?`,
+      afterSeq,
+      limit,
+    );
+    // By position rather than through `events.read`: checking a chain spends most of its time here.
+    return (rows as [number, string, string, string, string, string, string][]).map(
+      ([seq, runId, stepId, at, type, payloadJson, hash]) => ({ seq, runId, stepId, at, type, payloadJson, hash }),
+    );
+  }
+
+  async head(): Promise<Head> {
+    const [row] = await this.#query(HEAD_SQL);
+    return row ? { seq: Number(row[0]), hash: String(row[1]) } : EMPTY_HEAD;
+  }
+}

@@ -1,0 +1,39 @@
+// Whoever can write the database can approve, so the file itself is checked before SQLite sees it.
+import { chmodSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { AgentrtError, codeOf, shellWord } from '../core/index.ts';
+import type { Access } from './backend.ts';
+
+function create(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    // SQLite gives the -wal and -shm files the mode of this one.
+    writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
+
+export function prepareFile(path: string, access: Access): void {
+  if (access === 'create') create(path);
+  for (const file of [path, `${path}-wal`, `${path}-shm`]) {
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    if (!stats) {
+      if (file === path) throw new AgentrtError('store_not_found', `there is no database at ${path}; check the path`);
+    } else if (stats.isSymbolicLink()) {
+      throw new AgentrtError('store_unsafe', `${file} is a symbolic link; name the database file itself`);
+    } else if (!stats.isFile()) {
+      throw new AgentrtError('store_unsafe', `${file} is not a regular file; name the database file`);
+    } else if (stats.mode & 0o022) {
+      const wayOut = `if you trust what it holds, run chmod 600 ${shellWord(file)}`;
+      throw new AgentrtError('store_unsafe', `other users can write ${file}, and so could approve; ${wayOut}`);
+    }
+  }
+}
+
+/** Takes away others' right to read a file that turned out to be a runs database. */
+export function makeOwnerOnly(path: string): void {
+  for (const file of [path, `${path}-wal`, `${path}-shm`]) {
+    if ((lstatSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) chmodSync(file, 0o600);
+  }
+}

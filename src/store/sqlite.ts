@@ -1,0 +1,130 @@
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type Database from 'better-sqlite3';
+import { AgentrtError, chainOnto, codeOf, EMPTY_HEAD, messageOf, type Clock, type StoredEvent } from '../core/index.ts';
+import type { Access, Backend, Row, Value, Write } from './backend.ts';
+import { migrationFrom, notRunsDatabase, SCHEMA_VERSION } from './migrations.ts';
+import { makeOwnerOnly, prepareFile } from './sqlite-file.ts';
+import { events, HEAD_SQL, insertInto } from './tables.ts';
+
+/** "agrt", in the header of every runs database. */
+const APPLICATION_ID = 0x61677274;
+const DIALECT = { rowKey: 'INTEGER', clustered: 'WITHOUT ROWID' };
+const INSERT_EVENT = insertInto(events);
+const POLL_MS = 25;
+
+function translate(error: unknown, location: string): AgentrtError {
+  if (error instanceof AgentrtError) return error;
+  const code = codeOf(error) ?? '';
+  const failure = (ours: string, message: string): AgentrtError => new AgentrtError(ours, message, { cause: error });
+  if (code.startsWith('SQLITE_BUSY')) {
+    return failure(
+      'store_locked',
+      `${location} stays locked by another program; end that program's transaction and try again`,
+    );
+  }
+  if (code === 'SQLITE_FULL' || code === 'ENOSPC') {
+    return failure('store_full', `the disk that holds ${location} is full; free some space and try again`);
+  }
+  if (code.startsWith('SQLITE_CORRUPT'))
+    return failure('store_corrupt', `${location} is damaged; restore it from a backup`);
+  if (code === 'SQLITE_NOTADB') return notRunsDatabase(location);
+  return failure('store_failed', `cannot use the database ${location}: ${messageOf(error)}`);
+}
+
+function migrate(db: Database.Database, location: string, access: Access): void {
+  const pending = (): string => {
+    const types = db.prepare('SELECT DISTINCT type FROM sqlite_schema').pluck().all();
+    const ours = db.pragma('application_id', { simple: true }) === APPLICATION_ID;
+    if (!ours && (types.length > 0 || access !== 'create')) throw notRunsDatabase(location);
+    if (types.includes('trigger') || types.includes('view')) {
+      const message = `${location} holds triggers or views, which could rewrite what is recorded; drop them to use it`;
+      throw new AgentrtError('store_unsafe', message);
+    }
+    return migrationFrom(Number(db.pragma('user_version', { simple: true })), { location, access, dialect: DIALECT });
+  };
+  // Looked at before anything is written, so that a file which is not ours stays as it was.
+  const needed = db.transaction(pending)();
+  if (access === 'read') return;
+  db.pragma('journal_mode = WAL');
+  db.pragma('synchronous = FULL');
+  // On macOS a plain fsync stops at the drive's cache.
+  db.pragma('fullfsync = ON');
+  if (!needed) return;
+  db.transaction(() => {
+    db.exec(`${pending()}; PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${SCHEMA_VERSION}`);
+  }).immediate();
+}
+
+export async function openSqlite(path: string, access: Access, clock: Clock, lockTimeoutMs: number): Promise<Backend> {
+  const inMemory = path === ':memory:' && access === 'create';
+  const location = inMemory ? path : resolve(path);
+  let closed = false;
+
+  // SQLite's own waiting would block the event loop, and does not cover the switch to WAL.
+  async function patiently<Result>(work: () => Result): Promise<Result> {
+    let giveUpAt: number | undefined;
+    for (let tries = 1; ; tries++) {
+      if (closed) throw new AgentrtError('store_closed', `the store ${location} was closed`);
+      try {
+        return work();
+      } catch (error) {
+        giveUpAt ??= performance.now() + lockTimeoutMs;
+        const busy = /^SQLITE_(BUSY|PROTOCOL)/.test(codeOf(error) ?? '');
+        if (!busy || performance.now() > giveUpAt) throw translate(error, location);
+      }
+      await sleep(1 + Math.random() * Math.min(tries, 20));
+    }
+  }
+
+  const db = await patiently(() => {
+    if (!inMemory) prepareFile(location, access);
+    // Required rather than imported: Node would first scan a CommonJS package's source for its exports.
+    const Sqlite = createRequire(import.meta.url)('better-sqlite3') as typeof Database;
+    const opened = new Sqlite(location, { readonly: access === 'read', fileMustExist: !inMemory, timeout: 0 });
+    try {
+      opened.pragma('trusted_schema = OFF');
+      migrate(opened, location, access);
+      if (access === 'create' && !inMemory) makeOwnerOnly(location);
+      return opened.function('now_ms', () => clock.now());
+    } catch (error) {
+      opened.close();
+      throw error;
+    }
+  });
+
+  const prepared = new Map<string, Database.Statement<[readonly Value[]], Row>>();
+  function statement(sql: string): Database.Statement<[readonly Value[]], Row> {
+    let found = prepared.get(sql);
+    if (!found) {
+      found = db.prepare<[readonly Value[]], Row>(sql);
+      prepared.set(sql, found.reader ? found.raw() : found);
+    }
+    return found;
+  }
+
+  const commit = db.transaction((writes: readonly Write[]) => {
+    const [seq, hash] = statement(HEAD_SQL).get([]) ?? [EMPTY_HEAD.seq, EMPTY_HEAD.hash];
+    let head = { seq: Number(seq), hash: String(hash) };
+    return writes.map(({ guard, statements, events: added }): StoredEvent[] | undefined => {
+      if (statement(guard.sql).run(guard.params).changes === 0) return undefined;
+      for (const { sql, params } of statements) statement(sql).run(params);
+      const chained = chainOnto(head, added);
+      for (const event of chained) statement(INSERT_EVENT).run(events.values(event));
+      head = chained.at(-1) ?? head;
+      return chained;
+    });
+  });
+
+  return {
+    location,
+    pollMs: POLL_MS,
+    query: (sql, params = []) => patiently(() => statement(sql).all(params)),
+    commit: (writes) => patiently(() => commit.immediate(writes)),
+    async close() {
+      closed = true;
+      db.close();
+    },
+  };
+}

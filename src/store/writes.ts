@@ -1,0 +1,62 @@
+// Turns a change into SQL. The guard is the compare-and-set that G3, G5 and G7 rest on.
+import type { Change } from '../core/index.ts';
+import type { Statement, Value, Write } from './backend.ts';
+import { approvals, bodies, budgets, insertInto, runs, steps, type Table } from './tables.ts';
+
+// Writers exclude each other, so this numbers rows in commit order.
+const nextSeq = (table: string): string => `(SELECT COALESCE(MAX(seq), 0) + 1 FROM ${table})`;
+
+function update<Item extends object>(table: Table<Item>, extra = ''): string {
+  const equals = (column: string): string => `${column} = ?`;
+  return `UPDATE ${table.name} SET ${table.changingColumns.map(equals).join(', ')}${extra} WHERE ${table.keyColumns.map(equals).join(' AND ')}`;
+}
+
+const INSERT_RUN = `${insertInto(runs, { seq: nextSeq('runs'), lease_expires_at: 'now_ms() + ?' })} ON CONFLICT (id) DO NOTHING`;
+const UPDATE_RUN = `${update(runs, ', lease_expires_at = COALESCE(now_ms() + ?, lease_expires_at)')} AND version = ?`;
+const INSERT_STEP = insertInto(steps);
+const UPDATE_STEP = update(steps);
+const INSERT_APPROVAL = insertInto(approvals, { seq: nextSeq('approvals') });
+const UPDATE_APPROVAL = update(approvals);
+const INSERT_BUDGET = insertInto(budgets);
+const UPDATE_BUDGET = update(budgets);
+const INSERT_BODY = insertInto(bodies);
+const RENEW_LEASE = 'UPDATE runs SET lease_expires_at = now_ms() + ? WHERE id = ? AND lease_holder = ?';
+
+function guardFor({ before, after, needsExpiredLease }: Change, leaseTtlMs: number | null): Statement {
+  const { run } = after;
+  if (before.run.version === 0) return { sql: INSERT_RUN, params: [...runs.values(run), leaseTtlMs] };
+  let sql = UPDATE_RUN;
+  const params: Value[] = [...runs.changingValues(run), leaseTtlMs, run.id, before.run.version];
+  if (needsExpiredLease) sql += ' AND lease_expires_at <= now_ms()';
+  if (before.budget && before.budget !== after.budget) {
+    sql += ' AND (SELECT version FROM budgets WHERE root_run_id = ?) = ?';
+    params.push(before.budget.rootRunId, before.budget.version);
+  }
+  return { sql, params };
+}
+
+/** With `leaseTtlMs`, the commit also renews the lease. */
+export function writeFor(change: Change, leaseTtlMs: number | null): Write {
+  const { before, after } = change;
+  const statements: Statement[] = [];
+  const add = (sql: string, params: Value[]): void => void statements.push({ sql, params });
+  for (const step of change.steps) {
+    if (step.index >= before.run.steps) add(INSERT_STEP, steps.values(step));
+    else add(UPDATE_STEP, [...steps.changingValues(step), step.runId, step.index]);
+  }
+  for (const approval of change.approvals) {
+    if (approval.id !== before.approval?.id) add(INSERT_APPROVAL, approvals.values(approval));
+    else add(UPDATE_APPROVAL, [...approvals.changingValues(approval), approval.id]);
+  }
+  if (after.budget && after.budget !== before.budget) {
+    if (before.budget) add(UPDATE_BUDGET, [...budgets.changingValues(after.budget), after.budget.rootRunId]);
+    else add(INSERT_BUDGET, budgets.values(after.budget));
+  }
+  for (const body of change.bodies) add(INSERT_BODY, bodies.values(body));
+  return { guard: guardFor(change, leaseTtlMs), statements, events: change.events };
+}
+
+/** A renewal is the one write without an event. It succeeds for as long as nobody has taken the lease. */
+export function renewalOf(runId: string, holder: string, leaseTtlMs: number): Write {
+  return { guard: { sql: RENEW_LEASE, params: [leaseTtlMs, runId, holder] }, statements: [], events: [] };
+}
