@@ -49,9 +49,6 @@ export interface Tool {
   readonly execute: (args: JsonObject, context: ToolContext) => unknown;
 }
 
-/** The longest delay that a timer can hold. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
-
 const OPTIONS = 'name description input effect execute timeoutMs idempotent sensitive risk permissions revision';
 
 function problemIn<Args>(options: ToolOptions<Args>): string | undefined {
@@ -65,8 +62,8 @@ function problemIn<Args>(options: ToolOptions<Args>): string | undefined {
   if (!isObject(input) && typeof input !== 'function') return 'input must be a JSON Schema or a Standard Schema';
   if (!EFFECTS.includes(effect)) return `effect must be one of ${EFFECTS.join(', ')}`;
   if (typeof execute !== 'function') return 'execute must be a function';
-  if (timeoutMs !== undefined && !(timeoutMs > 0 && timeoutMs <= MAX_TIMER_MS)) {
-    return `timeoutMs must be above 0 and at most ${MAX_TIMER_MS}`;
+  if (timeoutMs !== undefined && !(Number.isSafeInteger(timeoutMs) && timeoutMs > 0)) {
+    return 'timeoutMs must be a whole number above 0';
   }
   if (idempotent !== undefined && typeof idempotent !== 'boolean') return 'idempotent must be true or false';
   if (!isList(sensitive) || sensitive.some((field) => typeof field !== 'string' || field === '')) {

@@ -1,0 +1,78 @@
+import {
+  INTERRUPTED,
+  isIntact,
+  messageOf,
+  statusAt,
+  unsealMasked,
+  type ApprovalStatus,
+  type Json,
+  type Sealed,
+} from '../core/index.ts';
+import type { BoundRecords, Store } from '../store/index.ts';
+
+/** An approval as it is shown: whole, with sensitive fields masked. */
+export interface Approval {
+  readonly id: string;
+  readonly runId: string;
+  readonly stepId: string;
+  /** A decision names this, and so is bound to what was shown. */
+  readonly hash: string;
+  readonly status: ApprovalStatus;
+  readonly kind: string;
+  readonly tool: string;
+  /** The rule that asked for it. */
+  readonly reason: string | null;
+  readonly args: Json;
+  readonly context: Json;
+  readonly capability: Json;
+  readonly presentation: Json;
+  /** True when an earlier attempt may have taken effect. */
+  readonly interrupted: boolean;
+  /** RFC 3339, as are the other times. */
+  readonly requestedAt: string;
+  readonly expiresAt: string | null;
+  readonly decidedAt: string | null;
+  readonly decidedBy: string | null;
+  readonly note: string | null;
+  /** Why it could not be read whole, if so. Such an approval cannot be decided. */
+  readonly unread: string | null;
+}
+
+const time = (ms: number | null): string | null => (ms === null ? null : new Date(ms).toISOString());
+
+export async function readApproval(store: Store, { approval, run, step }: BoundRecords): Promise<Approval> {
+  const sealed = [step.args, approval.capability, approval.presentation];
+  const bodies = sealed.some(({ large }) => large)
+    ? await store.read.bodies(run.id, step.index)
+    : new Map<string, never>();
+  let unread = isIntact(run, step, approval) ? null : 'its stored fields do not match its hash';
+  const open = (value: Sealed): Json => {
+    try {
+      return unsealMasked(value, bodies);
+    } catch (error) {
+      unread ??= messageOf(error);
+      return value.value;
+    }
+  };
+  return {
+    id: approval.id,
+    runId: run.id,
+    stepId: step.id,
+    hash: approval.hash,
+    status: statusAt(approval, store.clock.now()),
+    kind: approval.kind,
+    tool: step.tool,
+    reason: approval.reason,
+    args: open(step.args),
+    context: run.context,
+    capability: open(approval.capability),
+    presentation: open(approval.presentation),
+    interrupted: approval.kind === INTERRUPTED,
+    requestedAt: new Date(approval.requestedAt).toISOString(),
+    expiresAt: time(approval.expiresAt),
+    decidedAt: time(approval.decidedAt),
+    decidedBy: approval.decidedBy,
+    note: approval.note,
+    unread,
+  };
+}

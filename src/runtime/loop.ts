@@ -1,0 +1,125 @@
+// Decide, gate, execute, until the run finishes or waits.
+import {
+  beginStep,
+  codeOf,
+  CUT,
+  DEFAULT_LIMITS,
+  endStep,
+  finishRun,
+  isObject,
+  isOpen,
+  messageOf,
+  ModelError,
+  toJson,
+  unlessCut,
+  type Agent,
+  type Breach,
+  type Decision,
+  type Model,
+  type Transition,
+} from '../core/index.ts';
+import { admit, rawArguments, runInfo } from './admission.ts';
+import { carryOut } from './executor.ts';
+import type { History } from './history.ts';
+import { Meter } from './meter.ts';
+import type { Session } from './session.ts';
+import { finishOpenStep } from './turns.ts';
+
+const failing =
+  (breach: Breach): Transition =>
+  (draft) =>
+    finishRun(draft, { status: 'FAILED', ...breach });
+
+function outOfTime(session: Session): Breach | undefined {
+  const { maxActiveMs = Infinity } = session.state.run.limits;
+  if (session.activeMs < maxActiveMs && !session.patience.aborted) return undefined;
+  return { reason: 'limit_active_time', detail: `it used all ${maxActiveMs} ms of active time (maxActiveMs)` };
+}
+
+function outOfSteps({ state: { run } }: Session): Breach | undefined {
+  const { maxSteps = DEFAULT_LIMITS.maxSteps } = run.limits;
+  return run.steps < maxSteps
+    ? undefined
+    : { reason: 'limit_steps', detail: `it used all ${maxSteps} steps (maxSteps)` };
+}
+
+function isDecision(value: unknown): value is Decision {
+  if (!isObject(value)) return false;
+  const { kind, tool, reason, message } = value;
+  if (kind === 'tool_call') return typeof tool === 'string' && typeof (reason ?? '') === 'string';
+  return kind === 'complete' || ((kind === 'fail' || kind === 'retry') && typeof message === 'string');
+}
+
+/** The step for a decision that calls no tool. */
+function concluding(decision: Exclude<Decision, { kind: 'tool_call' }>): Transition {
+  if (decision.kind === 'complete') {
+    const value = toJson(decision.result ?? null, 'result', { useToJson: true });
+    return (draft) => {
+      beginStep(draft, decision);
+      endStep(
+        draft,
+        { status: 'done', kind: 'result', value },
+        { ending: { status: 'COMPLETED', reason: 'goal_completed' } },
+      );
+    };
+  }
+  const value = decision.message.toWellFormed();
+  const ending =
+    decision.kind === 'fail' ? ({ status: 'FAILED', reason: 'agent_failed', detail: value } as const) : undefined;
+  return (draft) => {
+    beginStep(draft, decision);
+    endStep(draft, { status: 'failed', kind: ending ? 'agent_failed' : 'invalid_reply', value }, { ending });
+  };
+}
+
+export async function runLoop(
+  session: Session,
+  { agent, model, history }: { agent: Agent; model: Model | undefined; history: History },
+): Promise<void> {
+  const { store, tools: byName } = session.runtime;
+  const tools = Object.freeze([...byName.values()].map(({ definition }) => definition));
+  const meter = new Meter(session, model);
+
+  /** Asks the agent, and gives either its call or the transition that stands in for one. */
+  async function decide(): Promise<Extract<Decision, { kind: 'tool_call' }> | Transition | typeof CUT> {
+    const { patience: signal } = session;
+    try {
+      const input = { run: runInfo(session), steps: history.steps, tools, model: meter.model, signal };
+      const decision: unknown = await unlessCut(agent.decide(input), { signal });
+      if (decision === CUT) return CUT;
+      if (meter.breach) return failing(meter.breach);
+      if (!isDecision(decision)) {
+        return failing({
+          reason: 'invalid_decision',
+          detail: 'decide must return a tool_call, complete, fail or retry decision',
+        });
+      }
+      return decision.kind === 'tool_call' ? decision : concluding(decision);
+    } catch (error) {
+      if (signal.aborted) return CUT;
+      // Trouble with the database says nothing about the run, which can be resumed.
+      if (codeOf(error)?.startsWith('store_')) throw error;
+      const reason = error instanceof ModelError ? 'model_unavailable' : 'agent_error';
+      return failing(meter.breach ?? { reason, detail: messageOf(error) });
+    }
+  }
+
+  while (session.live && !session.halt.aborted) {
+    const { step, run } = session.state;
+    if (step && isOpen(step.status) && !session.patience.aborted) {
+      await finishOpenStep(session);
+      continue;
+    }
+    await history.catchUp(store, session.state, session.bodies);
+    const breach = history.breach(run.limits) ?? outOfTime(session) ?? outOfSteps(session);
+    if (breach) await session.commit(failing(breach));
+    // The agent is asked only under a lease.
+    else if (!session.claimed) await session.commit(() => {});
+    else {
+      const next = await decide();
+      if (typeof next === 'function') await session.commit(next);
+      else if (next !== CUT)
+        await carryOut(session, await admit(session, next.tool, rawArguments(next.args), next.reason));
+    }
+  }
+}

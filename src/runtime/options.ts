@@ -1,0 +1,120 @@
+// Checks what callers hand to a driver or a gate. A mistyped limit must not silently mean "no limit".
+import {
+  AgentrtError,
+  closest,
+  isList,
+  LIMIT_NAMES,
+  messageOf,
+  toJson,
+  type Json,
+  type Limits,
+  type Observer,
+  type Policy,
+} from '../core/index.ts';
+import type { Store } from '../store/index.ts';
+import type { Tool } from './tool.ts';
+
+const MAX_CONTEXT_BYTES = 16 * 1024;
+const MAX_NAME_LENGTH = 1000;
+
+export interface RuntimeOptions {
+  readonly store: Store;
+  readonly tools: readonly Tool[];
+  readonly policy: Policy;
+  /** Only a driver or gate of this name can carry on the runs that this one begins. `default` if left out. */
+  readonly name?: string;
+  readonly observer?: Observer;
+  /** How long after its last sign of life a run can be taken over. 30 seconds by default. */
+  readonly leaseTtlMs?: number;
+  /** Takes over at once from a process on this machine that no longer exists. */
+  readonly takeOverDead?: boolean;
+  /** The hash of the permission manifest in force, recorded with each run. */
+  readonly manifestSha256?: string;
+}
+
+export const RUNTIME_OPTIONS = 'store tools policy name observer leaseTtlMs takeOverDead manifestSha256 limits'.split(
+  ' ',
+);
+
+/** What a driver and a gate have in common, checked. */
+export interface Runtime {
+  readonly kind: 'driver' | 'gate';
+  readonly store: Store;
+  readonly tools: ReadonlyMap<string, Tool>;
+  readonly policy: Policy;
+  readonly name: string;
+  readonly observer: Observer | undefined;
+  readonly leaseTtlMs: number;
+  readonly takeOverDead: boolean;
+  readonly manifestSha256: string | null;
+}
+
+export const invalid = (message: string): AgentrtError => new AgentrtError('invalid_argument', message);
+
+export function checkKeys(options: object, known: readonly string[]): void {
+  const unknown = Object.keys(options).find((key) => !known.includes(key));
+  if (unknown === undefined) return;
+  const guess = closest(unknown, known);
+  throw invalid(
+    `${unknown} is not an option; ${guess ? `did you mean ${guess}?` : `the options are ${known.join(', ')}`}`,
+  );
+}
+
+export function checkName(label: string, name: unknown): string {
+  if (typeof name === 'string' && name !== '' && name.length <= MAX_NAME_LENGTH && !/[\0\p{Cs}]/u.test(name))
+    return name;
+  throw invalid(`${label} must be text of 1 to ${MAX_NAME_LENGTH} characters`);
+}
+
+export function checkLimits(limits: Limits = {}, known: readonly string[] = LIMIT_NAMES): Limits {
+  checkKeys(limits, known);
+  const given = Object.entries(limits).filter(([, value]) => value !== undefined) as [string, number][];
+  for (const [name, value] of given) {
+    const least = name === 'maxRepeats' ? 2 : ['maxModelCalls', 'maxTokens', 'maxCostUsd'].includes(name) ? 0 : 1;
+    const whole = name !== 'maxCostUsd';
+    if (typeof value !== 'number' || !(value >= least && value <= 1e15) || (whole && !Number.isInteger(value))) {
+      throw invalid(`${name} must be a ${whole ? 'whole ' : ''}number from ${least} to 1e15, not ${String(value)}`);
+    }
+  }
+  return Object.freeze(Object.fromEntries(given));
+}
+
+export function checkContext(context: unknown): Json {
+  let checked: Json;
+  try {
+    checked = toJson(context ?? null, 'context');
+  } catch (error) {
+    throw invalid(messageOf(error));
+  }
+  if (Buffer.byteLength(JSON.stringify(checked)) > MAX_CONTEXT_BYTES)
+    throw invalid('context is over the limit of 16 KiB');
+  return checked;
+}
+
+export function runtimeFrom(kind: Runtime['kind'], options: RuntimeOptions): Runtime {
+  const { store, policy, name = 'default', observer, leaseTtlMs = 30_000, takeOverDead = false } = options;
+  if (typeof store?.close !== 'function')
+    throw invalid('store must be what openStore resolved to; is an await missing?');
+  if (typeof policy !== 'function') throw invalid('policy must be a function, such as defaultPolicy()');
+  if (!Number.isSafeInteger(leaseTtlMs) || leaseTtlMs < 1) throw invalid('leaseTtlMs must be a whole number above 0');
+  if (!isList(options.tools) || !options.tools.every((tool) => typeof tool?.parse === 'function')) {
+    throw invalid('tools must be a list of what defineTool returns');
+  }
+  const tools = new Map<string, Tool>();
+  for (const tool of options.tools) {
+    if (tools.has(tool.name)) throw invalid(`two tools are named ${tool.name}`);
+    tools.set(tool.name, tool);
+  }
+  const manifestSha256 = options.manifestSha256 ?? null;
+  return {
+    kind,
+    store,
+    tools,
+    policy,
+    name: checkName('name', name),
+    observer,
+    leaseTtlMs,
+    takeOverDead,
+    manifestSha256,
+  };
+}
