@@ -1,2 +1,3 @@
 export { parseArguments, type Flags, type FlagSpec } from './flags.ts';
 export { answeredAbout, notify, print, printJson, runProgram, UsageError } from './program.ts';
+export { formatTable } from './table.ts';

@@ -1,0 +1,1 @@
+export { manualClock, scriptedAgent, scriptedModel, type ManualClock, type ScriptedModel } from '../runtime/index.ts';

@@ -1,0 +1,17 @@
+export {
+  formatApproval,
+  getRun,
+  listPending,
+  listRuns,
+  MAX_FIELD_BYTES,
+  pendingApproval,
+  runEvents,
+  showRun,
+  summarizeApproval,
+  verifyChain,
+  type ApprovalSummary,
+  type ChainReport,
+  type RunDetails,
+  type RunSummary,
+  type StepSummary,
+} from '../operator/index.ts';

@@ -1,0 +1,30 @@
+export const HELP = `agentrt reads a runs database and decides approvals. It never executes a step.
+
+usage: agentrt [-db path] [-json] <command> [arguments]
+
+read
+  runs    [-limit n] [-offset n]                 runs, newest first
+  pending [-limit n] [-offset n] [-full]         every approval that waits
+  show    <run> [-limit n] [-offset n] [-full]   a run, its pending approvals and its steps
+  events  <run> [-limit n] [-offset n] [-follow] a run's audit log
+  verify  [-from n] [-to n] [-head SEQ:HASH]     check the hash chain
+
+decide (each takes -by name and -note text)
+  approve <run> [-approval id | -yes] [-full]    let the call run
+  reject  <run> [-approval id | -yes] [-continue]
+                                                 cancel the run; with -continue, the agent gets the note and goes on
+  resolve <run> [-approval id] -happened | -not-happened
+                                                 say what an interrupted side effect did; nothing runs
+  cancel  <run>                                  end a run and its children
+
+permissions
+  manifest generate | inspect | verify | explain see agentrt manifest -help
+
+The database is -db or AGENTRT_DB. Flags take one dash or two. -limit 0 reads everything.
+The start of an id will do: 12 characters or more when deciding.
+-by is a label, not a login: whoever can write the database can approve.
+
+There is no resume command. Approving is not resuming: the consumer, the program that owns the agent, its tools
+and its policy, resumes the run with driver.resume(id) or gate.call(). ask and agent-runner do so by themselves.
+
+exit codes: 0 done, 1 the state or the operator said no, 2 usage`;

@@ -1,0 +1,102 @@
+// What an operator can decide. None of it needs the agent, its tools or its policy, and none of it runs anything.
+import {
+  AgentrtError,
+  cancelRun,
+  decideApproval,
+  isFinished,
+  notPending,
+  type Answer,
+  type Observer,
+} from '../core/index.ts';
+import type { Approval } from '../runtime/index.ts';
+import type { Store } from '../store/index.ts';
+import { getApproval } from './approvals.ts';
+
+const MAX_LABEL_CHARACTERS = 200;
+const MAX_NOTE_CHARACTERS = 4000;
+
+export interface Signature {
+  /** A label, recorded as given and never verified. */
+  readonly by: string;
+  readonly note?: string | undefined;
+  readonly observer?: Observer | undefined;
+}
+
+/** Names an approval and the hash that it had when it was shown. */
+export interface ShownDecision extends Signature {
+  readonly runId: string;
+  readonly approvalId: string;
+  readonly hash: string;
+}
+
+/** Throws `invalid_argument` for a label or note that could not be recorded exactly. */
+export function checkSignature({ by, note = '' }: Signature): void {
+  const fits = (text: unknown, most: number): boolean =>
+    typeof text === 'string' && text.length <= most && !/[\0\p{Cs}]/u.test(text);
+  if (by === '' || !fits(by, MAX_LABEL_CHARACTERS)) {
+    throw new AgentrtError('invalid_argument', `by must name who decides, in 1 to ${MAX_LABEL_CHARACTERS} characters`);
+  }
+  if (!fits(note, MAX_NOTE_CHARACTERS)) {
+    throw new AgentrtError('invalid_argument', `a note is text of at most ${MAX_NOTE_CHARACTERS} characters`);
+  }
+}
+
+async function decide(store: Store, decision: ShownDecision, answer: Answer): Promise<Approval> {
+  checkSignature(decision);
+  const { runId, approvalId, observer } = decision;
+  await store.load(runId);
+  // Read again in full: the hash covers large values only by their digests.
+  const stored = await getApproval(store, runId, approvalId);
+  if (stored.status !== 'pending' && stored.status !== 'expired') throw notPending(approvalId, stored.status);
+  if (stored.unread !== null && stored.hash === decision.hash) {
+    throw new AgentrtError(
+      'approval_altered',
+      `approval ${approvalId} cannot be decided: ${stored.unread}; cancel run ${runId}`,
+    );
+  }
+  const { approval } = await store.apply(runId, (draft) => decideApproval(draft, { ...decision, answer }), observer);
+  if (!approval || approval.status === 'expired') throw notPending(approvalId, 'expired');
+  const decidedAt = new Date(approval.decidedAt ?? 0).toISOString();
+  return { ...stored, status: approval.status, decidedAt, decidedBy: approval.decidedBy, note: approval.note };
+}
+
+/** Grants the call. The run stays waiting until its driver or gate resumes it. */
+export function approveShown(store: Store, decision: ShownDecision): Promise<Approval> {
+  return decide(store, decision, 'approve');
+}
+
+/** Refuses the call and cancels the run; with `continue`, the agent gets the note and carries on instead. */
+export function rejectShown(
+  store: Store,
+  decision: ShownDecision & { readonly continue?: boolean },
+): Promise<Approval> {
+  return decide(store, decision, decision.continue ? 'reject_and_continue' : 'reject');
+}
+
+/** Records whether an interrupted side effect happened: its step ends as done or as failed. */
+export async function resolveShown(
+  store: Store,
+  decision: ShownDecision & { readonly happened: boolean },
+): Promise<Approval> {
+  if (typeof decision.happened !== 'boolean')
+    throw new AgentrtError('invalid_argument', 'happened must be true or false');
+  return decide(store, decision, decision.happened ? 'happened' : 'did_not_happen');
+}
+
+/** Ends an unfinished run, and its unfinished descendants. */
+export async function cancel(
+  store: Store,
+  { runId, ...signature }: Signature & { readonly runId: string },
+): Promise<void> {
+  checkSignature(signature);
+  await store.apply(runId, (draft) => cancelRun(draft, signature), signature.observer);
+  const family = await store.read.children(runId);
+  for (const { id } of family) {
+    await store.apply(
+      id,
+      (draft) => (isFinished(draft.run.status) ? undefined : cancelRun(draft, signature)),
+      signature.observer,
+    );
+    family.push(...(await store.read.children(id)));
+  }
+}

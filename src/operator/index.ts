@@ -1,0 +1,27 @@
+export { getApproval, listPending, pendingApproval, type ApprovalPage, type PendingOptions } from './approvals.ts';
+export {
+  approveShown,
+  cancel,
+  checkSignature,
+  rejectShown,
+  resolveShown,
+  type ShownDecision,
+  type Signature,
+} from './decisions.ts';
+export { commandFor, formatApproval, formatTime, type FormatOptions } from './format.ts';
+export { resolveId } from './ids.ts';
+export { eventJson, eventText, jsonlObserver, textObserver, type Sink, type TraceObserver } from './trace.ts';
+export { verifyChain, type ChainReport, type VerifyOptions } from './verify.ts';
+export {
+  countEvents,
+  getRun,
+  listRuns,
+  MAX_FIELD_BYTES,
+  runEvents,
+  showRun,
+  summarizeApproval,
+  type ApprovalSummary,
+  type RunDetails,
+  type RunSummary,
+  type StepSummary,
+} from './views.ts';
