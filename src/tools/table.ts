@@ -4,6 +4,7 @@ import { ask } from './ask.ts';
 import type { Builtin } from './builtin.ts';
 import { deleteFile, editFile, moveFile, writeFile } from './files/change.ts';
 import { listFiles, readFile } from './files/read.ts';
+import { catalog, report, validate } from './librarian.ts';
 import { search } from './search/search.ts';
 
 /** Every tool that an AGENT.md can name. Arguments reach a row only after they fit its `input`. */
@@ -16,6 +17,9 @@ const TABLE: readonly Builtin<unknown>[] = [
   moveFile,
   deleteFile,
   ask,
+  catalog,
+  validate,
+  report,
 ];
 
 /** The tools that a declaration names. Throws `invalid_declaration` if it, or an `auto` rule, names something unknown. */

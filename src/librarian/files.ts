@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
+import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
+
+/** Where `path` leads with every link resolved, even if its last parts do not exist yet. */
+export function realPathOf(path: string): string {
+  // The native call, because the other removes `..` before it resolves the link in front of it.
+  if (existsSync(path) || dirname(path) === path) return realpathSync.native(path);
+  const joined = join(realPathOf(dirname(path)), basename(path));
+  return existsSync(joined) ? realpathSync.native(joined) : joined;
+}
+
+/** True when `path` is `folder` or lies under it. Both are real paths. */
+export function isWithin(folder: string, path: string): boolean {
+  return join(path, sep).startsWith(join(folder, sep));
+}
+
+/** The real path of a folder that must exist. */
+export function existingFolder(path: string): string {
+  if (existsSync(path) && statSync(path).isDirectory()) return realpathSync.native(path);
+  throw new AgentrtError('no_such_folder', `"${path}" is not a folder; give the path of one that exists`);
+}
+
+/**
+ * Puts files into `folder`, leaving the others there alone. All are on disk under other names before the first is
+ * renamed into place, so a failed write changes nothing and a reader never meets half a file.
+ */
+export function replaceFiles(folder: string, files: Readonly<Record<string, string>>): void {
+  const draftOf = (name: string, tag: string): string => join(folder, `.${name}.${tag}.tmp`);
+  const tag = randomUUID();
+  try {
+    mkdirSync(folder, { recursive: true });
+    for (const [name, text] of Object.entries(files)) {
+      if (lstatSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory())
+        throw new Error(`${name} is a folder`);
+      writeFileSync(draftOf(name, tag), text, { flag: 'wx', flush: true });
+    }
+    for (const name of Object.keys(files)) renameSync(draftOf(name, tag), join(folder, name));
+  } catch (error) {
+    for (const name of Object.keys(files)) if (existsSync(draftOf(name, tag))) rmSync(draftOf(name, tag));
+    const message = `cannot write into "${folder}" (${codeOf(error) ?? messageOf(error)}); choose a folder that you can write`;
+    throw new AgentrtError('cannot_write', message, { cause: error });
+  }
+}
