@@ -88,3 +88,12 @@ export function deepFreeze<T>(value: T): T {
   }
   return value;
 }
+
+/** The value that `text` is as JSON, or nothing if it is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

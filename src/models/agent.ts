@@ -1,0 +1,29 @@
+import { cutMiddle, type Agent } from '../core/index.ts';
+import { buildRequest, type Briefing } from './prompt.ts';
+import { parseMove, type Reply } from './reply.ts';
+
+const SHOWN_BACK_BYTES = 2000;
+
+/**
+ * An agent that asks its model for each step, and completes with a `Reply`. `briefing` is read afresh each time.
+ * What `objectTo` says of a reply is shown back to the model.
+ */
+export function modelAgent(briefing: () => Briefing, objectTo?: (reply: Reply) => string | undefined): Agent {
+  return {
+    async decide({ run, steps, tools, model }) {
+      const { text, toolCall } = await model.generate(buildRequest(briefing(), run.goal, steps, tools));
+      if (toolCall) {
+        const reason = text.trim().toWellFormed();
+        return { kind: 'tool_call', tool: toolCall.tool, args: toolCall.args, ...(reason && { reason }) };
+      }
+      const move = parseMove(text);
+      if (move.kind === 'tool_call') return move;
+      const problem = move.kind === 'malformed' ? move.problem : objectTo?.(move.reply);
+      if (move.kind === 'answer' && problem === undefined) return { kind: 'complete', result: move.reply };
+      return {
+        kind: 'retry',
+        message: `${problem}. The reply was: ${cutMiddle(text.toWellFormed(), SHOWN_BACK_BYTES)}`,
+      };
+    },
+  };
+}

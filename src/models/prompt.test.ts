@@ -1,0 +1,66 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { buildRequest, promptText } from './prompt.ts';
+
+const briefing = { name: 'a', role: 'ROLE', memory: '', exchanges: '' };
+const tools = [{ name: 'read_file', description: 'Reads', inputSchema: { type: 'object' } }];
+const step = (index: number, text: string) =>
+  ({
+    index,
+    tool: 'read_file',
+    args: { path: `f${index}` },
+    reason: null,
+    status: 'done',
+    observation: 'result',
+    result: { text },
+    message: null,
+  }) as const;
+const prompt = (given, question, steps) => promptText(buildRequest({ ...briefing, ...given }, question, steps, tools));
+const framing = (text: string) => text.replace(/^<(data-\w+)>\n[^]*?\n<\/\1>$/gm, '[data]');
+
+test('holds the role, tools, memory, exchanges, question and steps, in that order', () => {
+  expect(prompt({ memory: 'MEMORY', exchanges: 'EXCHANGES' }, 'QUESTION', [step(0, 'RESULT')])).toMatch(
+    /ROLE[^]*read_file: Reads[^]*MEMORY[^]*EXCHANGES[^]*QUESTION[^]*"f0"[^]*RESULT/,
+  );
+});
+
+test('G9: nothing in a result, the memory or the question changes the framing, not even an earlier prompt', () => {
+  const build = (text: string) => prompt({ memory: text, exchanges: text }, text, [step(0, text)]);
+  const lines = build('x').split('\n');
+  fc.assert(
+    fc.property(fc.array(fc.constantFrom(...lines), { maxLength: 30 }), (picked) => {
+      expect(framing(build(['x', ...picked].join('\n')))).toBe(framing(build('x')));
+    }),
+  );
+});
+
+test('stays within its budget, whatever the steps hold', () => {
+  const size = fc.integer({ min: 0, max: 40_000 });
+  fc.assert(
+    fc.property(
+      fc.integer({ min: 4000, max: 100_000 }),
+      size,
+      fc.array(size, { maxLength: 60, size: 'max' }),
+      (budget, other, sizes) => {
+        const filler = 'm'.repeat(other);
+        const steps = sizes.map((length, index) => step(index, 'r'.repeat(length)));
+        expect(prompt({ budget, memory: filler, exchanges: filler }, filler, steps).length).toBeLessThanOrEqual(budget);
+      },
+    ),
+  );
+});
+
+test('the newest result is whole, and old large ones are shortened', () => {
+  const text = prompt(
+    {},
+    'q',
+    Array.from({ length: 30 }, (_, index) => step(index, String(index % 10).repeat(30_000))),
+  );
+  expect(text).toContain('9'.repeat(30_000));
+  expect(text).not.toContain('0'.repeat(5000));
+  expect(text).toContain('"f0"');
+});
+
+test('without a budget, a long question is sent whole', () => {
+  expect(prompt({}, 'q'.repeat(1_000_000), [])).toContain('q'.repeat(1_000_000));
+});
