@@ -1,0 +1,79 @@
+import type { Answer, Message, Question } from './message.ts';
+
+/** What the server of a question says while it works. Each notice replaces the last, and none is kept. */
+export interface Notice {
+  /** Who is at work: the agent that was asked, or one that it asked in turn. */
+  readonly agent: string;
+  readonly activity: string;
+  readonly approval?: {
+    readonly id: string;
+    readonly run_id: string;
+    /** The approval as people read it, with the commands that decide it. */
+    readonly text: string;
+  };
+}
+
+/** A question that this process alone holds, until it answers, releases it or dies. */
+export interface Delivery {
+  readonly question: Question;
+  notify(notice: Notice): Promise<void>;
+  /** Makes the answer safe, and only then removes the question. */
+  answer(answer: Answer): Promise<void>;
+  /** Lets the question be delivered again. Does nothing after `answer`. */
+  release(): Promise<void>;
+}
+
+/** An agent's questions. The agent is online until `close`. */
+export interface Inbox {
+  /** Claims the oldest question that nobody holds. Resolves to nothing once `signal` aborts. */
+  next(signal: AbortSignal): Promise<Delivery | undefined>;
+  /** Aborts when someone asks this agent to go offline. */
+  readonly stopRequested: AbortSignal;
+  close(): Promise<void>;
+}
+
+export interface Presence {
+  readonly pid: number;
+}
+
+export interface Pending {
+  readonly id: string;
+  /** Missing while the message cannot be read. */
+  readonly question?: Question;
+  readonly notice?: Notice;
+}
+
+export type Whereabouts =
+  { readonly state: 'unknown' | 'pending' } | { readonly state: 'answered'; readonly answer: Answer };
+
+export interface Waiting {
+  readonly signal: AbortSignal;
+  readonly onNotice?: (notice: Notice) => void;
+}
+
+/** How questions and answers travel. Delivery is at least once; the run keyed by message id makes the effect once. */
+export interface Transport {
+  /** Stores the question durably. Does nothing if its id is already pending or answered. */
+  send(question: Question): Promise<void>;
+  lookup(agent: string, id: string): Promise<Whereabouts>;
+  /** Rejects with the signal's reason. The answer stays until it is discarded. */
+  awaitAnswer(agent: string, id: string, waiting: Waiting): Promise<Answer>;
+  discard(answer: Answer): Promise<void>;
+
+  /** Claims one question, unless it is held, answered or unknown. */
+  claim(agent: string, id: string): Promise<Delivery | undefined>;
+  /** Throws `already_online` where an agent can have only one server. */
+  goOnline(agent: string): Promise<Inbox>;
+  requestStop(agent: string): Promise<void>;
+
+  agents(): Promise<string[]>;
+  /** Nothing while the agent is offline. */
+  presence(agent: string): Promise<Presence | undefined>;
+  lastActive(agent: string): Promise<Date | undefined>;
+  /** Unanswered questions, oldest first. */
+  pending(agent: string): Promise<Pending[]>;
+  memoryLog(agent: string): Promise<string>;
+  /** Every message so far, in order, and then new ones until `follow` aborts. `onCaughtUp` is called in between. */
+  messages(options?: { follow?: AbortSignal; onCaughtUp?: () => void }): AsyncIterable<Message>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,96 @@
+import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../core/index.ts';
+import type { Delivery, Notice } from '../contract.ts';
+import { answerTo, failure, objectIn, parseQuestion, type Message, type Question } from '../message.ts';
+import { readText, remove, replaceFile } from './disk.ts';
+import { findInLog, logMessage, logSize } from './event-log.ts';
+import { messagePath, readMessage, type Layout } from './layout.ts';
+import { lockHolder, tryLock } from './lock.ts';
+
+/** How long a message must stay unreadable and unchanged to count as malformed. */
+export const SETTLE_MS = 2000;
+
+const claimPath = ({ claims }: Layout, id: string, part: 'lock' | 'notice' | 'offset'): string =>
+  join(claims, `${id}.${part}`);
+
+export const isClaimed = (layout: Layout, id: string): boolean =>
+  lockHolder(claimPath(layout, id, 'lock')) !== undefined;
+
+export const readNotice = (layout: Layout, id: string): Notice | undefined =>
+  objectIn(readText(claimPath(layout, id, 'notice'))) as Notice | undefined;
+
+function forget(layout: Layout, id: string): void {
+  remove(messagePath(layout.inbox, id));
+  remove(claimPath(layout, id, 'notice'));
+  remove(claimPath(layout, id, 'offset'));
+}
+
+/** Logs the messages of one question, each once: after a crash, it first looks at what was logged since the first claim. */
+function loggerFor(layout: Layout, id: string): (message: Message) => Promise<void> {
+  const marker = claimPath(layout, id, 'offset');
+  const since = existsSync(marker) ? Number(readText(marker)) || 0 : undefined;
+  if (since === undefined) writeFileSync(marker, String(logSize(layout.eventLog)));
+  return async (message) => {
+    if (since !== undefined && findInLog(layout.eventLog, since, message.type, layout.agent, id)) return;
+    await logMessage(layout.eventLog, message);
+  };
+}
+
+async function setAside(layout: Layout, id: string, problem: string): Promise<void> {
+  const rationale = `the message is malformed: ${problem} (it was moved to inbox/.malformed)`;
+  const answer = answerTo({ id, from: 'unknown', to: layout.agent }, failure('invalid_message', rationale));
+  await loggerFor(layout, id)(answer);
+  replaceFile(messagePath(layout.outbox, id), `${JSON.stringify(answer, null, 2)}\n`);
+  const shelf = join(layout.inbox, '.malformed');
+  mkdirSync(shelf, { recursive: true });
+  rmSync(messagePath(shelf, id), { recursive: true, force: true });
+  renameSync(messagePath(layout.inbox, id), messagePath(shelf, id));
+  forget(layout, id);
+}
+
+async function takeQuestion(layout: Layout, id: string): Promise<Question | 'unfinished' | undefined> {
+  // The answer is looked for first: whoever collects it removes the question before the answer.
+  if (existsSync(messagePath(layout.outbox, id))) return void forget(layout, id);
+  const file = readMessage(messagePath(layout.inbox, id));
+  if (!file) return undefined;
+  try {
+    return parseQuestion(file.text, layout.agent, id);
+  } catch (error) {
+    if (file.quietMs < SETTLE_MS && !objectIn(file.text)) return 'unfinished';
+    await setAside(layout, id, messageOf(error));
+    return undefined;
+  }
+}
+
+/** The question stays in the inbox while it is held, so that the death of its holder loses nothing. */
+export async function claim(layout: Layout, id: string): Promise<Delivery | 'unfinished' | undefined> {
+  if (!lstatSync(messagePath(layout.inbox, id), { throwIfNoEntry: false })) return undefined;
+  const unlock = tryLock(claimPath(layout, id, 'lock'));
+  if (!unlock) return undefined;
+  try {
+    mkdirSync(layout.outbox, { recursive: true });
+    remove(claimPath(layout, id, 'notice'));
+    const question = await takeQuestion(layout, id);
+    if (typeof question !== 'object') {
+      unlock();
+      return question;
+    }
+    const log = loggerFor(layout, id);
+    if (question.version === undefined) await log(question);
+    return {
+      question,
+      notify: async (notice) => replaceFile(claimPath(layout, id, 'notice'), JSON.stringify(notice), { sync: false }),
+      answer: async (answer) => {
+        await log(answer);
+        replaceFile(messagePath(layout.outbox, id), `${JSON.stringify(answer, null, 2)}\n`);
+        forget(layout, id);
+        unlock();
+      },
+      release: async () => unlock(),
+    };
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}

@@ -1,0 +1,20 @@
+export { collect } from './collect.ts';
+export type { Delivery, Inbox, Notice, Pending, Transport } from './contract.ts';
+export { appendSynced, readText, replaceFile } from './files/disk.ts';
+export { tryLock } from './files/lock.ts';
+export { openFileTransport } from './files/transport.ts';
+export { agentsIn } from './files/layout.ts';
+export { watchFolder } from './files/watch.ts';
+export {
+  answerTo,
+  failure,
+  isMessageId,
+  MAX_QUESTION_BYTES,
+  newQuestion,
+  type Answer,
+  type Message,
+  type Question,
+} from './message.ts';
+export { locateProject, stateDir, type Project } from './project.ts';
+export { createBell, firstOf, pause } from './wait.ts';
+export { isUnavailable } from './unavailable.ts';

@@ -1,0 +1,124 @@
+import { AgentrtError, isList, isObject, parseJson } from '../core/index.ts';
+import { answerIn, type Reply } from '../models/index.ts';
+
+/** On the messages that we write. It also says that their writer put them in the event log. */
+export const MESSAGE_VERSION = 1;
+export const MAX_QUESTION_BYTES = 8 * 1024 * 1024;
+
+export interface Question {
+  readonly version?: number;
+  readonly id: string;
+  readonly from: string;
+  readonly to: string;
+  readonly type: 'question';
+  readonly timestamp: string;
+  readonly body: string;
+  readonly parent_run_id?: string;
+  /** The agents that wait on this question, outermost first. */
+  readonly chain?: readonly string[];
+}
+
+export interface Answer extends Reply {
+  readonly version?: number;
+  readonly id: string;
+  readonly from: string;
+  readonly to?: string;
+  readonly type: 'answer';
+  readonly timestamp: string;
+  readonly run_id?: string;
+  /** Why there is no answer, in snake case, when that was not the agent's own choice. `rationale` has the words. */
+  readonly error?: string;
+}
+
+export type Message = Question | Answer;
+
+/** An id names a file or a subject, so it never holds a separator and is never hidden. */
+export const isMessageId = (id: string): boolean => /^\w[\w.@+=:-]{0,199}$/.test(id);
+
+/** Ids sort by the time of asking. */
+function newId(timestamp: string): string {
+  const time = timestamp.replace(/^(\d+)-(\d+)-(\d+)T(\d+):(\d+):(\d+)\.(\d+)Z$/, '$1$2$3-$4$5$6-$7');
+  return `ask-${time}${Math.random().toString(36).slice(2, 10)}`;
+}
+
+function checkedBody(body: string): string {
+  if (body.trim() === '') throw new AgentrtError('invalid_message', 'the question is empty');
+  if (Buffer.byteLength(body) > MAX_QUESTION_BYTES) {
+    throw new AgentrtError('invalid_message', 'the question is over 8 MiB; put the text in a file and name the file');
+  }
+  return body.toWellFormed();
+}
+
+export function newQuestion(
+  fields: Pick<Question, 'from' | 'to' | 'body' | 'parent_run_id' | 'chain'> & { id?: string },
+): Question {
+  const timestamp = new Date().toISOString();
+  const { id = newId(timestamp), from, to, body, ...origin } = fields;
+  return { version: MESSAGE_VERSION, id, from, to, type: 'question', timestamp, body: checkedBody(body), ...origin };
+}
+
+export function answerTo(
+  { id, from, to }: Pick<Question, 'id' | 'from' | 'to'>,
+  reply: Reply & Pick<Answer, 'run_id' | 'error'>,
+): Answer {
+  const timestamp = new Date().toISOString();
+  return { version: MESSAGE_VERSION, id, from: to, to: from, type: 'answer', timestamp, ...reply };
+}
+
+export const failure = (error: string, rationale: string): Reply & { error: string } => ({
+  answer: null,
+  rationale,
+  refs: [],
+  error,
+});
+
+/** The object that `text` is as JSON, if it is one. */
+export function objectIn(text: string): Record<string, unknown> | undefined {
+  const value = parseJson(text);
+  return isObject(value) ? value : undefined;
+}
+
+const textOr = (value: unknown, fallback: string): string =>
+  typeof value === 'string' ? value.toWellFormed() : fallback;
+
+/** Reads what was delivered to `agent` under `id`. Throws `invalid_message`. */
+export function parseQuestion(text: string, agent: string, id: string): Question {
+  const fail = (problem: string): never => {
+    throw new AgentrtError('invalid_message', problem);
+  };
+  if (!isMessageId(id)) fail('its name must be up to 200 letters, digits or any of _ . @ + = : -');
+  const given = objectIn(text) ?? fail('it is not a JSON object; quotes and line breaks in a string need escaping');
+  if (given['id'] !== undefined && given['id'] !== id) fail(`its "id" must be "${id}", like its name`);
+  if (textOr(given['type'], 'question').toLowerCase() !== 'question') fail('its "type" must be "question"');
+  const { version, body, parent_run_id, chain } = given;
+  if (typeof version === 'number' && version > MESSAGE_VERSION) fail('it is of a newer format; upgrade agentrt');
+  return {
+    ...(version === MESSAGE_VERSION && { version }),
+    id,
+    from: textOr(given['from'], 'unknown').slice(0, 200).toWellFormed(),
+    to: agent,
+    type: 'question',
+    timestamp: textOr(given['timestamp'], ''),
+    body: checkedBody(typeof body === 'string' ? body : fail('its "body" must be the question, as a string')),
+    ...(typeof parent_run_id === 'string' && { parent_run_id }),
+    ...(isList(chain) && { chain: chain.slice(-20).map((name) => textOr(name, '?').slice(0, 100).toWellFormed()) }),
+  };
+}
+
+/** Reads an answer. Other programs pass on whatever their model printed, so any text is one. */
+export function parseAnswer(text: string, agent: string, id: string): Answer {
+  const given = objectIn(text);
+  const reply = answerIn(text);
+  const envelope = { id, from: agent, type: 'answer', timestamp: new Date().toISOString() } as const;
+  if (given?.['version'] === MESSAGE_VERSION && given['type'] === 'answer') {
+    const { to, timestamp, run_id, error } = given;
+    const texts = Object.entries({ to, timestamp, run_id, error }).filter(([, value]) => typeof value === 'string');
+    return { version: MESSAGE_VERSION, ...envelope, ...reply, ...Object.fromEntries(texts) };
+  }
+  if (text.trim() === '') return { ...envelope, ...failure('empty_answer', 'its answer was empty') };
+  // The bash loop's way of saying that its model failed.
+  if (reply.answer === 'error' && reply.rationale === 'invocation failed') {
+    return { ...envelope, ...failure('model_unavailable', 'its model could not be run') };
+  }
+  return { ...envelope, ...reply };
+}
