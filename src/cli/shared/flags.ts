@@ -65,3 +65,14 @@ export function parseArguments<const Spec extends FlagSpec>(
   }
   return { flags: flags as ParsedArguments<Spec>['flags'], words: [...words, ...rest] };
 }
+
+const MS_PER_UNIT: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const MAX_DURATION_MS = 24 * 24 * 3_600_000;
+
+/** A flag's duration, given in seconds or with a unit, as in `90`, `0.5`, `500ms` or `5m`. */
+export function millisecondsOf(flag: string, given: string): number {
+  const [, count, unit = 's'] = /^(\d+\.?\d*|\.\d+)(ms|s|m|h)?$/.exec(given) ?? [];
+  const ms = Math.ceil(Number(count) * (MS_PER_UNIT[unit] ?? NaN));
+  if (ms <= MAX_DURATION_MS) return ms;
+  throw new UsageError(`${flag} takes seconds, or a time such as 5m, up to 24 days; not "${given}"`);
+}

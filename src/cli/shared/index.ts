@@ -1,3 +1,3 @@
-export { parseArguments, type Flags, type FlagSpec } from './flags.ts';
+export { millisecondsOf, parseArguments, type Flags, type FlagSpec } from './flags.ts';
 export { answeredAbout, notify, print, printJson, runProgram, UsageError } from './program.ts';
 export { formatTable } from './table.ts';

@@ -1,0 +1,85 @@
+import { AgentrtError, clip, codeOf, isFinished, isObject, type Agent, type Run } from '../core/index.ts';
+import { builtinAgent, modelAgent } from '../models/index.ts';
+import { toolboxFor } from '../tools/index.ts';
+import type { Delivery } from '../transport/index.ts';
+import type { Delegate } from './delegate.ts';
+import { driverFor, driverName, type Host } from './host.ts';
+import type { LoadedAgent } from './load.ts';
+import { memoryOf, recall } from './memory.ts';
+import { startWatchdog } from './watchdog.ts';
+
+export interface Work {
+  readonly host: Host;
+  readonly delivery: Delivery;
+  readonly delegate: Delegate;
+  readonly runId: string;
+  readonly signal: AbortSignal;
+}
+
+function mindOf({ project }: Host, { declaration, model }: LoadedAgent): Agent {
+  const { name, role, promptBudget: budget } = declaration;
+  return model.kind === 'builtin'
+    ? builtinAgent
+    : modelAgent(() => ({ name, role, budget, ...recall(memoryOf(project, name)) }));
+}
+
+/** `agent`, saying what it is doing before and after each decision. */
+function narrated(agent: Agent, say: (activity: string) => Promise<void>): Agent {
+  return {
+    async decide(input) {
+      await say('thinking');
+      const decision = await agent.decide(input);
+      if (decision.kind === 'tool_call') {
+        const subject = isObject(decision.args)
+          ? Object.values(decision.args).find((value) => typeof value === 'string')
+          : '';
+        await say(clip(`${decision.tool} ${subject ?? ''}`, 100));
+      }
+      return decision;
+    },
+  };
+}
+
+/** A parent that this database does not know, such as one on a bash peer's side, is not linked. */
+async function parentOf({ host: { store }, delivery: { question }, runId }: Work): Promise<string | undefined> {
+  const parent = question.parent_run_id && (await store.read.run(question.parent_run_id))?.run;
+  if (parent && isFinished(parent.status) && !(await store.read.run(runId))) {
+    throw new AgentrtError('invalid_message', 'the run that asked has ended');
+  }
+  return parent ? parent.id : undefined;
+}
+
+/** Takes the question's run as far as it goes without waiting. It is `held` if another process has its lease. */
+export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'held' | 'stuck'> {
+  const { host, delivery, delegate, signal } = work;
+  const { declaration } = loaded;
+  const { id, from, to, body, chain } = delivery.question;
+  const { root, agentsDir, db } = host.project;
+  const watchdog = startWatchdog(host.stuckAfterMs);
+  const say = (activity: string): Promise<void> => {
+    watchdog.feed();
+    return delivery.notify({ agent: to, activity });
+  };
+  try {
+    const driver = driverFor(host, loaded, {
+      name: driverName(to),
+      agent: narrated(mindOf(host, loaded), say),
+      ...toolboxFor({ declaration, root, agentsDir, dbPath: db, ask: delegate.ask }),
+    });
+    await say('working');
+    return await driver.start(body, {
+      ...declaration.limits,
+      key: id,
+      context: { agent: to, from, question: clip(body, 200), chain },
+      parentRunId: await parentOf(work),
+      signal: AbortSignal.any([signal, watchdog.signal]),
+    });
+  } catch (error) {
+    signal.throwIfAborted();
+    if (watchdog.signal.aborted) return 'stuck';
+    if (codeOf(error) === 'run_leased' || codeOf(error) === 'lease_lost') return 'held';
+    throw error;
+  } finally {
+    watchdog.stop();
+  }
+}

@@ -1,0 +1,63 @@
+import type { Agent, Policy } from '../core/index.ts';
+import { modelOf } from '../models/index.ts';
+import { createDriver, type Driver, type Tool } from '../runtime/index.ts';
+import { openStore, type Store } from '../store/index.ts';
+import type { Project, Transport } from '../transport/index.ts';
+import type { LoadedAgent } from './load.ts';
+
+const DEFAULT_STUCK_AFTER_MS = 600_000;
+
+export interface HostOptions {
+  readonly project: Project;
+  readonly transport: Transport;
+  /** Overrides the model of every agent that this process serves. */
+  readonly model?: string | undefined;
+  /** How long one step may take before it is begun again. */
+  readonly stuckAfterMs?: number | undefined;
+  /** Ends the work that goes on after an answer: distilling memory. */
+  readonly signal: AbortSignal;
+  /** Gets what an operator should know. The text is not sanitised. */
+  readonly report: (agent: string, text: string, level: 'info' | 'warning') => void;
+}
+
+/** What all the agents that one process serves have in common. */
+export interface Host extends HostOptions {
+  readonly store: Store;
+  readonly stuckAfterMs: number;
+  /** Agents that are still online here, but take no more questions. */
+  readonly leaving: Set<string>;
+  /** Work that nobody waits for until `close`. It must not reject. */
+  inBackground(work: Promise<void>): void;
+  close(): Promise<void>;
+}
+
+export async function openHost(options: HostOptions): Promise<Host> {
+  const store = await openStore(options.project.db);
+  const background = new Set<Promise<void>>();
+  return {
+    ...options,
+    store,
+    stuckAfterMs: options.stuckAfterMs ?? DEFAULT_STUCK_AFTER_MS,
+    leaving: new Set(),
+    inBackground(work) {
+      background.add(work);
+      void work.then(() => background.delete(work));
+    },
+    async close() {
+      await Promise.all(background);
+      await store.close();
+    },
+  };
+}
+
+/** With a message id, the name of an agent's driver gives the id of that question's run. */
+export const driverName = (agent: string): string => `agent/${agent}`;
+
+export function driverFor(
+  { store }: Host,
+  { declaration, model: choice }: LoadedAgent,
+  parts: { name: string; agent: Agent; tools: Tool[]; policy: Policy },
+): Driver {
+  const model = modelOf(choice);
+  return createDriver({ store, ...parts, model: model && { ...model, price: declaration.price }, takeOverDead: true });
+}

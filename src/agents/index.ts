@@ -1,0 +1,4 @@
+export { openHost, type Host } from './host.ts';
+export { loadAgent } from './load.ts';
+export { serveAgent, serveTeam, type Shutdown } from './runner.ts';
+export { serveOne } from './serve.ts';

@@ -1,0 +1,32 @@
+import { AgentrtError, messageOf } from '../core/index.ts';
+import { chooseModel, MODEL_CHOICES, type ModelChoice } from '../models/index.ts';
+import type { Declaration } from '../permissions/index.ts';
+import { readDeclaration } from '../tools/index.ts';
+import type { Project } from '../transport/index.ts';
+
+/** An agent as this process would serve it. */
+export interface LoadedAgent {
+  readonly declaration: Declaration;
+  readonly model: ModelChoice;
+}
+
+/** Reads an agent's AGENT.md and settles its model: `override`, then ASK_MODEL, then its own. It throws only
+ * what `isUnavailable` knows. */
+export function loadAgent(project: Project, name: string, override: string | undefined): LoadedAgent {
+  const declaration = readDeclaration(project.agentsDir, name);
+  const settings = [
+    ['--model', override],
+    ['ASK_MODEL', process.env['ASK_MODEL']],
+    [`${declaration.file} line ${declaration.lines.get('model')}`, declaration.model],
+  ] as const;
+  const [source, setting] = settings.find(([, value]) => value?.trim()) ?? [];
+  if (setting === undefined) {
+    const ways = `give one with --model, ASK_MODEL or "model:" in ${declaration.file}`;
+    throw new AgentrtError('no_model', `${name} has no model; ${ways}: ${MODEL_CHOICES}`);
+  }
+  try {
+    return { declaration, model: chooseModel(setting, project.root, process.env) };
+  } catch (error) {
+    throw new AgentrtError('invalid_model', `${source}: ${messageOf(error)}`, { cause: error });
+  }
+}

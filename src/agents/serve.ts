@@ -1,0 +1,179 @@
+// The one path by which a question is answered: by `agent-runner`, by `ask up`, and by an `ask` whose agent is offline.
+import { codeOf, isFinished, messageOf, type Run } from '../core/index.ts';
+import type { Reply } from '../models/index.ts';
+import { cancel, formatApproval, getApproval } from '../operator/index.ts';
+import { runIdFor, waitUntilResumable } from '../runtime/index.ts';
+import {
+  answerTo,
+  collect,
+  failure,
+  firstOf,
+  isUnavailable,
+  pause,
+  type Answer,
+  type Delivery,
+  type Notice,
+  type Question,
+} from '../transport/index.ts';
+import { attempt, type Work } from './attempt.ts';
+import { delegateFor } from './delegate.ts';
+import { distil } from './distil.ts';
+import { driverName, type Host } from './host.ts';
+import { loadAgent, type LoadedAgent } from './load.ts';
+import { memoryOf, remember } from './memory.ts';
+import { backoffMs } from './watchdog.ts';
+
+/** Times that one question may get stuck before its run is cancelled. */
+const MAX_STALLS = 3;
+/** How long a cancelled run waits for the run that it asked, which was cancelled with it, to be wound up. */
+const WIND_UP_MS = 2000;
+const NEVER = new AbortController().signal;
+
+export interface Serving {
+  /** Leave at once. */
+  readonly signal: AbortSignal;
+  /** Leave as soon as the run would wait for a person. */
+  readonly drain?: AbortSignal;
+  /** Called whenever the run starts to wait. */
+  readonly onIdle?: () => void;
+}
+
+/** One question, and all that its run needs. */
+type Job = Work & Required<Serving>;
+
+async function waitForTurn({ host, runId, signal, drain }: Job): Promise<void> {
+  const leave = AbortSignal.any([signal, drain]);
+  await waitUntilResumable(host.store, runId, { signal: leave, takeOverDead: true });
+  leave.throwIfAborted();
+}
+
+async function waitForDecision(job: Job, approvalId: string): Promise<void> {
+  const { host, delivery, runId } = job;
+  const approval = await getApproval(host.store, runId, approvalId);
+  const activity = `waits for approval to use ${approval.tool}`;
+  const text = formatApproval(approval, { db: host.store.location });
+  await delivery.notify({ agent: delivery.question.to, activity, approval: { id: approvalId, run_id: runId, text } });
+  host.report(delivery.question.to, `${delivery.question.id} ${activity}, in run ${runId}`, 'info');
+  await waitForTurn(job);
+}
+
+/** Waits as a person's `ask` would, and passes on what it hears, so that an approval surfaces at the top. */
+async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to, id }: Question): Promise<void> {
+  const { store, transport } = host;
+  let latest: Notice | undefined;
+  const leave = new AbortController();
+  const leaveIfBlocked = (): void => void (drain.aborted && latest?.approval && leave.abort());
+  const onNotice = (notice: Notice): void => {
+    latest = notice;
+    delivery.notify(notice).catch((error: unknown) => leave.abort(error));
+    leaveIfBlocked();
+  };
+  const serveHere = (serving: AbortSignal): Promise<void> => serveOne(host, to, id, serving);
+  drain.addEventListener('abort', leaveIfBlocked);
+  try {
+    await firstOf<unknown>(
+      AbortSignal.any([signal, leave.signal]),
+      (waiting) =>
+        collect(transport, to, id, {
+          signal: waiting,
+          onNotice,
+          serve: serveHere,
+          isLeaving: () => host.leaving.has(to),
+        }),
+      async (waiting) => {
+        await waitUntilResumable(store, runId, { signal: waiting });
+        await pause(isFinished((await store.load(runId)).run.status) ? WIND_UP_MS : Infinity, waiting);
+        waiting.throwIfAborted();
+      },
+    );
+  } catch (error) {
+    // The tool meets the same trouble when the run resumes, and tells the model.
+    if (!isUnavailable(error)) throw error;
+  } finally {
+    drain.removeEventListener('abort', leaveIfBlocked);
+  }
+}
+
+async function recoverFromStall({ host, delivery, runId, signal, drain }: Job, stalls: number): Promise<void> {
+  const { id, to } = delivery.question;
+  const problem = `was stuck for ${host.stuckAfterMs / 1000} s`;
+  if (stalls === MAX_STALLS)
+    return cancel(host.store, { runId, by: 'watchdog', note: `it ${problem}, ${stalls} times` });
+  host.report(to, `${id} ${problem}; restarting it in ${backoffMs(stalls) / 1000} s`, 'warning');
+  const leave = AbortSignal.any([signal, drain]);
+  await pause(backoffMs(stalls), leave);
+  leave.throwIfAborted();
+}
+
+/** AGENT.md is read again after each wait, so that what was narrowed meanwhile holds for this run too. */
+async function finish(job: Job): Promise<{ run: Run; loaded: LoadedAgent }> {
+  const { host, delivery, delegate } = job;
+  for (let stalls = 0; ;) {
+    const loaded = loadAgent(host.project, delivery.question.to, host.model);
+    const run = await attempt(job, loaded);
+    if (typeof run === 'object') await delegate.discardAnswers(isFinished(run.status));
+    if (typeof run === 'object' && isFinished(run.status)) return { run, loaded };
+    job.onIdle();
+    if (run === 'stuck') await recoverFromStall(job, ++stalls);
+    else if (run === 'held') await waitForTurn(job);
+    else if (run.pendingApprovalId) await waitForDecision(job, run.pendingApprovalId);
+    else await waitForAgent(job, delegate.lastSent());
+  }
+}
+
+function answerFrom(question: Question, { id, status, result, reason, detail }: Run): Answer {
+  if (status === 'COMPLETED') return answerTo(question, { ...(result as unknown as Reply), run_id: id });
+  const code = reason ?? 'failed';
+  const words = code.replaceAll('_', ' ');
+  const rationale = detail && code === 'model_unavailable' ? detail : [words, detail].filter(Boolean).join(': ');
+  return answerTo(question, { ...failure(code, rationale), run_id: id });
+}
+
+/** Answers a question, or throws and leaves it for another server. Whichever step a crash cuts, none is done twice. */
+export async function serve(
+  host: Host,
+  delivery: Delivery,
+  { signal, drain = NEVER, onIdle = () => {} }: Serving,
+): Promise<void> {
+  const { question } = delivery;
+  const runId = runIdFor(driverName(question.to), question.id);
+  try {
+    const isRepeat = (await host.store.read.run(runId)) !== undefined;
+    const delegate = delegateFor(host, question);
+    const { run, loaded } = await finish({
+      host,
+      delivery,
+      delegate,
+      runId,
+      signal,
+      drain: AbortSignal.any([drain]),
+      onIdle,
+    });
+    const answer = answerFrom(question, run);
+    await remember(memoryOf(host.project, question.to), question, answer, { isRepeat, signal });
+    await delivery.answer(answer);
+    host.report(
+      question.to,
+      `${answer.error ? `could not answer (${answer.error})` : 'answered'}: ${question.id}`,
+      'info',
+    );
+    host.inBackground(distil(host, loaded));
+  } catch (error) {
+    // No later attempt at this message could do better.
+    if (codeOf(error) !== 'key_conflict' && codeOf(error) !== 'invalid_message') throw error;
+    const problem =
+      codeOf(error) === 'key_conflict' ? 'its id was used before, for another question' : messageOf(error);
+    await delivery.answer(answerTo(question, failure('invalid_message', `the message was refused: ${problem}`)));
+  } finally {
+    await delivery.release();
+  }
+}
+
+/** Serves one question of an offline agent, unless another process holds it. */
+export async function serveOne(host: Host, agent: string, id: string, signal: AbortSignal): Promise<void> {
+  const { declaration } = loadAgent(host.project, agent, host.model);
+  const delivery = await host.transport.claim(agent, id);
+  if (!delivery) return;
+  for (const warning of declaration.warnings) host.report(agent, warning, 'warning');
+  await serve(host, delivery, { signal });
+}

@@ -1,0 +1,25 @@
+const MAX_TICK_MS = 1000;
+const FIRST_BACKOFF_MS = 1000;
+const MAX_BACKOFF_MS = 60_000;
+
+export interface Watchdog {
+  /** Aborts once `limitMs` has passed without `feed`. */
+  readonly signal: AbortSignal;
+  readonly feed: () => void;
+  stop(): void;
+}
+
+/** It counts its own ticks and reads no clock, so the hours that a laptop slept count as one tick. */
+export function startWatchdog(limitMs: number): Watchdog {
+  const stuck = new AbortController();
+  const tickMs = Math.min(MAX_TICK_MS, limitMs / 4);
+  let idleMs = 0;
+  const timer = setInterval(() => {
+    idleMs += tickMs;
+    if (idleMs > limitMs) stuck.abort();
+  }, tickMs);
+  return { signal: stuck.signal, feed: () => void (idleMs = 0), stop: () => clearInterval(timer) };
+}
+
+/** How long to wait after the `failures`th failure in a row. */
+export const backoffMs = (failures: number): number => Math.min(FIRST_BACKOFF_MS * 2 ** (failures - 1), MAX_BACKOFF_MS);

@@ -1,0 +1,60 @@
+import { loadAgent } from '../../agents/index.ts';
+import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
+import { missingProgram } from '../../models/index.ts';
+import { print } from '../shared/index.ts';
+import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
+
+/** The permission without which a tool can do nothing. */
+const NEEDS = {
+  write_file: 'write',
+  edit_file: 'write',
+  move_file: 'write',
+  delete_file: 'write',
+  ask: 'ask',
+  run_command: 'exec',
+  fetch_url: 'network',
+} as const;
+
+interface Finding {
+  readonly level: 'ok' | 'warning' | 'error';
+  readonly text: string;
+}
+
+function examine({ project, flags }: Session, name: string, team: readonly string[]): Finding[] {
+  try {
+    const { declaration, model } = loadAgent(project, name, flags.model);
+    const { tools, permissions, warnings } = declaration;
+    const missing = missingProgram(model);
+    const doubts = [
+      ...warnings,
+      ...Object.entries(NEEDS)
+        .filter(([tool, permission]) => tools.includes(tool) && permissions[permission].length === 0)
+        .map(([tool, permission]) => `every call of ${tool} will be denied, as permissions.${permission} is empty`),
+      ...permissions.ask
+        .filter((other) => other !== '*' && !team.includes(other))
+        .map((other) => `permissions.ask names "${other}", which is no agent`),
+      ...(model.kind === 'builtin' && !tools.includes('search')
+        ? ['the builtin model cannot answer without the search tool']
+        : []),
+      ...(Object.hasOwn(COMMANDS, name) ? [`its name is also a command; ask it with: ask -- ${name} "…"`] : []),
+    ];
+    const verdict: Finding = missing
+      ? { level: 'error', text: `the model program "${missing}" was not found; install it, or choose another model` }
+      : { level: 'ok', text: `model ${model.name}; tools ${tools.join(', ') || 'none'}` };
+    return [verdict, ...doubts.map((text) => ({ level: 'warning' as const, text }))];
+  } catch (error) {
+    return [{ level: 'error', text: messageOf(error) }];
+  }
+}
+
+/** Calls no model, so it costs nothing, and cannot tell whether a login is good. */
+export async function doctor(session: Session, [only]: string[]): Promise<number> {
+  if (only !== undefined) await requireAgent(session, only);
+  const team = await session.transport.agents();
+  if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(session.project));
+  const findings = (only === undefined ? team : [only]).flatMap((name) =>
+    examine(session, name, team).map((finding) => ({ name, ...finding })),
+  );
+  for (const { name, level, text } of findings) print(sanitize(`${level.padEnd(8)}${name}: ${text}`));
+  return findings.some(({ level }) => level === 'error') ? EXIT.unavailable : EXIT.answered;
+}

@@ -1,0 +1,169 @@
+import { join } from 'node:path';
+import { AgentrtError, clip, sanitize, sanitizeLines } from '../../core/index.ts';
+import { pause, type Message, type Pending } from '../../transport/index.ts';
+import { notify, print, printJson } from '../shared/index.ts';
+import { timeoutMsOf } from './question.ts';
+import { EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
+
+const DEFAULT_TAIL_LINES = 10;
+const DOWN_CHECK_MS = 50;
+
+const oneLine = (text: unknown, maxCharacters: number): string =>
+  clip(String(text).slice(0, 2000).trim().replace(/\s+/g, ' '), maxCharacters);
+
+function printTable(rows: readonly string[][]): void {
+  const clean = rows.map((row) => row.map(sanitize));
+  const widths = (clean[0] ?? []).map((_, column) =>
+    clean.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  for (const row of clean)
+    print(
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    );
+}
+
+export async function who({ project, transport, flags }: Session): Promise<number> {
+  const agents = await transport.agents();
+  if (agents.length === 0) notify(sanitize(noAgentsHint(project)));
+  if (flags.json) printJson(agents);
+  else for (const name of agents) print(sanitize(name));
+  return EXIT.answered;
+}
+
+export async function where(session: Session, [agent]: string[]): Promise<number> {
+  if (agent !== undefined) await requireAgent(session, agent);
+  const path = join(session.project.agentsDir, agent ?? '');
+  if (session.flags.json) printJson({ path });
+  else print(sanitize(path));
+  return EXIT.answered;
+}
+
+interface Waiting {
+  readonly message_id: string;
+  readonly agent: string;
+  readonly activity: string;
+  readonly run_id: string;
+  readonly approval_id: string;
+}
+
+interface Status {
+  readonly agent: string;
+  readonly status: 'running' | 'stopped';
+  readonly inbox: number;
+  readonly pid: number | null;
+  readonly last_active: string | null;
+  readonly waiting: readonly Waiting[];
+}
+
+/** With no server, nobody updates a notice when its approval is decided, so the database is asked. */
+async function waitingAmong(session: Session, pending: readonly Pending[], isOnline: boolean): Promise<Waiting[]> {
+  const noticed = pending.flatMap(({ id, notice }): Waiting[] => {
+    if (!notice?.approval) return [];
+    const { agent, activity, approval } = notice;
+    return [{ message_id: id, agent, activity, run_id: approval.run_id, approval_id: approval.id }];
+  });
+  if (isOnline || noticed.length === 0) return noticed;
+  return (await import('./prompt.ts')).stillPending(session.project, noticed);
+}
+
+async function statusOf(session: Session, agent: string): Promise<Status> {
+  const { transport } = session;
+  const [presence, pending] = [await transport.presence(agent), await transport.pending(agent)];
+  return {
+    agent,
+    status: presence ? 'running' : 'stopped',
+    inbox: pending.length,
+    pid: presence?.pid ?? null,
+    last_active: (await transport.lastActive(agent))?.toISOString().replace(/\.\d+Z$/, 'Z') ?? null,
+    waiting: await waitingAmong(session, pending, presence !== undefined),
+  };
+}
+
+export async function status(session: Session, [agent]: string[]): Promise<number> {
+  if (agent === undefined) {
+    const all = await Promise.all((await session.transport.agents()).map((name) => statusOf(session, name)));
+    const rows = all.map((one) =>
+      [one.agent, one.status, one.inbox, one.waiting.length, one.pid ?? '-', one.last_active ?? 'never'].map(String),
+    );
+    if (session.flags.json) printJson(all);
+    else printTable([['AGENT', 'STATUS', 'INBOX', 'WAITING', 'PID', 'LAST_ACTIVE'], ...rows]);
+    return EXIT.answered;
+  }
+  await requireAgent(session, agent);
+  const found = await statusOf(session, agent);
+  const lines = [
+    `STATUS: ${found.status}`,
+    `INBOX: ${found.inbox} pending`,
+    ...(found.pid === null ? [] : [`PID: ${found.pid}`]),
+    `LAST_ACTIVE: ${found.last_active ?? 'never'}`,
+    ...found.waiting.map((one) => `WAITING: ${one.message_id}: ${one.agent} ${one.activity} (run ${one.run_id})`),
+  ];
+  if (session.flags.json) printJson(found);
+  else print(lines.map(sanitize).join('\n'));
+  return EXIT.answered;
+}
+
+export async function log(session: Session, [agent = '']: string[]): Promise<number> {
+  await requireAgent(session, agent);
+  process.stdout.write(sanitizeLines(await session.transport.memoryLog(agent)));
+  return EXIT.answered;
+}
+
+export async function peek(session: Session, [agent = '']: string[]): Promise<number> {
+  await requireAgent(session, agent);
+  const pending = await session.transport.pending(agent);
+  if (session.flags.json) printJson(pending.map(({ id, question }) => question ?? { id }));
+  else
+    printTable(
+      pending.map(({ id, question }) => [
+        id,
+        oneLine(question?.from ?? '?', 30),
+        oneLine(question?.body ?? '(unreadable)', 100),
+      ]),
+    );
+  return EXIT.answered;
+}
+
+function messageLine(message: Message): string {
+  const text = message.type === 'question' ? message.body : (message.answer ?? `(none) ${message.rationale}`);
+  const route = `${oneLine(message.from, 60)} -> ${oneLine(message.to ?? '?', 60)}`;
+  return sanitize(`${oneLine(message.timestamp, 30)} ${message.id} ${route} ${message.type}: ${oneLine(text, 200)}`);
+}
+
+export async function tail(session: Session, [agent]: string[]): Promise<number> {
+  const { transport, flags } = session;
+  if (agent !== undefined) await requireAgent(session, agent);
+  const { lines = DEFAULT_TAIL_LINES } = flags;
+  const lineOf = (message: Message): string => (flags.json ? JSON.stringify(message) : messageLine(message));
+  let backlog: Message[] | undefined = [];
+  const onCaughtUp = (): void => {
+    for (const message of backlog?.slice(Math.max(0, backlog.length - lines)) ?? []) print(lineOf(message));
+    backlog = undefined;
+  };
+  const follow = flags['no-follow'] ? undefined : new AbortController().signal;
+  for await (const message of transport.messages({ follow, onCaughtUp })) {
+    if (agent !== undefined && message.from !== agent && message.to !== agent) continue;
+    if (!backlog) print(lineOf(message));
+    else if (backlog.push(message) > 2 * lines) backlog.splice(0, backlog.length - lines);
+  }
+  return EXIT.answered;
+}
+
+export async function down(session: Session, [agent = '']: string[]): Promise<number> {
+  const { transport } = session;
+  await requireAgent(session, agent);
+  const timeoutMs = timeoutMsOf(session);
+  const deadline = timeoutMs === undefined ? new AbortController().signal : AbortSignal.timeout(timeoutMs);
+  const pid = (await transport.presence(agent))?.pid;
+  await transport.requestStop(agent);
+  while (pid !== undefined && (await transport.presence(agent))?.pid === pid) {
+    if (deadline.aborted)
+      throw new AgentrtError('timed_out', `${agent} is still finishing its work, and goes offline after it`);
+    await pause(DOWN_CHECK_MS, deadline);
+  }
+  print(sanitize(`${agent} ${pid === undefined ? 'was not online' : 'is offline'}`));
+  return EXIT.answered;
+}

@@ -1,0 +1,52 @@
+#!/usr/bin/env node
+import { codeOf } from '../../core/index.ts';
+import { isUnavailable } from '../../transport/index.ts';
+import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
+import { askQuestion, waitForAnswer } from './question.ts';
+import { COMMANDS, EXIT, FLAGS, HELP, openSession, type Session } from './session.ts';
+
+const USAGE_CODES = ['usage', 'invalid_message'];
+
+/** The command that `words` name. An agent with a command's name is asked after `--`. */
+function commandOf(argv: readonly string[], words: readonly string[]): keyof typeof COMMANDS | undefined {
+  const isLiteral = argv.includes('--') && argv.length - argv.indexOf('--') - 1 === words.length;
+  return !isLiteral && Object.hasOwn(COMMANDS, words[0] ?? '') ? (words[0] as keyof typeof COMMANDS) : undefined;
+}
+
+async function run(command: keyof typeof COMMANDS | undefined, session: Session, words: string[]): Promise<number> {
+  if (command === undefined) return askQuestion(session, words);
+  const { operands, flags } = COMMANDS[command];
+  const given = words.slice(1);
+  const wanted = operands.split(' ').filter(Boolean);
+  if (given.length > wanted.length || given.length < wanted.filter((word) => word.startsWith('<')).length) {
+    throw new UsageError(`the form is: ask ${command} ${operands}`.trim());
+  }
+  const stray = Object.keys(session.flags).find((flag) => !flags.split(' ').includes(flag));
+  if (stray) throw new UsageError(`ask ${command} takes no --${stray}`);
+  if (command === 'wait') return waitForAnswer(session, given);
+  // Loaded on demand, which keeps a question to an online agent quick.
+  if (command === 'init') return (await import('./init.ts')).init(session);
+  if (command === 'up') return (await import('./serving.ts')).up(session, given);
+  if (command === 'doctor') return (await import('./doctor.ts')).doctor(session, given);
+  return (await import('./inspect.ts'))[command](session, given);
+}
+
+async function main(argv: string[]): Promise<number> {
+  const { flags, words } = parseArguments(argv, FLAGS);
+  if (answeredAbout(flags, HELP)) return EXIT.answered;
+  const session = openSession(flags);
+  try {
+    return await run(commandOf(argv, words), session, words);
+  } finally {
+    await session.transport.close();
+  }
+}
+
+function exitCodeFor(error: unknown): number {
+  const code = codeOf(error) ?? '';
+  if (USAGE_CODES.includes(code)) return EXIT.usage;
+  if (code === 'timed_out') return EXIT.timedOut;
+  return isUnavailable(error) ? EXIT.unavailable : EXIT.internal;
+}
+
+await runProgram({ name: 'ask', main, exitCodeFor });

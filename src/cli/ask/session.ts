@@ -1,0 +1,88 @@
+import { AgentrtError, clip, closest } from '../../core/index.ts';
+import { locateProject, openFileTransport, type Project, type Transport } from '../../transport/index.ts';
+import { UsageError, type Flags } from '../shared/index.ts';
+
+export const EXIT = { answered: 0, noAnswer: 1, unavailable: 2, timedOut: 3, internal: 4, usage: 64 } as const;
+
+export const FLAGS = {
+  json: 'switch',
+  async: 'switch',
+  timeout: 'text',
+  model: 'text',
+  lines: 'count',
+  'no-follow': 'switch',
+  'stuck-after': 'text',
+} as const;
+
+export const COMMANDS = {
+  wait: { operands: '<agent> <id>', flags: 'json timeout model' },
+  up: { operands: '<agent>', flags: 'model stuck-after' },
+  down: { operands: '<agent>', flags: 'timeout' },
+  who: { operands: '', flags: 'json' },
+  where: { operands: '[agent]', flags: 'json' },
+  status: { operands: '[agent]', flags: 'json' },
+  log: { operands: '<agent>', flags: '' },
+  peek: { operands: '<agent>', flags: 'json' },
+  tail: { operands: '[agent]', flags: 'json lines no-follow' },
+  init: { operands: '', flags: '' },
+  doctor: { operands: '[agent]', flags: 'model' },
+} as const;
+
+export const HELP = `Talk to the agents in ./agents (or AGENTS_DIR).
+
+Usage:
+  ask <agent> "<question>"   ask, and print ANSWER, RATIONALE and REFS
+  ask <agent> ["<text>"] -   stdin is the question, or is added to it
+  ask wait <agent> <id>      collect an answer after --async or a time-out
+
+  ask init                   make a starter team
+  ask doctor [agent]         check definitions and model settings
+  ask up <agent>             keep an agent online (agent-runner keeps them all)
+  ask down <agent>           let it finish its work and go offline
+
+  ask who                    list the agents
+  ask where [agent]          print its folder
+  ask status [agent]         online or not, its inbox, and what waits for approval
+  ask peek <agent>           its unanswered questions
+  ask log <agent>            its memory log
+  ask tail [agent]           follow the messages
+
+Flags:
+  --json                     print JSON
+  --async                    print the message id, and do not wait
+  --timeout <seconds>        120, or none at a terminal; 0 is none
+  --model <model>            builtin, claude[:model], llm:<model>, ollama:<model>, openai:<model>
+                             or cmd:<command line>; overrides ASK_MODEL and AGENT.md
+  --lines <n>, --no-follow   tail: begin with the last n messages (10); stop after them
+  --stuck-after <seconds>    up: begin a step again that takes this long (600)
+
+Exit codes: 0 answered, 1 could not answer, 2 agent not available, 3 timed out, 4 internal error, 64 usage.`;
+
+/** What every command of `ask` works with. */
+export interface Session {
+  readonly project: Project;
+  readonly transport: Transport;
+  readonly flags: Flags<typeof FLAGS>;
+}
+
+export function openSession(flags: Session['flags']): Session {
+  if (flags.model?.trim() === '') throw new UsageError('--model needs a value');
+  const project = locateProject();
+  return { project, transport: openFileTransport(project), flags };
+}
+
+export const noAgentsHint = ({ agentsDir }: Project): string =>
+  `there are no agents in ${agentsDir}; make a team with "ask init", or set AGENTS_DIR`;
+
+/** Throws `unknown_agent` unless `name` is one. Only a name that passed goes into a path. */
+export async function requireAgent({ project, transport }: Session, name: string): Promise<void> {
+  const agents = await transport.agents();
+  if (agents.includes(name)) return;
+  const command = closest(name, Object.keys(COMMANDS));
+  const guess = closest(name, agents) ?? (command && `"ask ${command}"`);
+  const known = agents.length > 0 ? `the agents are ${clip(agents.join(', '), 200)}` : noAgentsHint(project);
+  throw new AgentrtError(
+    'unknown_agent',
+    `there is no agent "${clip(name, 60)}"; ${guess ? `did you mean ${guess}?` : known}`,
+  );
+}

@@ -1,0 +1,38 @@
+// Not behind index.ts: it brings in the runtime, which most commands must not load.
+import { openHost, type Host, type Shutdown } from '../../agents/index.ts';
+import { sanitize } from '../../core/index.ts';
+import type { Project, Transport } from '../../transport/index.ts';
+import { millisecondsOf } from './flags.ts';
+import { notify } from './program.ts';
+
+interface ServerOptions {
+  readonly project: Project;
+  readonly transport: Transport;
+  readonly flags: { readonly model?: string; readonly 'stuck-after'?: string };
+}
+
+/** Runs a server in the foreground. SIGTERM drains it; SIGINT, SIGHUP or a second SIGTERM stops it at once. */
+export async function runServer(
+  { project, transport, flags }: ServerOptions,
+  serve: (host: Host, shutdown: Shutdown) => Promise<void>,
+): Promise<void> {
+  const stuckAfter = flags['stuck-after'];
+  const stuckAfterMs = stuckAfter === undefined ? undefined : millisecondsOf('--stuck-after', stuckAfter) || Infinity;
+  const [drain, stop] = [new AbortController(), new AbortController()];
+  process.on('SIGTERM', () => (drain.signal.aborted ? stop : drain).abort());
+  for (const name of ['SIGINT', 'SIGHUP']) process.on(name, () => stop.abort());
+  const host = await openHost({
+    project,
+    transport,
+    model: flags.model,
+    stuckAfterMs,
+    signal: AbortSignal.any([drain.signal, stop.signal]),
+    report: (agent, text, level) => notify(sanitize(`[${agent}] ${level === 'warning' ? 'warning: ' : ''}${text}`)),
+  });
+  try {
+    await serve(host, { drain: drain.signal, stop: stop.signal });
+  } finally {
+    drain.abort();
+    await host.close();
+  }
+}
