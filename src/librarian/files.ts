@@ -7,8 +7,11 @@ import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
 export function realPathOf(path: string): string {
   // The native call, because the other removes `..` before it resolves the link in front of it.
   if (existsSync(path) || dirname(path) === path) return realpathSync.native(path);
-  const joined = join(realPathOf(dirname(path)), basename(path));
-  return existsSync(joined) ? realpathSync.native(joined) : joined;
+  const parent = realPathOf(dirname(path));
+  const joined = join(parent, basename(path));
+  if (existsSync(joined)) return realpathSync.native(joined);
+  if (!existsSync(`${parent}${sep}`) || !lstatSync(joined, { throwIfNoEntry: false })) return joined;
+  throw new AgentrtError('no_such_folder', `"${path}" is a link that leads nowhere; give the folder's own path`);
 }
 
 /** True when `path` is `folder` or lies under it. Both are real paths. */
