@@ -86,8 +86,7 @@ export function entryOf(source: Source): Entry {
   const { type, hint } = classify(path, rootName, keys);
   const purpose = textOf(field('purpose'));
   const signs = [keys.size, document.sections.size, title].filter(Boolean).length;
-  // A copy, because a slice of a string keeps all of that string, here the whole file, in memory.
-  const entry = structuredClone<Entry>({
+  const entry: Entry = {
     id: idFromPath(path),
     name: textOf(key('name', 'title', 'id')) || title || nameFromPath(source),
     artifact_type: type,
@@ -115,7 +114,8 @@ export function entryOf(source: Source): Entry {
       confidence: (4 + 2 * signs) / 10,
       ...(field('examples', 'example') !== undefined && { examples_present: true }),
     },
-  });
+  };
   entry.discoverability_warnings = warningsFor(entry);
-  return entry;
+  // A copy, because a slice of a string keeps all of that string, here the whole file, in memory.
+  return JSON.parse(JSON.stringify(entry)) as Entry;
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
@@ -30,18 +29,18 @@ export function existingFolder(path: string): string {
  * renamed into place, so a failed write changes nothing and a reader never meets half a file.
  */
 export function replaceFiles(folder: string, files: Readonly<Record<string, string>>): void {
-  const draftOf = (name: string, tag: string): string => join(folder, `.${name}.${tag}.tmp`);
-  const tag = randomUUID();
+  const tag = Math.random().toString(36).slice(2);
+  const draftOf = (name: string): string => join(folder, `.${name}.${tag}.tmp`);
   try {
     mkdirSync(folder, { recursive: true });
     for (const [name, text] of Object.entries(files)) {
       if (lstatSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory())
         throw new Error(`${name} is a folder`);
-      writeFileSync(draftOf(name, tag), text, { flag: 'wx', flush: true });
+      writeFileSync(draftOf(name), text, { flag: 'wx', flush: true });
     }
-    for (const name of Object.keys(files)) renameSync(draftOf(name, tag), join(folder, name));
+    for (const name of Object.keys(files)) renameSync(draftOf(name), join(folder, name));
   } catch (error) {
-    for (const name of Object.keys(files)) if (existsSync(draftOf(name, tag))) rmSync(draftOf(name, tag));
+    for (const name of Object.keys(files)) if (existsSync(draftOf(name))) rmSync(draftOf(name));
     const message = `cannot write into "${folder}" (${codeOf(error) ?? messageOf(error)}); choose a folder that you can write`;
     throw new AgentrtError('cannot_write', message, { cause: error });
   }

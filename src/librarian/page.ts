@@ -9,6 +9,7 @@ const MARKUP = /[\\`*_[\]<>&#|~${}]|:(?=\/\/)|\.(?<=www\.)/gi;
 
 /** Source text as one line of Markdown that shows as it was written (G9). It must not start a line. */
 function plain(text: string): string {
+  if (text === '') return text;
   const line = sanitize(text.replace(/[ \t\n]{2,}|[\t\n]/g, ' '));
   return line.replace(MARKUP, (mark) => ENTITIES[mark] ?? `\\${mark}`);
 }

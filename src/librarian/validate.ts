@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { ErrorObject } from 'ajv';
 import diagnosticsSchema from '../../schemas/diagnostics.schema.json' with { type: 'json' };
 import indexSchema from '../../schemas/index.schema.json' with { type: 'json' };
 import overlapSchema from '../../schemas/overlap-report.schema.json' with { type: 'json' };
-import { clip, hashOf } from '../core/index.ts';
+import { clip } from '../core/index.ts';
 import { parseJson } from './data.ts';
 import { existingFolder } from './files.ts';
 import { MAX_CATALOG_FILE_BYTES, summaryOf, type Catalog } from './format.ts';
@@ -28,7 +29,7 @@ function* contradictions({ index, overlap, diagnostics }: Catalog): Generator<st
   if (overlap.candidate_count !== overlap.candidates.length) {
     yield `overlap-report.json: candidate_count is ${overlap.candidate_count}, but there are ${overlap.candidates.length} candidates`;
   }
-  if (hashOf(diagnostics.summary) !== hashOf(summaryOf(diagnostics.files))) {
+  if (!isDeepStrictEqual(diagnostics.summary, summaryOf(diagnostics.files))) {
     yield 'diagnostics.json: summary does not count the files listed';
   }
   if (overlap.source_root !== index.source_root) yield 'overlap-report.json: source_root differs from index.json';

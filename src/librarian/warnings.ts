@@ -47,7 +47,7 @@ const FLAGS = Object.entries({
     /\b(?:api[_ -]?key|password|private[_ -]?key|bearer[_ -]?token)\b/i,
     // A secret that those words miss: a value given to a name such as OPENAI_API_KEY, or a token of a well-known form.
     /(?:_(?:key|password|secret|token)["']? ?[:=] ?["']?|bearer )(?=[\w+/-]{0,40}\d)[\w+/-]{20}/i,
-    /AKIA[A-Z0-9]{16}|gh[pousr]_\w{36}|github_pat_\w{20}|sk-(?:ant-|proj-)[\w-]{20}|xox[abp]-\d{10}/,
+    /\b(?:AKIA|gh[pousr]_|github_pat_|sk-ant-|sk-proj-|xox[abp]-)[\w-]{16}/,
   ],
   possible_private_endpoint: [/https?:\/\/(?:localhost\b|127\.\d|\[::1\]|[\w.-]{1,253}\.internal\b)/i],
   possible_runtime_record: [/raw trace|live memory store|runtime state snapshot|real user data/i],
