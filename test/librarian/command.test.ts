@@ -1,7 +1,9 @@
 import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { approveShown, createGate, openStore } from '../../src/api/index.ts';
+import { readDeclaration, toolboxFor } from '../../src/tools/index.ts';
 import { command, repository } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
 
@@ -66,4 +68,24 @@ test('catalog loads neither SQLite nor Ajv', async () => {
   const env = { NODE_OPTIONS: `--import ${pathToFileURL(join(cwd, 'probe.mjs'))}` };
   expect((await librarian(['catalog', 'in', '--out', 'out'], { cwd, env })).stderr).not.toMatch(/ajv|sqlite/);
   expect((await librarian(['validate', 'out'], { cwd, env })).stderr).toMatch(/ajv/);
+});
+
+test("the example team's librarian asks before it catalogs, and then reports", async () => {
+  const root = scratch();
+  for (const path of ['agents/librarian/AGENT.md', 'examples/sample-collection']) {
+    cpSync(join(repository, path), join(root, path), { recursive: true });
+  }
+  const agentsDir = join(root, 'agents');
+  const declaration = readDeclaration(agentsDir, 'librarian');
+  const store = await openStore(':memory:');
+  onTestFinished(() => store.close());
+  const gate = createGate({ store, ...toolboxFor({ declaration, root, agentsDir, dbPath: ':memory:' }) });
+
+  const call = { key: 'one', tool: 'catalog', args: { source: 'examples/sample-collection', out: 'catalog' } };
+  const { runId, approval } = await gate.call(call);
+  expect(existsSync(join(root, 'catalog'))).toBe(false);
+  await approveShown(store, { runId, approvalId: approval.id, hash: approval.hash, by: 'tester' });
+  expect(await gate.call(call)).toMatchObject({ status: 'done', result: { ok: true } });
+  const { result } = await gate.call({ key: 'two', tool: 'report', args: { path: 'catalog' } });
+  expect(result.text).toContain('agents/do-everything.md');
 });
