@@ -3,6 +3,7 @@ import { modelOf } from '../models/index.ts';
 import { createDriver, type Driver, type Tool } from '../runtime/index.ts';
 import { openStore, type Store } from '../store/index.ts';
 import type { Project, Transport } from '../transport/index.ts';
+import { manifestHash } from './baseline.ts';
 import type { LoadedAgent } from './load.ts';
 
 const DEFAULT_STUCK_AFTER_MS = 600_000;
@@ -54,10 +55,16 @@ export async function openHost(options: HostOptions): Promise<Host> {
 export const driverName = (agent: string): string => `agent/${agent}`;
 
 export function driverFor(
-  { store }: Host,
-  { declaration, model: choice }: LoadedAgent,
+  { store, project }: Host,
+  loaded: LoadedAgent,
   parts: { name: string; agent: Agent; tools: Tool[]; policy: Policy },
 ): Driver {
-  const model = modelOf(choice);
-  return createDriver({ store, ...parts, model: model && { ...model, price: declaration.price }, takeOverDead: true });
+  const model = modelOf(loaded.model);
+  return createDriver({
+    store,
+    ...parts,
+    model: model && { ...model, price: loaded.declaration.price },
+    manifestSha256: manifestHash(project, loaded),
+    takeOverDead: true,
+  });
 }

@@ -3,16 +3,19 @@ import { chooseModel, MODEL_CHOICES, type ModelChoice } from '../models/index.ts
 import type { Declaration } from '../permissions/index.ts';
 import { readDeclaration } from '../tools/index.ts';
 import type { Project } from '../transport/index.ts';
+import { requireWithinBaseline } from './baseline.ts';
 
 /** An agent as this process would serve it. */
 export interface LoadedAgent {
   readonly declaration: Declaration;
   readonly model: ModelChoice;
+  /** The model that replaces every agent's own in this process, if there is one. */
+  readonly override: string | undefined;
 }
 
 /** Reads an agent's AGENT.md and settles its model: `override`, then ASK_MODEL, then its own. It throws only
  * what `isUnavailable` knows. */
-export function loadAgent(project: Project, name: string, override: string | undefined): LoadedAgent {
+export function readAgent(project: Project, name: string, override: string | undefined): LoadedAgent {
   const declaration = readDeclaration(project.agentsDir, name);
   const settings = [
     ['--model', override],
@@ -25,8 +28,16 @@ export function loadAgent(project: Project, name: string, override: string | und
     throw new AgentrtError('no_model', `${name} has no model; ${ways}: ${MODEL_CHOICES}`);
   }
   try {
-    return { declaration, model: chooseModel(setting, project.root, process.env) };
+    const model = chooseModel(setting, project.root, process.env);
+    return { declaration, model, override: source === '--model' || source === 'ASK_MODEL' ? model.name : undefined };
   } catch (error) {
     throw new AgentrtError('invalid_model', `${source}: ${messageOf(error)}`, { cause: error });
   }
+}
+
+/** `readAgent`, for an agent that is about to work: it must also lie within the team's baseline, if there is one. */
+export function loadAgent(project: Project, name: string, override: string | undefined): LoadedAgent {
+  const loaded = readAgent(project, name, override);
+  requireWithinBaseline(project, loaded);
+  return loaded;
 }

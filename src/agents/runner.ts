@@ -10,6 +10,7 @@ import {
   watchFolder,
   type Delivery,
 } from '../transport/index.ts';
+import { baselineVersion } from './baseline.ts';
 import type { Host } from './host.ts';
 import { loadAgent } from './load.ts';
 import { serve } from './serve.ts';
@@ -112,12 +113,13 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
   }
 
   // Each question reads AGENT.md afresh, so an edit needs no restart. It matters here only if it breaks or mends it.
-  function review(name: string): void {
+  function review(name: string, isBaselineNew: boolean): void {
     const member = members.get(name);
     let source = '';
     try {
       source = readText(join(agentsDir, name, 'AGENT.md'));
-      if (member?.state === 'serving' && source !== member.source) loadAgent(host.project, name, host.model);
+      if (member?.state === 'serving' && (isBaselineNew || source !== member.source))
+        loadAgent(host.project, name, host.model);
     } catch (error) {
       if (isUnavailable(error)) member?.retire.abort();
     }
@@ -127,6 +129,7 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
   }
 
   try {
+    let baseline = baselineVersion(host.project);
     while (!ending.aborted) {
       const folders = new Set([agentsDir, ...foldersIn(agentsDir)]);
       for (const [folder, unwatch] of watches) if (!folders.has(folder) && watches.delete(folder)) unwatch();
@@ -137,7 +140,9 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
       }
       const names = new Set(agentsIn(agentsDir));
       for (const [name, member] of members) if (!names.has(name)) member.retire.abort();
-      for (const name of names) review(name);
+      const earlier = baseline;
+      baseline = baselineVersion(host.project);
+      for (const name of names) review(name, baseline !== earlier);
       await changed.wait(ending);
       await pause(EDIT_SETTLE_MS, ending);
     }

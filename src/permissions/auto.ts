@@ -14,6 +14,10 @@ export interface AutoRule {
   readonly line: number;
 }
 
+export function normalizePattern(argument: string, typed: string): string {
+  return argument === 'argv' ? normalizePrefix(typed) : normalizeGlob(typed);
+}
+
 function readPatterns(argument: string, field: Field): string[] {
   const items = field.items();
   if (items.length === 0) field.fail('needs a pattern; leave `when` out to cover every call');
@@ -23,7 +27,7 @@ function readPatterns(argument: string, field: Field): string[] {
   }
   return items.map((item) => {
     const typed = textOf(item);
-    return checked(item, () => (argument === 'argv' ? normalizePrefix(typed) : normalizeGlob(typed)));
+    return checked(item, () => normalizePattern(argument, typed));
   });
 }
 

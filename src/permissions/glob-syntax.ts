@@ -131,3 +131,19 @@ export function projectGlob(typed: string): string {
 export function escapeGlob(path: string): string {
   return path.replace(/[\\*?[\]{}!(]/g, '\\$&');
 }
+
+/** The folders and files that a glob names outright: `docs` of `docs/**`. Undefined for each alternative with other wildcards. */
+export function literalsOf(glob: string): ({ path: string; isFolder: boolean } | undefined)[] {
+  const characterOf = (part: CharacterSet | '*'): string | undefined => {
+    const [range, ...more] = part === '*' || part.negated ? [] : part.ranges;
+    return range && more.length === 0 && range[0] === range[1] ? String.fromCodePoint(range[0]) : undefined;
+  };
+  return parseGlob(glob).map(({ names }) => {
+    const isFolder = names.at(-1) === '**';
+    const spelled = names
+      .slice(0, isFolder ? -1 : undefined)
+      .map((name) => (name === '**' ? [undefined] : name.parts.map(characterOf)));
+    if (spelled.flat().includes(undefined)) return undefined;
+    return { path: spelled.map((name) => name.join('')).join('/'), isFolder };
+  });
+}

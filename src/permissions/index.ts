@@ -1,6 +1,15 @@
 export { autoRuleFor, describeAutoRule, readAutoRules, type AutoRule } from './auto.ts';
-export { parseDeclaration, type Declaration, type PermissionName } from './declaration.ts';
+export { parseDeclaration, type Declaration, type PermissionName, type Permissions } from './declaration.ts';
 export { globSet, type GlobSet } from './glob.ts';
-export { escapeGlob, projectGlob } from './glob-syntax.ts';
+export { escapeGlob, literalsOf, projectGlob } from './glob-syntax.ts';
 export { Denial, rulesOf, type Rules } from './rules.ts';
 export { didYouMean, readSource } from './source.ts';
+export { coversFolder } from './containment.ts';
+export { commandLine, hostCovers } from './patterns.ts';
+export { createManifest, type ManifestSubject } from './manifest/create.ts';
+export { manifestOfEntrypoint } from './manifest/entrypoint.ts';
+export type { Finding, FindingCode } from './manifest/finding.ts';
+export { manifestTool, renderManifest, sealManifest, type Manifest, type ManifestAgent } from './manifest/format.ts';
+export { parseManifest, readManifest, type ForeignManifest } from './manifest/parse.ts';
+export { findingLine, lineOf, sarifOf, type Location } from './manifest/report.ts';
+export { verifyManifest, type Verification } from './manifest/verify.ts';

@@ -1,5 +1,5 @@
-import type { Effect, JsonObject, PolicyDecision, Risk, ToolContext } from '../core/index.ts';
-import type { Declaration, PermissionName, Rules } from '../permissions/index.ts';
+import type { Effect, JsonObject, PolicyDecision, Risk, ToolContext, ToolPermissions } from '../core/index.ts';
+import type { Declaration, PermissionName, Permissions, Rules } from '../permissions/index.ts';
 
 /** Where a team of agents lives. Each path may be relative to the working folder, or pass through links. */
 export interface Project {
@@ -30,6 +30,8 @@ export interface Builtin<Args = JsonObject> {
   readonly timeoutMs?: number;
   /** The permissions that it is held to. The manifest shows these as its authority. */
   readonly uses: readonly PermissionName[];
+  /** Its authority, where that is not simply the permissions that it uses. */
+  authority?(permissions: Permissions): ToolPermissions;
   /** The argument that an `auto` rule can test. */
   readonly autoArgument?: string;
   /** Changes nothing, and gives the same verdict for the same files. A `Denial` or a system error denies the call. */

@@ -1,4 +1,5 @@
-export type { ToolboxOptions } from './builtin.ts';
+export { commandWarnings } from './command/run-command.ts';
+export { baselinePath, manifestAgent, manifestOfAgents, readTeam } from './manifest.ts';
 export type { SearchResult } from './search/search.ts';
 export { readDeclaration } from './team.ts';
-export { toolboxFor } from './toolbox.ts';
+export { explainCall, toolboxFor } from './toolbox.ts';

@@ -2,6 +2,8 @@ import { AgentrtError } from '../core/index.ts';
 import { didYouMean, type Declaration } from '../permissions/index.ts';
 import { ask } from './ask.ts';
 import type { Builtin } from './builtin.ts';
+import { runCommand } from './command/run-command.ts';
+import { fetchUrl } from './fetch-url.ts';
 import { deleteFile, editFile, moveFile, writeFile } from './files/change.ts';
 import { listFiles, readFile } from './files/read.ts';
 import { catalog, report, validate } from './librarian.ts';
@@ -17,6 +19,8 @@ const TABLE: readonly Builtin<unknown>[] = [
   moveFile,
   deleteFile,
   ask,
+  runCommand,
+  fetchUrl,
   catalog,
   validate,
   report,

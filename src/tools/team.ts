@@ -4,6 +4,9 @@ import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
 import { parseDeclaration, type Declaration } from '../permissions/index.ts';
 import { builtinsOf } from './table.ts';
 
+/** A server reads every declaration for every run. While a file's text stays the same, so does its object. */
+const parsed = new Map<string, { text: string; declaration: Declaration }>();
+
 /** Reads and checks an agent's AGENT.md. Throws `unknown_agent` if there is none, or else `invalid_declaration`. */
 export function readDeclaration(agentsDir: string, name: string): Declaration {
   const file = `${basename(resolve(agentsDir))}/${name}/AGENT.md`;
@@ -16,7 +19,10 @@ export function readDeclaration(agentsDir: string, name: string): Declaration {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') throw unknown();
     throw new AgentrtError('invalid_declaration', `cannot read ${file}: ${messageOf(error)}`, { cause: error });
   }
+  const known = parsed.get(file);
+  if (known?.text === text) return known.declaration;
   const declaration = parseDeclaration(name, text, file);
   builtinsOf(declaration);
+  parsed.set(file, { text, declaration });
   return declaration;
 }

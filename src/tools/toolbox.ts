@@ -1,5 +1,12 @@
-import { codeOf, messageOf, type Json, type JsonObject, type Policy } from '../core/index.ts';
-import { rulesOf } from '../permissions/index.ts';
+import {
+  codeOf,
+  messageOf,
+  type Json,
+  type JsonObject,
+  type PolicyDecision,
+  type PolicyRequest,
+} from '../core/index.ts';
+import { didYouMean, rulesOf, type Declaration } from '../permissions/index.ts';
 import { defineTool, type Tool, type ToolOptions } from '../runtime/index.ts';
 import type { Builtin, Scope, ToolboxOptions } from './builtin.ts';
 import { builtinsOf } from './table.ts';
@@ -29,21 +36,43 @@ export function toolOf(builtin: Builtin<unknown>, execute: ToolOptions<JsonObjec
 /** A denial, a malformed glob, or a system error such as EACCES: the agent's to hear of, and no fault of the policy. */
 const isOrdinary = (error: unknown): boolean => /^(denied|invalid_glob|E[A-Z]+)$/.test(codeOf(error) ?? '');
 
+async function judge(builtin: Builtin<unknown>, args: JsonObject, scope: Scope): Promise<PolicyDecision> {
+  try {
+    return await builtin.judge(args, scope);
+  } catch (error) {
+    if (!isOrdinary(error)) throw error;
+    return { outcome: 'deny', reason: messageOf(error).toWellFormed() };
+  }
+}
+
+function undeclared(tool: string, { tools }: Declaration): PolicyDecision {
+  const hint = tools.length > 0 ? didYouMean(tool, tools) : 'it has none';
+  return { outcome: 'deny', reason: `${tool} is not among this agent's tools; ${hint}` };
+}
+
 /** An agent's tools and the policy over them, both from its declaration. Touches no file. */
-export function toolboxFor(options: ToolboxOptions): { tools: Tool[]; policy: Policy } {
+export function toolboxFor(options: ToolboxOptions): {
+  tools: Tool[];
+  policy: (request: Pick<PolicyRequest, 'tool' | 'args'>) => Promise<PolicyDecision>;
+} {
   const scope: Scope = { ...options, rules: rulesOf(options.declaration) };
   const builtins = builtinsOf(options.declaration);
   return {
     tools: builtins.map((builtin) => toolOf(builtin, (args, context) => builtin.execute(args, scope, context))),
     async policy({ tool, args }) {
       const builtin = builtins.find(({ name }) => name === tool.name);
-      if (!builtin) return { outcome: 'deny', reason: `${tool.name} is not among this agent's tools` };
-      try {
-        return await builtin.judge(args, scope);
-      } catch (error) {
-        if (!isOrdinary(error)) throw error;
-        return { outcome: 'deny', reason: messageOf(error).toWellFormed() };
-      }
+      return builtin ? judge(builtin, args, scope) : undeclared(tool.name, options.declaration);
     },
   };
+}
+
+/** The verdict that the gate would reach on a call now. Nothing is executed or recorded. */
+export async function explainCall(options: ToolboxOptions, name: string, raw: Json): Promise<PolicyDecision> {
+  const { tools, policy } = toolboxFor(options);
+  const tool = tools.find((candidate) => candidate.name === name);
+  if (!tool) return undeclared(name, options.declaration);
+  const parsed = await tool.parse(raw);
+  if ('problem' in parsed)
+    return { outcome: 'deny', reason: `the arguments do not fit the tool's schema: ${parsed.problem}` };
+  return policy({ tool: tool.definition, args: parsed.args });
 }

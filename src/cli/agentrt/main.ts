@@ -19,8 +19,9 @@ function commandNamed(name: string | undefined): Command {
   if (name === undefined) throw new UsageError('name a command');
   const found = COMMANDS.get(name);
   if (found) return found;
+  if (name === 'manifest') throw new UsageError('manifest comes first, before any flag');
   if (name === 'resume') throw new UsageError('there is no resume command: the program that owns the run resumes it');
-  const guess = closest(name, COMMANDS.keys());
+  const guess = closest(name, [...COMMANDS.keys(), 'manifest']);
   throw new UsageError(`unknown command "${name}"${guess ? ` (did you mean ${guess}?)` : ''}`);
 }
 
@@ -48,4 +49,10 @@ async function main(argv: string[]): Promise<number> {
   return 0;
 }
 
-await runProgram({ name: 'agentrt', main, exitCodeFor: (error) => (error instanceof UsageError ? 2 : 1) });
+// It needs no database, and has flags and exit codes of its own.
+if (process.argv[2] === 'manifest') {
+  const manifest = await import('../manifest/index.ts');
+  await runProgram({ ...manifest, name: 'agentrt manifest', main: (argv) => manifest.main(argv.slice(1)) });
+} else {
+  await runProgram({ name: 'agentrt', main, exitCodeFor: (error) => (error instanceof UsageError ? 2 : 1) });
+}

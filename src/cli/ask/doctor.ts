@@ -1,6 +1,7 @@
-import { loadAgent } from '../../agents/index.ts';
+import { readAgent, wideningsOf } from '../../agents/index.ts';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram } from '../../models/index.ts';
+import { commandWarnings } from '../../tools/index.ts';
 import { print } from '../shared/index.ts';
 import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
 
@@ -20,13 +21,15 @@ interface Finding {
   readonly text: string;
 }
 
-function examine({ project, flags }: Session, name: string, team: readonly string[]): Finding[] {
+async function examine({ project, flags }: Session, name: string, team: readonly string[]): Promise<Finding[]> {
   try {
-    const { declaration, model } = loadAgent(project, name, flags.model);
+    const loaded = readAgent(project, name, flags.model);
+    const { declaration, model } = loaded;
     const { tools, permissions, warnings } = declaration;
     const missing = missingProgram(model);
     const doubts = [
       ...warnings,
+      ...(await commandWarnings(declaration, project.root)),
       ...Object.entries(NEEDS)
         .filter(([tool, permission]) => tools.includes(tool) && permissions[permission].length === 0)
         .map(([tool, permission]) => `every call of ${tool} will be denied, as permissions.${permission} is empty`),
@@ -38,10 +41,15 @@ function examine({ project, flags }: Session, name: string, team: readonly strin
         : []),
       ...(Object.hasOwn(COMMANDS, name) ? [`its name is also a command; ask it with: ask -- ${name} "…"`] : []),
     ];
-    const verdict: Finding = missing
-      ? { level: 'error', text: `the model program "${missing}" was not found; install it, or choose another model` }
-      : { level: 'ok', text: `model ${model.name}; tools ${tools.join(', ') || 'none'}` };
-    return [verdict, ...doubts.map((text) => ({ level: 'warning' as const, text }))];
+    const errors = [
+      ...(missing ? [`the model program "${missing}" was not found; install it, or choose another model`] : []),
+      ...wideningsOf(project, loaded).map((line) => `wider than the baseline: ${line}`),
+    ];
+    const verdicts: Finding[] =
+      errors.length > 0
+        ? errors.map((text) => ({ level: 'error', text }))
+        : [{ level: 'ok', text: `model ${model.name}; tools ${tools.join(', ') || 'none'}` }];
+    return [...verdicts, ...doubts.map((text) => ({ level: 'warning' as const, text }))];
   } catch (error) {
     return [{ level: 'error', text: messageOf(error) }];
   }
@@ -52,9 +60,10 @@ export async function doctor(session: Session, [only]: string[]): Promise<number
   if (only !== undefined) await requireAgent(session, only);
   const team = await session.transport.agents();
   if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(session.project));
-  const findings = (only === undefined ? team : [only]).flatMap((name) =>
-    examine(session, name, team).map((finding) => ({ name, ...finding })),
-  );
+  const findings: (Finding & { name: string })[] = [];
+  for (const name of only === undefined ? team : [only]) {
+    for (const finding of await examine(session, name, team)) findings.push({ name, ...finding });
+  }
   for (const { name, level, text } of findings) print(sanitize(`${level.padEnd(8)}${name}: ${text}`));
   return findings.some(({ level }) => level === 'error') ? EXIT.unavailable : EXIT.answered;
 }

@@ -22,6 +22,25 @@ limits: { maxSteps: 30 }
 You are the architect of this project. Answer from its code and documents, and cite them as path:line.
 Say so when they do not settle the question. Ask product about what users need.
 `,
+  engineer: `---
+description: Edits the source and runs the tests, in a sandbox, without asking
+${MODEL}
+tools: [read_file, list_files, search, write_file, edit_file, move_file, delete_file, run_command]
+permissions:
+  read: ["**"]
+  write: ["src/**", "test/**"]
+  exec: ["npm test", "npx vitest run", "git status", "git diff", "git log"]
+  scratch: [coverage, node_modules/.vite, node_modules/.vite-temp]
+auto: # Deleting a file still waits for approval.
+  - { tool: write_file }
+  - { tool: edit_file }
+  - { tool: move_file }
+  - { tool: run_command }
+limits: { maxSteps: 60 }
+---
+You are the engineer of this project. Find the cause, make the smallest change that fixes it, and run the tests
+with npm test. Report what you changed and what the tests said.
+`,
   product: `---
 description: Knows what this project is for, and for whom
 ${MODEL}

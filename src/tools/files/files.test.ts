@@ -65,7 +65,7 @@ describe('paths', () => {
     const reasonFor = async (path: string) => (await judge('write_file', { path, content: '' })).reason;
     expect(await reasonFor('docs/dangling')).toMatch(/^made-later is outside permissions.write/);
     expect(await reasonFor('docs/away/x')).toMatch(/outside the project/);
-    expect(await reasonFor('docs/loop')).toMatch(/ELOOP/);
+    expect(await reasonFor('docs/loop')).toMatch(/too many links/);
   });
 
   test('ordinary trouble is a denial that says what to do', async () => {
@@ -77,7 +77,7 @@ describe('paths', () => {
       '.': /project root/,
       pipe: /not a regular/,
       'a\0b': /NUL/,
-      'docs/a.md/x': /ENOTDIR/,
+      'docs/a.md/x': /ENOTDIR|does not exist/,
       ['x'.repeat(300)]: /ENAMETOOLONG/,
     };
     for (const [path, reason] of Object.entries(cases)) {

@@ -17,6 +17,10 @@ export interface Place {
 export interface Protection {
   /** The places that are known by their location. Others are known by their name. */
   readonly places: readonly Place[];
+  /** The agents folder, and each agent's own. Real and absolute. */
+  readonly agentFolders: readonly string[];
+  /** Folders where a new or replaced entry could stand in for a protected one: the database's, and those of links. */
+  readonly sensitiveFolders: ReadonlySet<string>;
   /** What the real path is, if it is closed to this access. */
   closed(path: string, access: Access): string | undefined;
   /** What the file is, if it is a hard link to a hidden one. */
@@ -38,7 +42,7 @@ export function entriesOf(folder: string): Dirent[] {
 }
 
 /** What a file or folder of this name is, if that closes it to writing wherever it lies. */
-export function reservedName(name: string): string | undefined {
+function reservedName(name: string): string | undefined {
   const folded = fold(name);
   if (folded === '.git') return "git's own data";
   if (folded === 'agent.md') return "an agent's declaration";
@@ -55,25 +59,29 @@ function agentState(name: string, isOwn: boolean): string | undefined {
 /** A snapshot of what is protected from the scope's agent. Links are followed, so their targets are protected too. */
 export function protectionOf({ root, agentsDir, dbPath, declaration }: Scope): Protection {
   const places: Place[] = [];
+  const sensitiveFolders = new Set<string>();
   const add = (path: string, what: string, hidden: boolean): void => void places.push({ path, what, hidden });
+  const follow = (path: string): string => realPath(path, (link) => sensitiveFolders.add(dirname(link)));
   const target = (folder: string, entry: Dirent): string => {
     const path = join(folder, entry.name);
     try {
-      return entry.isSymbolicLink() ? realPath(path) : path;
+      return entry.isSymbolicLink() ? follow(path) : path;
     } catch {
       return path; // A link that loops leads to nothing worth protecting.
     }
   };
 
-  add(realPath(join(root, '.agentrt')), DATABASE, true);
-  add(realPath(join(root, 'shared/messages/events.jsonl')), 'the event log', true);
-  add(realPath(join(root, '.git')), "git's own data", false);
+  add(follow(join(root, '.agentrt')), DATABASE, true);
+  add(follow(join(root, 'shared/messages/events.jsonl')), 'the event log', true);
+  add(follow(join(root, '.git')), "git's own data", false);
   if (dbPath !== ':memory:' && !dbPath.includes('://')) {
-    for (const suffix of ['', '-wal', '-shm', '-journal']) add(realPath(dbPath) + suffix, DATABASE, true);
+    const database = follow(dbPath);
+    sensitiveFolders.add(dirname(database));
+    for (const suffix of ['', '-wal', '-shm', '-journal']) add(database + suffix, DATABASE, true);
   }
 
-  const team = realPath(agentsDir);
-  const homes = new Set<string>();
+  const team = follow(agentsDir);
+  const agentFolders = [team];
   const visit = (folder: string, entry: Dirent, hidden?: string): string => {
     const path = target(folder, entry);
     const what = hidden ?? reservedName(entry.name);
@@ -84,17 +92,20 @@ export function protectionOf({ root, agentsDir, dbPath, declaration }: Scope): P
     const home = visit(team, agent);
     const entries = entriesOf(home);
     if (!entries.some(({ name }) => fold(name) === 'agent.md')) continue;
-    homes.add(fold(home));
+    agentFolders.push(home);
     for (const entry of entries) visit(home, entry, agentState(fold(entry.name), agent.name === declaration.name));
   }
 
   const byPath = new Map(places.toSorted((a, b) => +a.hidden - +b.hidden).map((place) => [fold(place.path), place]));
   const [foldedTeam, ownHome] = [fold(team), fold(realPath(join(team, declaration.name)))];
+  const homes = new Set(agentFolders.slice(1).map(fold));
   const realRoot = realPath(root);
   let inodes: Map<string, string> | undefined;
 
   return {
     places,
+    agentFolders,
+    sensitiveFolders,
     closed(path, access) {
       for (let at = fold(path), parent = dirname(at); at !== parent; at = parent, parent = dirname(at)) {
         const place = byPath.get(at);

@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 import { codeOf } from '../../core/index.ts';
 import { Denial } from '../../permissions/index.ts';
@@ -10,19 +10,25 @@ export function from(folder: string, path: string): string {
   return isAbsolute(path) ? path : `${folder}${sep}${path}`;
 }
 
+function entryAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
 /** Where `path` leads once every link is followed, in the letter case on disk. It need not exist. */
-export function realPath(path: string): string {
+export function realPath(path: string, onLink?: (link: string) => void): string {
   let links = 0;
   const follow = (spelled: string): string => {
-    try {
-      return realpathSync.native(spelled);
-    } catch (error) {
-      if (codeOf(error) !== 'ENOENT') throw error;
-    }
+    if (dirname(spelled) === spelled) return spelled;
     const entry = join(follow(dirname(spelled)), basename(spelled));
-    const stats = lstatSync(entry, { throwIfNoEntry: false });
+    const stats = entryAt(entry);
     if (!stats?.isSymbolicLink()) return stats ? realpathSync.native(entry) : entry;
     if (++links > MAX_LINKS) throw new Denial('the path passes through too many links');
+    onLink?.(entry);
     return follow(from(dirname(entry), readlinkSync(entry)));
   };
   return follow(from(process.cwd(), path));

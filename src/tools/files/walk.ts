@@ -1,17 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import ignore, { type Ignore } from 'ignore';
 import { Denial, escapeGlob, globSet, projectGlob, type GlobSet } from '../../permissions/index.ts';
+import { pacer } from '../pace.ts';
 import { entriesOf } from './protected.ts';
 import { from } from './real-path.ts';
 import { projectPath, type Workspace } from './workspace.ts';
 
 /** A .gitignore, and the folder that it is in, as a prefix of paths. */
 type IgnoreFile = readonly [prefix: string, rules: Ignore];
-
-/** The longest that a walk and its caller hold the event loop, which lease heartbeats share. */
-const SLICE_MS = 10;
 
 /** The files that a tool's `glob` argument selects. The name of a file or folder, in any spelling, selects that. */
 export function filterOf(workspace: Workspace, glob: string): GlobSet {
@@ -61,7 +58,7 @@ function inherit(files: readonly IgnoreFile[], folder: string): IgnoreFile[] {
 export async function* walk(workspace: Workspace, filter: GlobSet, signal: AbortSignal): AsyncGenerator<string> {
   const { root, rules, protection } = workspace;
   const folders = [{ prefix: '', inherited: [] as IgnoreFile[] }];
-  let sliceBegan = performance.now();
+  const pace = pacer(signal);
   for (let folder = folders.pop(); folder; folder = folders.pop()) {
     const { prefix } = folder;
     const entries = entriesOf(join(root, prefix)).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -71,11 +68,7 @@ export async function* walk(workspace: Workspace, filter: GlobSet, signal: Abort
     }
     const below: typeof folders = [];
     for (const entry of entries) {
-      if (performance.now() - sliceBegan > SLICE_MS) {
-        await setImmediate();
-        sliceBegan = performance.now();
-      }
-      signal.throwIfAborted();
+      await pace();
       const path = prefix + entry.name;
       const isFolder = entry.isDirectory();
       const wanted = isFolder

@@ -1,0 +1,169 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import {
+  AgentrtError,
+  closest,
+  isObject,
+  messageOf,
+  sanitize,
+  sanitizeLines,
+  shellWord,
+  toJson,
+  type Json,
+} from '../../core/index.ts';
+import { findingLine, readManifest, renderManifest, sarifOf, verifyManifest } from '../../permissions/index.ts';
+import { baselinePath, explainCall, readDeclaration } from '../../tools/index.ts';
+import {
+  answeredAbout,
+  notify,
+  parseArguments,
+  print,
+  printJson,
+  UsageError,
+  type Flags,
+  type FlagSpec,
+} from '../shared/index.ts';
+import { HELP } from './help.ts';
+import { CANNOT_LOAD, projectOf, SOURCE_FLAGS, sourceOf } from './source.ts';
+
+const OUTPUT_FLAGS = { format: 'text', out: 'text' } as const;
+
+type Command = (argv: string[]) => Promise<number>;
+
+function command<const Spec extends FlagSpec>(
+  spec: Spec,
+  [least, most, wanted]: readonly [least: number, most: number, wanted: string],
+  run: (flags: Flags<Spec>, words: string[]) => Promise<number>,
+): Command {
+  return async (argv) => {
+    const { flags, words } = parseArguments(argv, spec);
+    if (answeredAbout(flags as { help?: boolean }, HELP)) return 0;
+    if (words.length < least || words.length > most) throw new UsageError(wanted);
+    const empty = Object.entries(flags).find(([, value]) => value === '');
+    if (empty) throw new UsageError(`--${empty[0]} needs a value`);
+    return run(flags, words);
+  };
+}
+
+/** Checks the output flags, and gives the function that prints or writes a manifest. */
+function writerOf({ out, format: typed }: Flags<typeof OUTPUT_FLAGS>): (manifest: object) => number {
+  const format = typed?.toLowerCase() ?? (/\.ya?ml$/i.test(out ?? '') ? 'yaml' : 'json');
+  if (format !== 'json' && format !== 'yaml') throw new UsageError(`--format is json or yaml, not "${typed}"`);
+  return (manifest) => {
+    const text = renderManifest(manifest, format);
+    if (out === undefined) {
+      process.stdout.write(process.stdout.isTTY ? sanitizeLines(text) : text);
+      return 0;
+    }
+    try {
+      mkdirSync(dirname(out), { recursive: true });
+      writeFileSync(out, text);
+    } catch (error) {
+      throw new AgentrtError('unwritable', `cannot write ${out}: ${messageOf(error)}`, { cause: error });
+    }
+    notify(sanitize(`wrote ${out}`));
+    return 0;
+  };
+}
+
+const generate = command(
+  { ...SOURCE_FLAGS, ...OUTPUT_FLAGS },
+  [0, 0, 'generate takes only flags, such as --agents DIR'],
+  async (flags) => {
+    const write = writerOf(flags);
+    return write((await sourceOf(flags)()).manifest);
+  },
+);
+
+const inspect = command(OUTPUT_FLAGS, [1, 1, 'inspect takes one manifest file'], async (flags, [file = '']) =>
+  writerOf(flags)(readManifest(file)),
+);
+
+const VERIFY_FLAGS = { ...SOURCE_FLAGS, baseline: 'text', current: 'text', json: 'switch', sarif: 'switch' } as const;
+
+const verify = command(
+  VERIFY_FLAGS,
+  [0, 0, 'verify takes only flags, and prints its report on stdout'],
+  async (flags) => {
+    if (flags.json && flags.sarif) throw new UsageError('give only one of --json and --sarif');
+    const load = sourceOf(flags);
+    const isTeam = flags.entrypoint === undefined && flags.current === undefined;
+    const file = flags.baseline ?? baselinePath(projectOf(flags).agentsDir);
+    if (flags.baseline === undefined && !(isTeam && existsSync(file)))
+      throw new UsageError('name the baseline with --baseline FILE');
+    const baseline = readManifest(file);
+    const { manifest, locate } = await load();
+    const { ok, findings } = verifyManifest(manifest, baseline);
+
+    if (flags.sarif) {
+      printJson(sarifOf(findings, locate));
+    } else if (flags.json) {
+      const hashes = {
+        manifest_sha256: manifest.manifestSha256 ?? null,
+        baseline_sha256: baseline.manifestSha256 ?? null,
+      };
+      printJson({ ok, ...hashes, findings: findings.map((finding) => ({ ...finding, ...locate(finding) })) });
+    } else {
+      for (const finding of findings)
+        print(findingLine(finding, isTeam && finding.agent ? locate(finding) : undefined));
+      if (ok) print('ok: nothing is wider than the baseline');
+    }
+    if (ok) return 0;
+    const source = (['agents', 'model', 'entrypoint'] as const).flatMap((name) =>
+      flags[name] ? [`--${name}`, flags[name]] : [],
+    );
+    const accept = flags.current
+      ? ['cp', flags.current, file]
+      : ['agentrt', 'manifest', 'generate', ...source, '--out', file];
+    notify(sanitize(`wider than the baseline; if that is meant, accept it with: ${accept.map(shellWord).join(' ')}`));
+    return 1;
+  },
+);
+
+function argumentsOf(text: string): Json {
+  try {
+    return toJson(JSON.parse(text), 'args');
+  } catch (error) {
+    throw new UsageError(`the arguments must be JSON, such as '{"path": "README.md"}' (${messageOf(error)})`);
+  }
+}
+
+const explain = command(
+  { agents: 'text', json: 'switch' },
+  [
+    2,
+    3,
+    `explain takes an agent, a tool and its arguments, as in: explain architect read_file '{"path": "README.md"}'`,
+  ],
+  async (flags, [agent = '', tool = '', text = '{}']) => {
+    const args = argumentsOf(text);
+    const { root, agentsDir, db } = projectOf(flags);
+    const declaration = readDeclaration(agentsDir, agent);
+    const verdict = await explainCall({ declaration, root, agentsDir, dbPath: db }, tool, args);
+    if (flags.json) {
+      printJson(verdict);
+      return 0;
+    }
+    print(`verdict  ${verdict.outcome}\nrule     ${sanitize(verdict.reason ?? '')}`);
+    const warnings = isObject(verdict.presentation) ? verdict.presentation['warnings'] : undefined;
+    for (const warning of [warnings ?? []].flat()) print(`warning  ${sanitize(messageOf(warning))}`);
+    return 0;
+  },
+);
+
+const COMMANDS = new Map(Object.entries({ generate, inspect, verify, explain }));
+
+export async function main(argv: string[]): Promise<number> {
+  const { flags, words } = parseArguments(argv, {}, { stopAtWord: true });
+  const [name, ...rest] = words;
+  if (answeredAbout(name === 'help' || name === 'version' ? { [name]: true } : flags, HELP)) return 0;
+  const found = COMMANDS.get(name ?? '');
+  if (found) return found(rest);
+  if (name === undefined) throw new UsageError(`name a command: ${[...COMMANDS.keys()].join(', ')}`);
+  const guess = closest(name, COMMANDS.keys());
+  throw new UsageError(`unknown command "${name}"${guess ? ` (did you mean ${guess}?)` : ''}`);
+}
+
+export function exitCodeFor(error: unknown): number {
+  return error instanceof UsageError ? 2 : CANNOT_LOAD;
+}

@@ -1,0 +1,78 @@
+import { dirname, relative, sep } from 'node:path';
+import { sanitize } from '../../core/index.ts';
+import {
+  lineOf,
+  manifestOfEntrypoint,
+  readManifest,
+  sealManifest,
+  type Finding,
+  type ForeignManifest,
+  type Location,
+  type Manifest,
+} from '../../permissions/index.ts';
+import { manifestAgent, readTeam } from '../../tools/index.ts';
+import { locateProject, type Project } from '../../transport/index.ts';
+import { notify, UsageError, type Flags } from '../shared/index.ts';
+
+export const SOURCE_FLAGS = { agents: 'text', model: 'text', entrypoint: 'text' } as const;
+export const CANNOT_LOAD = 3;
+
+export interface Source {
+  readonly manifest: Manifest | ForeignManifest;
+  /** Where to look for a finding's cause. */
+  readonly locate: (finding: Finding) => Location;
+}
+
+export function projectOf({ agents }: { agents?: string }): Project {
+  return locateProject({ ...process.env, ...(agents !== undefined && { AGENTS_DIR: agents }) });
+}
+
+const shown = (path: string): string => relative('.', path).replaceAll(sep, '/');
+
+function fromAgents({ agentsDir }: Project, model: string | undefined): Source {
+  const team = new Map(readTeam(agentsDir).map((declaration) => [declaration.name, declaration]));
+  return {
+    manifest: sealManifest([...team.values()].map((declaration) => manifestAgent(declaration, model))),
+    locate(finding) {
+      const declaration = team.get(finding.agent ?? '');
+      if (!declaration) return { file: shown(agentsDir), line: 1 };
+      return { file: shown(`${dirname(agentsDir)}/${declaration.file}`), line: lineOf(finding, declaration) };
+    },
+  };
+}
+
+/** The module is someone's program: it may print, exit or leave timers behind, and none of that may spoil our result. */
+async function fromEntrypoint(path: string): Promise<Source['manifest']> {
+  const endedEarly = (): void => {
+    notify(
+      `error: ${sanitize(path)} ended the process while loading; export the agents from a module that only defines them`,
+    );
+    process.exitCode = CANNOT_LOAD;
+  };
+  const write = process.stdout.write.bind(process.stdout);
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+  process.once('exit', endedEarly);
+  try {
+    return await manifestOfEntrypoint(path);
+  } finally {
+    process.off('exit', endedEarly);
+    process.stdout.write = write;
+    setInterval(
+      () => process.stdout.writableLength === 0 && process.exitCode !== undefined && process.exit(),
+      100,
+    ).unref();
+  }
+}
+
+/** Checks the flags that name the current manifest, and gives the function that loads it. */
+export function sourceOf(flags: Flags<typeof SOURCE_FLAGS> & { current?: string }): () => Promise<Source> {
+  const given = (['agents', 'entrypoint', 'current'] as const).filter((name) => flags[name] !== undefined);
+  if (given.length > 1) throw new UsageError(`give only one of --${given.join(' and --')}`);
+  const file = flags.entrypoint ?? flags.current;
+  if (file === undefined) return async () => fromAgents(projectOf(flags), flags.model);
+  if (flags.model !== undefined) throw new UsageError('--model goes only with a folder of agents');
+  return async () => ({
+    manifest: flags.entrypoint === undefined ? readManifest(file) : await fromEntrypoint(file),
+    locate: () => ({ file: shown(file), line: 1 }),
+  });
+}

@@ -1,0 +1,141 @@
+import { stringify } from 'yaml';
+import {
+  DEFAULT_LIMITS,
+  hashOf,
+  LIMIT_NAMES,
+  type Effect,
+  type Limits,
+  type Risk,
+  type ToolDefinition,
+} from '../../core/index.ts';
+import type { Condition } from '../auto.ts';
+
+export const FORMAT = 'agentrt.permission-manifest';
+export const VERSION = 1;
+
+/** `none`: calls run unasked. `required`: they wait, unless `auto` covers them. `unspecified`: a program decides. */
+export const APPROVAL_MODES = ['denied', 'required', 'none', 'unspecified'] as const;
+export type ApprovalMode = (typeof APPROVAL_MODES)[number];
+
+interface Globs {
+  readonly mode: 'none' | 'globs';
+  readonly globs: readonly string[];
+}
+
+export interface ManifestTool {
+  readonly name: string;
+  readonly description: string;
+  readonly effect: Effect;
+  readonly risk: Risk;
+  readonly idempotent: boolean;
+  readonly definitionSha256: string;
+  /** True when the gate holds the tool to `policy`; false when that is only what the tool says of itself. */
+  readonly enforced: boolean;
+  readonly declaresCapability: boolean;
+  readonly policy?: {
+    readonly risk: Risk;
+    readonly filesystem: { readonly read: Globs; readonly write: Globs };
+    readonly network: { readonly mode: 'denyAll' | 'hosts' | 'allowAll'; readonly hosts: readonly string[] };
+    readonly environment: { readonly mode: 'denyAll' | 'vars'; readonly variables: readonly string[] };
+    readonly exec: { readonly mode: 'deny' | 'allow'; readonly prefixes: readonly string[] };
+  };
+  readonly approval: { readonly mode: ApprovalMode; readonly auto: readonly Condition[] };
+}
+
+export interface ManifestAgent {
+  readonly name: string;
+  readonly model: string | null;
+  readonly price?: { readonly input: number; readonly output: number };
+  /** With the defaults filled in. */
+  readonly limits: Limits;
+  /** The agents that it may ask. */
+  readonly delegation: readonly string[];
+  readonly tools: readonly ManifestTool[];
+}
+
+export interface Manifest {
+  readonly format: typeof FORMAT;
+  readonly agentrtManifestVersion: typeof VERSION;
+  /** SHA-256 of the RFC 8785 text of everything else. */
+  readonly manifestSha256: string;
+  readonly agents: readonly ManifestAgent[];
+}
+
+const RISK_OF_EFFECT: Record<Effect, Risk> = {
+  read_only: 'low',
+  local_mutation: 'medium',
+  remote_mutation: 'high',
+  destructive: 'critical',
+};
+
+// By code unit, which no locale changes.
+const order = (a: string, b: string): number => (a < b ? -1 : +(a > b));
+const sorted = (items: readonly string[] = []): string[] => [...new Set(items)].sort(order);
+const byName = <Item extends { name: string }>(items: readonly Item[]): Item[] =>
+  items.toSorted((a, b) => order(a.name, b.name));
+
+function sortedConditions(conditions: readonly Condition[]): Condition[] {
+  const texts = conditions.map((when) =>
+    JSON.stringify(Object.fromEntries(sorted(Object.keys(when)).map((name) => [name, sorted(when[name])]))),
+  );
+  return sorted(texts).map((text) => JSON.parse(text) as Condition);
+}
+
+/** A tool's entry. Its `permissions` must each be in their one spelling. */
+export function manifestTool(
+  { name, description, effect, risk = RISK_OF_EFFECT[effect], idempotent, hash, permissions }: ToolDefinition,
+  { enforced, mode, auto }: { enforced: boolean; mode: ApprovalMode; auto: readonly Condition[] },
+): ManifestTool {
+  const { read, write, network = [], env = [], exec = [] } = permissions ?? {};
+  const globs = (list: readonly string[] = []): Globs => ({
+    mode: list.length > 0 ? 'globs' : 'none',
+    globs: sorted(list),
+  });
+  const policy: ManifestTool['policy'] = {
+    risk,
+    filesystem: { read: globs(read), write: globs(write) },
+    network: network.includes('*')
+      ? { mode: 'allowAll', hosts: [] }
+      : { mode: network.length > 0 ? 'hosts' : 'denyAll', hosts: sorted(network) },
+    environment: { mode: env.length > 0 ? 'vars' : 'denyAll', variables: sorted(env) },
+    exec: { mode: exec.length > 0 ? 'allow' : 'deny', prefixes: sorted(exec) },
+  };
+  return {
+    name,
+    description,
+    effect,
+    risk,
+    idempotent,
+    definitionSha256: hash,
+    enforced,
+    declaresCapability: [read, write, network, env, exec].some((list) => list?.length),
+    ...(permissions && { policy }),
+    approval: { mode, auto: mode === 'required' ? sortedConditions(auto) : [] },
+  };
+}
+
+/** Orders and hashes the agents, so that equal authority gives equal bytes. */
+export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
+  const ordered = byName(agents).map(({ name, model, price, limits, delegation, tools }) => {
+    const defaults: Limits = DEFAULT_LIMITS;
+    const set = LIMIT_NAMES.map((key) => [key, limits[key] ?? defaults[key]]).filter(
+      ([, value]) => value !== undefined,
+    );
+    return {
+      name,
+      model,
+      ...(price && { price: { input: price.input, output: price.output } }),
+      limits: Object.fromEntries(set) as Limits,
+      delegation: sorted(delegation),
+      tools: byName(tools),
+    };
+  });
+  const head = { format: FORMAT, agentrtManifestVersion: VERSION } as const;
+  return { ...head, manifestSha256: hashOf({ ...head, agents: ordered }), agents: ordered };
+}
+
+/** The bytes of a manifest's file. */
+export function renderManifest(manifest: object, format: 'json' | 'yaml' = 'json'): string {
+  if (format === 'json') return `${JSON.stringify(manifest, null, 2)}\n`;
+  return stringify(manifest, { aliasDuplicateObjects: false, lineWidth: 0 });
+}

@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+import { AgentrtError, codeOf, hashOf, messageOf } from '../../core/index.ts';
+import type { FOREIGN_FORMAT } from './foreign.ts';
+import { FORMAT, type Manifest } from './format.ts';
+import { viewOf } from './view.ts';
+
+/** A manifest that Agents.KT wrote. */
+export interface ForeignManifest {
+  readonly format: typeof FOREIGN_FORMAT;
+  readonly [key: string]: unknown;
+}
+
+const MAX_MANIFEST_LENGTH = 64 * 2 ** 20;
+
+const invalid = (source: string, problem: string): AgentrtError =>
+  new AgentrtError('invalid_manifest', `${source} is not a valid manifest: ${problem}`);
+
+/** Checks a manifest's shape and, if it is ours, its hash. Throws `invalid_manifest`. */
+export function checkManifest(value: unknown, source: string): Manifest | ForeignManifest {
+  viewOf(value, source);
+  const manifest = value as Manifest | ForeignManifest;
+  const { manifestSha256, ...content } = manifest;
+  if (manifest.format === FORMAT && manifestSha256 !== hashOf(content)) {
+    throw invalid(source, 'its manifestSha256 does not match its content; generate it again instead of editing it');
+  }
+  return manifest;
+}
+
+/** Reads JSON or YAML, in our format or that of Agents.KT. Throws `invalid_manifest`, naming `source`. */
+export function parseManifest(text: string, source = 'the text'): Manifest | ForeignManifest {
+  if (text.length > MAX_MANIFEST_LENGTH) throw invalid(source, 'it is over 64 MiB');
+  if (text.includes('\0')) throw invalid(source, 'it is not UTF-8 text; save it as UTF-8');
+  let value: unknown;
+  try {
+    // Trimming also drops a byte order mark.
+    value = /^\s*\{/.test(text) ? JSON.parse(text.trim()) : parse(text, { logLevel: 'error' });
+    JSON.stringify(value); // YAML aliases can make a cycle.
+  } catch (error) {
+    throw invalid(source, messageOf(error).replace(/:?\n.*/s, ''));
+  }
+  return checkManifest(value, source);
+}
+
+/** `parseManifest` for a file. */
+export function readManifest(path: string): Manifest | ForeignManifest {
+  let text: string;
+  try {
+    text = readFileSync(path, 'utf8');
+  } catch (error) {
+    const problem =
+      codeOf(error) === 'ENOENT'
+        ? 'there is no such file; agentrt manifest generate --out writes one'
+        : messageOf(error);
+    throw new AgentrtError('unreadable_manifest', `cannot read ${path}: ${problem}`, { cause: error });
+  }
+  return parseManifest(text, path);
+}

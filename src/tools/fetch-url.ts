@@ -1,0 +1,73 @@
+import { clip, headBytes, messageOf } from '../core/index.ts';
+import { Denial, type Rules } from '../permissions/index.ts';
+import { MAX_OUTPUT_BYTES, objectSchema, type Builtin } from './builtin.ts';
+
+const MAX_REDIRECTS = 5;
+const MAX_SKIPPED_BYTES = 8 * 2 ** 20;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+/** The URL, and the rule that allows it. */
+function admit(rules: Rules, text: string, base?: URL): { url: URL; rule: string } {
+  const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Denial(`${clip(text, 200)} is not an http or https URL`);
+  if (url.username || url.password) throw new Denial('a URL cannot hold a user name or password');
+  return { url, rule: rules.network(url) };
+}
+
+/** Asks for a URL, and for each that it redirects to only after that one too is admitted. */
+async function follow(rules: Rules, text: string, signal: AbortSignal): Promise<Response> {
+  let { url } = admit(rules, text);
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const response = await fetch(url, { redirect: 'manual', signal }).catch((error: Error) => {
+      throw new Error(`cannot fetch ${clip(url.href, 200)}: ${messageOf(error.cause ?? error)}`, { cause: error });
+    });
+    const location = response.headers.get('location');
+    if (!REDIRECTS.includes(response.status) || location === null) return response;
+    await response.body?.cancel();
+    try {
+      ({ url } = admit(rules, location, url));
+    } catch (error) {
+      throw new Error(`the redirect was not followed: ${messageOf(error)}`, { cause: error });
+    }
+  }
+  throw new Error(`there are over ${MAX_REDIRECTS} redirects`);
+}
+
+/** At least `count` bytes of a body, if it has them, after decompression. The rest is never downloaded. */
+async function firstBytes({ body }: Response, count: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size >= count) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+export const fetchUrl: Builtin<{ url: string; skip_bytes?: number }> = {
+  name: 'fetch_url',
+  description: 'GET a web address, and get its status and text. If the text is cut, `more` says how to get the rest.',
+  input: objectSchema(
+    { url: { type: 'string', minLength: 1, maxLength: 8192 } },
+    { skip_bytes: { type: 'integer', minimum: 0, maximum: MAX_SKIPPED_BYTES } },
+  ),
+  effect: 'read_only',
+  risk: 'medium',
+  timeoutMs: 60_000,
+  uses: ['network'],
+  judge: ({ url }, { rules }) => ({ outcome: 'allow', reason: admit(rules, url).rule }),
+  async execute({ url, skip_bytes: skipped = 0 }, { rules }, { signal }) {
+    const response = await follow(rules, url, signal);
+    const bytes = (await firstBytes(response, skipped + MAX_OUTPUT_BYTES + 4)).subarray(skipped);
+    const head = { url: response.url, status: response.status, content_type: response.headers.get('content-type') };
+    if (bytes.includes(0)) return { ...head, text: null, more: 'the body is not UTF-8 text' };
+    const whole = bytes.toString('utf8', 0, MAX_OUTPUT_BYTES + 4);
+    const text = headBytes(whole, MAX_OUTPUT_BYTES);
+    return {
+      ...head,
+      text,
+      ...(text !== whole && { more: `call again with skip_bytes ${skipped + Buffer.byteLength(text)}` }),
+    };
+  },
+};

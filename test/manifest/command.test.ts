@@ -1,0 +1,127 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { manifestOfAgents, parseManifest, renderManifest } from '../../src/api/manifest.ts';
+import { command, repository } from '../support/process.ts';
+import { team } from '../support/team.ts';
+
+const BASELINE = 'agents/permissions.baseline.json';
+const writer = (...globs: string[]) =>
+  `---\ntools: [write_file]\npermissions:\n  write:\n${globs.map((glob) => `    - "${glob}"\n`).join('')}---\n`;
+
+function project(agents = { a: writer('docs/**', 'notes/**') }, files = {}) {
+  const made = team(agents, files);
+  return { ...made, manifest: (...args: string[]) => command('agentrt', ['manifest', ...args], { cwd: made.root }) };
+}
+
+test('library and command give the same bytes from any folder, whatever the order and spelling, with no database', async () => {
+  const { manifest, root, exists } = project();
+  const other = project({ a: `\ufeff${writer('./notes/', 'docs/**').replaceAll('\n', '\r\n')}Other words.` });
+  const { stdout } = await manifest('generate');
+  expect((await manifest('generate', '-agents', join(other.root, 'agents'))).stdout).toBe(stdout);
+  expect(renderManifest(manifestOfAgents(join(root, 'agents')))).toBe(stdout);
+  expect(exists('.agentrt')).toBe(false);
+});
+
+test('inspect converts both ways, and refuses a file that was edited', async () => {
+  const { manifest, read, put } = project();
+  await manifest('generate', '--out', 'build/m.yaml');
+  expect(read('build/m.yaml')).toMatch(/^format: agentrt.permission-manifest\n/);
+  const json = (await manifest('inspect', 'build/m.yaml')).stdout;
+  expect(json).toBe((await manifest('generate')).stdout);
+  expect(parseManifest(`\ufeff${json.replaceAll('\n', '\r\n')}`)).toEqual(JSON.parse(json));
+  put({ 'edited.json': json.replace('docs/**', '**') });
+  expect(await manifest('inspect', 'edited.json')).toMatchObject({
+    code: 3,
+    stdout: '',
+    stderr: expect.stringContaining('manifestSha256 does not match'),
+  });
+});
+
+test('verify passes narrowing, and points at the line that widens as text, JSON and SARIF', async () => {
+  const { manifest, put } = project();
+  await manifest('generate', '--out', BASELINE);
+  put({ 'agents/a/AGENT.md': writer('docs/api/**') });
+  expect(await manifest('verify')).toMatchObject({ code: 0 });
+
+  put({ 'agents/a/AGENT.md': writer('docs/api/**', 'src/*.ts') });
+  const [text, json, sarif] = await Promise.all(
+    [[], ['--json'], ['--sarif']].map((flags) => manifest('verify', '--baseline', BASELINE, ...flags)),
+  );
+  expect([text.code, json.code, sarif.code]).toEqual([1, 1, 1]);
+  const code = 'tool.filesystem.write.widened';
+  expect(text.stdout).toBe(
+    `agents/a/AGENT.md:6: high ${code}: a.write_file may now write "src/*.ts", such as src/.ts\n`,
+  );
+  expect(text.stderr).toContain(`agentrt manifest generate --out ${BASELINE}`);
+  expect(JSON.parse(json.stdout)).toMatchObject({ ok: false, findings: [{ code, witness: 'src/.ts', line: 6 }] });
+  expect(JSON.parse(sarif.stdout).runs[0].results).toMatchObject([
+    {
+      ruleId: code,
+      level: 'error',
+      locations: [{ physicalLocation: { artifactLocation: { uri: 'agents/a/AGENT.md' }, region: { startLine: 6 } } }],
+    },
+  ]);
+
+  await manifest('generate', '--out', 'now.json');
+  expect((await manifest('verify', '--current', 'now.json', '--baseline', BASELINE)).code).toBe(1);
+  expect((await manifest('verify', '--current', BASELINE, '--baseline', BASELINE)).code).toBe(0);
+});
+
+test('an entrypoint exports agents or permissionManifest(), and its prints and timers do no harm', async () => {
+  const head = `import { defineTool } from '${repository}/dist/index.js';
+    import { createManifest } from '${repository}/dist/manifest.js';
+    const tools = [defineTool({ name: 'pay', description: '', input: {}, effect: 'remote_mutation', execute() {} })];`;
+  const { manifest } = project(
+    {},
+    {
+      'list.mjs': `${head} export const agents = [{ name: 'billing', tools }]; console.log('hi'); setInterval(() => {}, 99);`,
+      'named.mjs': `${head} export const billing = { tools };`,
+      'made.mjs': `${head} export const permissionManifest = async () => createManifest([{ name: 'billing', tools }]);`,
+    },
+  );
+  const results = await Promise.all(
+    ['list', 'named', 'made'].map((name) => manifest('generate', '--entrypoint', `${name}.mjs`)),
+  );
+  expect(new Set(results.map(({ code, stdout }) => `${code}${stdout}`)).size).toBe(1);
+  expect(JSON.parse(results[0].stdout).agents).toMatchObject([
+    { name: 'billing', tools: [{ name: 'pay', risk: 'high' }] },
+  ]);
+});
+
+test('explain gives the verdict and its rule, and runs nothing', async () => {
+  const { manifest, exists } = project({
+    a: writer('docs/**').replace(/---\n$/, 'auto: [{ tool: write_file, when: { path: docs/x } }]\n---\n'),
+  });
+  const explain = async (tool: string, args: object) =>
+    (await manifest('explain', 'a', tool, JSON.stringify(args))).stdout;
+  expect(await explain('write_file', { path: 'docs/x', content: '' })).toBe(
+    'verdict  allow\nrule     permissions.write "docs/**"; auto: write_file when path is "docs/x"\n',
+  );
+  expect(await explain('write_file', { path: 'docs/y', content: '' })).toMatch(/^verdict +require_approval/);
+  expect(await explain('write_file', { path: 'y\x1b', content: '' })).toMatch(
+    /^verdict +deny\nrule +y\\x1b is outside/,
+  );
+  expect(await explain('write_file', {})).toMatch(/deny\n.*required property 'path'/);
+  expect(await explain('search', {})).toMatch(/deny\n.*not among/);
+  expect(exists('docs')).toBe(false);
+});
+
+test.each([
+  [2, ''],
+  [2, 'verify'],
+  [2, 'generate --format xml'],
+  [2, 'generate --agents agents --entrypoint x'],
+  [2, 'explain a write_file {'],
+  [3, 'generate --agents nowhere'],
+  [3, 'generate --entrypoint none.mjs'],
+  [3, 'generate --entrypoint exits.mjs'],
+  [3, 'inspect empty.json'],
+  [3, 'verify --baseline missing.json'],
+])('exit %i with one line: %s', async (code, args) => {
+  const { manifest } = project(undefined, { 'empty.json': '{}', 'none.mjs': '', 'exits.mjs': 'process.exit(0)' });
+  expect(await manifest(...args.split(' ').filter(Boolean))).toMatchObject({
+    code,
+    stdout: '',
+    stderr: expect.stringMatching(/^error: .*\n$/),
+  });
+});
