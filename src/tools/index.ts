@@ -1,5 +1,4 @@
 export { commandWarnings } from './command/run-command.ts';
 export { baselinePath, manifestAgent, manifestOfAgents, readTeam } from './manifest.ts';
-export type { SearchResult } from './search/search.ts';
 export { readDeclaration } from './team.ts';
 export { explainCall, toolboxFor } from './toolbox.ts';

@@ -37,7 +37,7 @@ function command<const Spec extends FlagSpec>(
 ): Command {
   return async (argv) => {
     const { flags, words } = parseArguments(argv, spec);
-    if (answeredAbout(flags as { help?: boolean }, HELP)) return 0;
+    if (answeredAbout(flags, HELP)) return 0;
     if (words.length < least || words.length > most) throw new UsageError(wanted);
     const empty = Object.entries(flags).find(([, value]) => value === '');
     if (empty) throw new UsageError(`--${empty[0]} needs a value`);

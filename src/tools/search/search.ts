@@ -8,7 +8,7 @@ import { termsOf } from './terms.ts';
 
 const MAX_FILE_BYTES = 2 * 2 ** 20;
 
-export interface SearchResult {
+interface SearchResult {
   /** Best first. */
   readonly passages: readonly {
     readonly path: string;
