@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
+    globalSetup: ['test/support/servers.mjs'],
     setupFiles: ['test/support/setup.ts'],
     // Generous on purpose: these only end a hung test, and assert nothing about speed.
     testTimeout: 120_000,

@@ -1,6 +1,7 @@
 // An approval as text. Every line that holds another's text is indented, so none can pass for one of ours (G9).
 import { cutMiddle, isObject, sanitize, shellWord, type Json } from '../core/index.ts';
 import type { Approval } from '../runtime/index.ts';
+import { withoutPassword } from '../store/index.ts';
 import { bound, MAX_FIELD_BYTES } from './views.ts';
 
 const MAX_LINES = 60;
@@ -60,7 +61,8 @@ function formatSection({ heading, value, asLines }: Section, full: boolean): { l
 }
 
 /** `agentrt` aimed at `db`, as a shell would need it typed. */
-export function commandFor(db: string): string {
+export function commandFor(location: string): string {
+  const db = withoutPassword(location);
   return `agentrt -db ${/["$`\\!]/.test(db) ? shellWord(db) : `"${db}"`}`;
 }
 

@@ -1,5 +1,6 @@
 import {
   AgentrtError,
+  codeOf,
   DEFAULT_LIMITS,
   isFinished,
   LIMIT_NAMES,
@@ -66,7 +67,8 @@ export function runIdFor(driverName: string, key: string): string {
 }
 
 async function report(store: Store, { state: { run, step }, session }: Turn): Promise<Run> {
-  if (!isFinished(run.status) && session?.halt.aborted) throw session.halt.reason;
+  const halted: unknown = session?.halt.reason;
+  if (codeOf(halted) === 'lease_lost' || (halted && !isFinished(run.status))) throw halted;
   if (run.status === 'RUNNING') {
     throw new AgentrtError(
       'run_leased',

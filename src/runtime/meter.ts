@@ -70,6 +70,7 @@ export class Meter {
         session.owe((draft) => settleModelCall(draft, reservation, used));
         return response;
       } catch (error) {
+        signal.throwIfAborted();
         // Only a ModelError says that there was no reply to pay for; anything else stays counted in full.
         if (!(error instanceof ModelError))
           throw new ModelError(`the model failed: ${messageOf(error)}`, { cause: error });

@@ -22,8 +22,6 @@ const AJV_OPTIONS: Options = {
   logger: false,
   useDefaults: true,
   ownProperties: true,
-  // Two tools may give their schemas the same $id.
-  addUsedSchema: false,
 };
 
 // Ajv takes longer to load than Node to start, so it is loaded by the first JSON Schema that needs it.
@@ -59,8 +57,8 @@ function fromJsonSchema(input: JsonSchema): Schema {
       },
     };
   } finally {
-    // Ajv would otherwise keep every schema for the life of the process.
-    ajv.removeSchema(schema);
+    // Ajv would otherwise refuse another tool's schema that has the same $id.
+    ajv.removeSchema();
   }
 }
 

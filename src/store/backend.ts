@@ -26,6 +26,8 @@ export interface Backend {
   readonly location: string;
   /** How often to look for other processes' commits. */
   readonly pollMs: number;
+  /** Calls `listener` when another process has committed, if the database can tell. */
+  listen?(listener: () => void): void;
   query(sql: string, params?: readonly Value[]): Promise<Row[]>;
   /**
    * Applies the writes in order, in one synced transaction that excludes all other writers, and appends their events

@@ -1,3 +1,4 @@
-export { openExisting, openStore, type StoreOptions } from './open.ts';
+export { isPostgresUrl, withoutPassword } from './location.ts';
+export { copyStore, openExisting, openStore, type StoreOptions } from './open.ts';
 export type { ApprovalFilter, BoundRecords, LoadedRun, Page } from './reads.ts';
 export type { Store } from './store.ts';

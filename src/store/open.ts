@@ -1,15 +1,16 @@
 import { randomFillSync } from 'node:crypto';
-import { AgentrtError, systemClock, type Clock } from '../core/index.ts';
-import type { Access } from './backend.ts';
+import { AgentrtError, systemClock, type Clock, type Head } from '../core/index.ts';
+import type { Access, Backend } from './backend.ts';
+import { isPostgresUrl } from './location.ts';
 import { openSqlite } from './sqlite.ts';
 import { Store } from './store.ts';
 
 export interface StoreOptions {
-  /** The time for everything done through this store. */
+  /** The time for everything done through this store, except that PostgreSQL times leases by its own. */
   readonly clock?: Clock;
   /** Makes ids and salts: 32 lower-case hex digits, never the same twice. */
   readonly newId?: () => string;
-  /** How long to wait for another program's lock. 15 seconds by default. */
+  /** How long to wait for another program's lock, or for a lost server to come back. 15 seconds by default. */
   readonly lockTimeoutMs?: number;
 }
 
@@ -26,12 +27,32 @@ function randomId(): string {
   return pool.toString('hex', taken, (taken += ID_BYTES));
 }
 
-async function open(location: string, access: Access, options: StoreOptions): Promise<Store> {
-  const { clock = systemClock, newId = randomId, lockTimeoutMs = 15_000 } = options;
-  if (typeof location !== 'string' || location.trim() === '' || location.includes('://')) {
-    throw new AgentrtError('invalid_argument', "name the database: a file's path or ':memory:'");
+const LOCK_TIMEOUT_MS = 15_000;
+
+async function postgresFor(url: string): Promise<typeof import('./postgres/index.ts')> {
+  // Read as a URL, such a password would be taken for a host or a path, and turn up in messages.
+  if (/^[^:]+:\/\/[^:/@]*:[^@]*[/?#][^=]*@/.test(url) || !URL.canParse(url.replace('@/', '@host/'))) {
+    throw new AgentrtError(
+      'invalid_argument',
+      'the database URL is malformed; percent-encode any / ? # in its password',
+    );
   }
-  return new Store(await openSqlite(location, access, clock, lockTimeoutMs), clock, newId);
+  return import('./postgres/index.ts');
+}
+
+async function backendFor(location: string, access: Access, clock: Clock, lockTimeoutMs: number): Promise<Backend> {
+  if (typeof location === 'string' && isPostgresUrl(location)) {
+    return (await postgresFor(location)).openPostgres(location, access, lockTimeoutMs);
+  }
+  if (typeof location !== 'string' || location.trim() === '' || location.includes('://')) {
+    throw new AgentrtError('invalid_argument', "name the database: a file's path, ':memory:' or a postgres:// URL");
+  }
+  return openSqlite(location, access, clock, lockTimeoutMs);
+}
+
+async function open(location: string, access: Access, options: StoreOptions): Promise<Store> {
+  const { clock = systemClock, newId = randomId, lockTimeoutMs = LOCK_TIMEOUT_MS } = options;
+  return new Store(await backendFor(location, access, clock, lockTimeoutMs), clock, newId);
 }
 
 /** Opens a runs database, creating or migrating it if need be. Any number of processes may share one. */
@@ -42,4 +63,15 @@ export function openStore(location: string, options: StoreOptions = {}): Promise
 /** Opens a runs database for an operator. It never creates or migrates one, and with `readOnly` never writes. */
 export function openExisting(location: string, options: StoreOptions & { readOnly?: boolean } = {}): Promise<Store> {
   return open(location, options.readOnly ? 'read' : 'write', options);
+}
+
+/** Copies a SQLite runs database into an empty PostgreSQL one, and gives the head of the chain that both then hold. */
+export async function copyStore(path: string, url: string): Promise<Head> {
+  const postgres = await postgresFor(url);
+  const source = await backendFor(path, 'read', systemClock, LOCK_TIMEOUT_MS);
+  try {
+    return await postgres.copyInto(source, url, LOCK_TIMEOUT_MS);
+  } finally {
+    await source.close();
+  }
 }

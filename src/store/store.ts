@@ -53,6 +53,7 @@ export class Store {
     this.newId = newId;
     this.read = new Reads(backend);
     this.watcher = new Watcher(this.read, backend.pollMs);
+    backend.listen?.(() => void this.watcher.look());
   }
 
   /** @internal Throws `run_not_found`. */

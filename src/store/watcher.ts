@@ -13,6 +13,8 @@ export class Watcher {
   readonly #reads: Reads;
   readonly #pollMs: number;
   readonly #watches = new Map<string, Set<Watch>>();
+  #looking = false;
+  #wanted = false;
   #timer: NodeJS.Timeout | undefined;
   /** The chain's length at the last look, for as long as that look covered every watch. */
   #seenSeq: number | undefined;
@@ -41,6 +43,8 @@ export class Watcher {
     const changed = new Promise((resolve) =>
       versions.forEach((version, id) => stops.push(this.watch(id, version, resolve))),
     );
+    // A commit made just before the watch began would otherwise wait for the next poll.
+    void this.look();
     const woken = await unlessCut(changed, until);
     for (const stop of stops) stop();
     return woken !== CUT;
@@ -54,7 +58,19 @@ export class Watcher {
     }
   }
 
+  /** Looks for others' commits now. Calls that come during a look share the one after it. */
   async look(): Promise<void> {
+    this.#wanted = true;
+    if (this.#looking) return;
+    this.#looking = true;
+    while (this.#wanted && this.#watches.size > 0) {
+      this.#wanted = false;
+      await this.#lookOnce();
+    }
+    this.#looking = false;
+  }
+
+  async #lookOnce(): Promise<void> {
     try {
       const { seq } = await this.#reads.head();
       if (seq === this.#seenSeq) return;

@@ -1,4 +1,4 @@
-import type { Page, Store } from '../../store/index.ts';
+import { withoutPassword, type Page, type Store } from '../../store/index.ts';
 import { UsageError, type Flags, type FlagSpec } from '../shared/index.ts';
 
 export interface Invocation {
@@ -38,7 +38,7 @@ export function moreLine(what: string, total: number, { offset }: Page, shown: n
 }
 
 export function noWords([extra]: readonly string[]): void {
-  if (extra !== undefined) throw new UsageError(`unexpected argument "${extra}"`);
+  if (extra !== undefined) throw new UsageError(`unexpected argument "${withoutPassword(extra)}"`);
 }
 
 export function runWord([run, ...rest]: readonly string[]): string {

@@ -17,10 +17,13 @@ decide (each takes -by name and -note text)
                                                  say what an interrupted side effect did; nothing runs
   cancel  <run>                                  end a run and its children
 
+move
+  copy -to URL                                   copy a SQLite database into an empty PostgreSQL one
+
 permissions
   manifest generate | inspect | verify | explain see agentrt manifest -help
 
-The database is -db or AGENTRT_DB. Flags take one dash or two. -limit 0 reads everything.
+The database is -db or AGENTRT_DB: a file or a postgres:// URL. Flags take one dash or two. -limit 0 reads everything.
 The start of an id will do: 12 characters or more when deciding.
 -by is a label, not a login: whoever can write the database can approve.
 

@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { existsSync } from 'node:fs';
 import { closest } from '../../core/index.ts';
-import { openExisting } from '../../store/index.ts';
+import { openExisting, withoutPassword } from '../../store/index.ts';
 import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 import type { Command } from './command.ts';
+import { copy } from './copy.ts';
 import { approve, cancel, reject, resolve } from './decide.ts';
 import { HELP } from './help.ts';
 import { events, pending, runs, show } from './read.ts';
@@ -12,7 +13,7 @@ import { verify } from './verify.ts';
 const GLOBAL = { db: 'text', json: 'switch' } as const;
 const USUAL_DB = '.agentrt/runs.db';
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ runs, pending, show, events, verify, approve, reject, resolve, cancel }),
+  Object.entries({ runs, pending, show, events, verify, copy, approve, reject, resolve, cancel }),
 );
 
 function commandNamed(name: string | undefined): Command {
@@ -22,7 +23,7 @@ function commandNamed(name: string | undefined): Command {
   if (name === 'manifest') throw new UsageError('manifest comes first, before any flag');
   if (name === 'resume') throw new UsageError('there is no resume command: the program that owns the run resumes it');
   const guess = closest(name, [...COMMANDS.keys(), 'manifest']);
-  throw new UsageError(`unknown command "${name}"${guess ? ` (did you mean ${guess}?)` : ''}`);
+  throw new UsageError(`unknown command "${withoutPassword(name)}"${guess ? ` (did you mean ${guess}?)` : ''}`);
 }
 
 async function main(argv: string[]): Promise<number> {

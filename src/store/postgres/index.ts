@@ -1,0 +1,2 @@
+export { openPostgres } from './backend.ts';
+export { copyInto } from './copy.ts';

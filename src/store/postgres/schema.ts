@@ -1,0 +1,119 @@
+// What PostgreSQL needs beyond the shared tables.
+import type { Client } from 'pg';
+import { AgentrtError, codeOf } from '../../core/index.ts';
+import type { Access } from '../backend.ts';
+import { migrationFrom, notRunsDatabase, SCHEMA_VERSION } from '../migrations.ts';
+
+export const CHANNEL = 'agentrt';
+
+/** The advisory lock that every writer takes, which is what orders the chain. The number spells "agrt". */
+export const LOCK = 'pg_advisory_xact_lock(1634169460)';
+
+const DIALECT = { rowKey: 'BIGINT', clustered: '' };
+
+// A whole commit is one call, so it costs one round trip, and a client that freezes can never be holding the lock.
+// It runs the session's prepared statements by name, and hashes as `eventHash` does. The receipt lets a client that
+// lost the answer send the same batch again and read what came of it.
+const ROUTINES = `
+CREATE TABLE IF NOT EXISTS agentrt_schema (version INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS agentrt_receipts (
+  client TEXT COLLATE "C" PRIMARY KEY, batch BIGINT NOT NULL, heads TEXT[] NOT NULL, at TIMESTAMPTZ NOT NULL
+);
+
+CREATE OR REPLACE FUNCTION now_ms() RETURNS BIGINT LANGUAGE sql VOLATILE
+AS $$ SELECT (date_part('epoch', clock_timestamp()) * 1000)::BIGINT $$;
+
+CREATE OR REPLACE FUNCTION agentrt_commit(sender TEXT, number BIGINT, items TEXT[]) RETURNS TEXT[] LANGUAGE plpgsql AS $$
+DECLARE
+  result TEXT[] := '{}';
+  done BIGINT;
+  earlier TEXT[];
+  head_seq BIGINT;
+  head_hash TEXT;
+  passed INTEGER;
+  i INTEGER := 1;
+BEGIN
+  PERFORM ${LOCK};
+  SELECT batch, heads INTO done, earlier FROM agentrt_receipts WHERE client = sender;
+  IF done >= number THEN RETURN earlier; END IF;
+  SELECT seq, hash INTO head_seq, head_hash FROM events ORDER BY seq DESC LIMIT 1;
+  IF NOT FOUND THEN head_seq := 0; head_hash := ''; END IF;
+
+  WHILE i <= cardinality(items) LOOP
+    IF items[i] = 'guard' THEN
+      EXECUTE items[i + 1] INTO passed;
+      result := result || CASE WHEN passed = 1 THEN head_seq || ':' || head_hash END;
+      i := i + 2;
+    ELSIF items[i] = 'statement' THEN
+      IF passed = 1 THEN EXECUTE items[i + 1]; END IF;
+      i := i + 2;
+    ELSE
+      IF passed = 1 THEN
+        head_seq := head_seq + 1;
+        head_hash := encode(sha256(convert_to(
+          octet_length(head_hash) || ':' || head_hash || ',' || length(head_seq::TEXT) || ':' || head_seq || ',' ||
+          octet_length(items[i + 1]) || ':' || items[i + 1] || ',' || octet_length(items[i + 2]) || ':' || items[i + 2] || ',' ||
+          octet_length(items[i + 3]) || ':' || items[i + 3] || ',' || octet_length(items[i + 4]) || ':' || items[i + 4] || ',' ||
+          octet_length(items[i + 5]) || ':' || items[i + 5] || ',', 'UTF8')), 'hex');
+        INSERT INTO events (seq, run_id, step_id, at, type, payload_json, hash)
+        VALUES (head_seq, items[i + 1], items[i + 2], items[i + 3], items[i + 4], items[i + 5], head_hash);
+      END IF;
+      i := i + 6;
+    END IF;
+  END LOOP;
+
+  UPDATE agentrt_receipts SET batch = number, heads = result, at = now() WHERE client = sender;
+  IF NOT FOUND THEN
+    DELETE FROM agentrt_receipts WHERE at < now() - INTERVAL '7 days';
+    INSERT INTO agentrt_receipts VALUES (sender, number, result, now());
+  END IF;
+  PERFORM pg_notify('${CHANNEL}', sender);
+  RETURN result;
+END $$;
+
+DELETE FROM agentrt_schema;
+INSERT INTO agentrt_schema VALUES (${SCHEMA_VERSION});`;
+
+// A plain query, unlike a cached look-up by name, sees what was committed while the lock was awaited.
+const INSPECT = `
+  SELECT current_setting('server_encoding') AS encoding,
+    EXISTS (SELECT FROM pg_class WHERE relname = 'agentrt_schema' AND relnamespace = current_schema()::regnamespace) AS ours,
+    EXISTS (
+      SELECT FROM pg_class c
+      WHERE relname IN ('events', 'runs', 'steps', 'approvals', 'bodies', 'budgets') AND relnamespace = current_schema()::regnamespace
+        AND (relkind = 'v' OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid) OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid))
+    ) AS rigged`;
+
+/** The SQL that would bring the database up to date. Throws if it is unfit, or needs what `access` does not allow. */
+export async function pendingMigration(client: Client, location: string, access: Access): Promise<string> {
+  const [found] = (await client.query<{ encoding: string; ours: boolean; rigged: boolean }>(INSPECT)).rows;
+  if (!found?.ours && access !== 'create') throw notRunsDatabase(location);
+  if (found?.encoding !== 'UTF8') {
+    throw new AgentrtError(
+      'store_failed',
+      `${location} has the encoding ${found?.encoding}; create a database with UTF8`,
+    );
+  }
+  if (found.ours && found.rigged) {
+    const message = `${location} has triggers, rules or views on its tables, which could rewrite what is recorded; drop them to use it`;
+    throw new AgentrtError('store_unsafe', message);
+  }
+  const stored = found.ours ? await client.query<{ version: number }>('SELECT version FROM agentrt_schema') : undefined;
+  return migrationFrom(stored?.rows[0]?.version ?? 0, { location, access, dialect: DIALECT });
+}
+
+/** Migrates inside the caller's transaction, under the writers' lock, so that first opens can race. */
+export async function migrate(client: Client, location: string): Promise<void> {
+  await client.query(`SELECT ${LOCK}`);
+  const sql = await pendingMigration(client, location, 'create');
+  try {
+    // Byte order is what id prefixes assume, and the fastest to index.
+    if (sql) await client.query(sql.replaceAll(' TEXT', ' TEXT COLLATE "C"') + ROUTINES);
+  } catch (error) {
+    if (codeOf(error) !== '42P07') throw error;
+    throw new AgentrtError(
+      'not_a_runs_database',
+      `${location} already has tables with our names; give agentrt a database or schema of its own`,
+    );
+  }
+}

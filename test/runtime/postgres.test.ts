@@ -1,0 +1,139 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { verifyChain } from '../../src/operator/index.ts';
+import { freePort, PASSWORD, startPostgres } from '../support/postgres-server.mjs';
+import { command } from '../support/process.ts';
+import { newLocation, open, postgresUrl, sql } from '../support/stores.ts';
+import { allowAll, call, complete, world } from '../support/world.ts';
+
+const threePayments = [0, 1, 2].map((n) => call('pay', { n })).concat(complete());
+
+/** A relay to the server that cuts the line at every other commit: before the server gets it, or before its answer returns. */
+async function flakyRelay(location: string, loses: 'request' | 'answer') {
+  const url = new URL(location);
+  const { port } = url;
+  const state = { commits: 0, cuts: 0 };
+  const relay = createServer((client) => {
+    const server = connect(Number(port), '127.0.0.1');
+    const cut = () => (state.cuts++, client.destroy(), server.destroy());
+    let doomed = false;
+    client.on('data', (bytes) => {
+      doomed ||= bytes.includes('EXECUTE write_') && state.commits++ % 2 === 0;
+      if (doomed && loses === 'request') cut();
+      else server.write(bytes);
+    });
+    server.on('data', (bytes) => (doomed ? bytes.includes('Z\0\0\0\x05I') && cut() : client.write(bytes)));
+    for (const socket of [client, server])
+      socket.on('error', () => {}).on('close', () => (client.destroy(), server.destroy()));
+  }).listen(0, '127.0.0.1');
+  await once(relay, 'listening');
+  onTestFinished(() => void relay.close());
+  url.port = String(relay.address().port);
+  return { url: url.href, state };
+}
+
+describe.skipIf(!postgresUrl)('PostgreSQL', () => {
+  test.each(['request', 'answer'])(
+    'G4, G5: a commit whose %s was lost lands once, and no tool runs again',
+    async (loses) => {
+      const w = await world('postgres');
+      const { url, state } = await flakyRelay(w.location, loses);
+      const seen = [];
+      const run = await w
+        .driver({
+          store: await open(url),
+          script: threePayments,
+          policy: allowAll,
+          observer: (event) => seen.push(event),
+        })
+        .start('pay');
+      expect([run.status, state.cuts]).toEqual(['COMPLETED', 8]);
+      expect(w.effects).toEqual([{ n: 0 }, { n: 1 }, { n: 2 }]);
+      expect(seen).toEqual(await w.events(run.id));
+      expect(await verifyChain(w.store)).toMatchObject({ intact: true, checked: 16 });
+    },
+  );
+
+  test('a run outlives a crash of the server in the middle of its tool', async () => {
+    const server = await startPostgres();
+    onTestFinished(server.stop);
+    const w = await world('sqlite');
+    let restarted;
+    const execute = async ({ n }) => n === 1 && (await server.crash(), void (restarted = server.start()));
+    const store = await open(server.url, { lockTimeoutMs: 60_000 });
+    const run = await w
+      .driver({ store, tools: [w.tool({ execute })], script: threePayments, policy: allowAll })
+      .start('pay');
+    await restarted;
+    expect([run.status, w.effects.length, (await verifyChain(store)).checked]).toEqual(['COMPLETED', 3, 16]);
+  });
+
+  test("G7: leases go by the database's clock, not by a runner's", async () => {
+    const w = await world('postgres');
+    const script = [
+      async ({ run }) => (
+        w.clock.jump(1e12),
+        complete(
+          await w
+            .driver()
+            .resume(run.id)
+            .catch(({ code }) => code),
+        )
+      ),
+    ];
+    expect((await w.driver({ script }).start('go')).result).toBe('run_leased');
+  });
+
+  test('a notification wakes a waiter without polling', async () => {
+    const w = await world('postgres');
+    const { id } = await w.driver().start('pay');
+    const other = await open(w.location);
+    vi.useFakeTimers({ toFake: ['setInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const woken = new Promise((resolve) => other.watcher.watch(id, 2, resolve));
+    await w.approve(id);
+    expect(await woken).toBe(3);
+  });
+
+  test('no output holds the password', async () => {
+    const w = await world('postgres');
+    const { id } = await w.driver().start('pay');
+    const inQuery = `${w.location.replace(`:${PASSWORD}`, '')}&password=${PASSWORD}`;
+    const runs = [
+      [['-db', w.location, 'show', id], 0],
+      [['-db', inQuery, 'pending'], 0],
+      [['-db', w.location, 'show', 'abcdef'], 1],
+      [['-db', w.location.replace(PASSWORD, `${PASSWORD}-wrong`), 'runs'], 1],
+      [['-db', w.location.replace(PASSWORD, `${PASSWORD}#x`), 'runs'], 1],
+      [['-db', w.location.replace(/:\d+\//, `:${await freePort()}/`), 'runs'], 1],
+      [[w.location], 2],
+      [['-db', w.location, 'runs', w.location], 2],
+    ];
+    for (const [args, code] of runs) {
+      const result = await command('agentrt', args);
+      expect([result.code, (result.stdout + result.stderr).includes(PASSWORD)]).toEqual([code, false]);
+    }
+  });
+
+  test('copy moves a SQLite database whole, into an empty one only', async () => {
+    const w = await world('sqlite');
+    const long = { decide: ({ steps }) => call('pay', { n: steps.length, text: "it's\0".repeat(400) }) };
+    await w.driver({ agent: long, policy: allowAll }).start('many', { maxSteps: 600, maxTokens: 5 });
+    const { id } = await w.driver().start('pay');
+    const target = await newLocation('postgres');
+    const copy = () => command('agentrt', ['-db', w.location, 'copy', '-to', target]);
+    const { head } = await verifyChain(w.store);
+    expect((await copy()).stdout).toContain(`head: seq ${head.seq} ${head.hash}`);
+    for (const table of ['runs', 'steps', 'approvals', 'bodies', 'budgets']) {
+      expect(await sql(target, `SELECT CAST(COUNT(*) AS INTEGER) AS n FROM ${table}`)).toEqual(
+        await w.sql(`SELECT COUNT(*) AS n FROM ${table}`),
+      );
+    }
+    expect(await copy()).toMatchObject({ code: 1, stderr: expect.stringContaining('copy into an empty database') });
+    expect((await command('agentrt', ['-db', target, 'approve', id, '-yes'])).code).toBe(0);
+    const store = await open(target);
+    expect((await w.driver({ store }).resume(id)).status).toBe('COMPLETED');
+    expect((await verifyChain(store, { head })).intact).toBe(true);
+  });
+});

@@ -1,0 +1,18 @@
+import { spawnSync } from 'node:child_process';
+import { shellWord } from '../../src/core/index.ts';
+import { commandPath, start, type Options } from './process.ts';
+
+const script = spawnSync('sh', ['-c', 'command -v script'], { encoding: 'utf8' }).stdout.trim();
+
+/** Whether util-linux's `script` is there to lend a terminal. */
+export const hasTerminal = process.platform === 'linux' && (script !== '' || Boolean(process.env.CI));
+
+/** Starts one of our commands on a real terminal. What is written to its stdin is typed. */
+export function atTerminal(name: string, args: string[], options: Options = {}) {
+  const line = [process.execPath, commandPath(name), ...args].map(shellWord).join(' ');
+  return start(script, ['-qec', line, '/dev/null'], {
+    ...options,
+    env: { SHELL: '/bin/sh', ...options.env },
+    input: null,
+  });
+}
