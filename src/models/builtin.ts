@@ -1,52 +1,134 @@
-import { clip, isObject, type Agent, type AgentInput, type Decision, type Step } from '../core/index.ts';
+import { clip, isObject, type Agent, type AgentInput, type Decision, type RunInfo, type Step } from '../core/index.ts';
+import { excerptOf, type Excerpt } from './excerpt.ts';
 import type { Reply } from './reply.ts';
 
 const MAX_QUOTES = 3;
 const MAX_SEARCHES = 5;
 const PASSAGES_A_SEARCH = 20;
 const MAX_QUERY_LENGTH = 4000;
+/** Lines read around a passage. Near the top, the file is read from its start, which shows where code fences open. */
+const [LINES_BEFORE, LINES_AFTER] = [200, 30];
 /** The share of the question's words that a passage must hold. No passage holds most of a long text's. */
-const leastCoverage = (question: string): number => (question.split(/\s+/, 30).length < 20 ? 0.4 : 0.15);
+const leastCoverage = (question: string): number => (question.split(/\s+/, 20).length < 20 ? 0.35 : 0.15);
 /** Against the best passage. */
-const LEAST_RELATIVE_COVERAGE = 0.75;
+const LEAST_RELATIVE_COVERAGE = 0.85;
 
-/** What it wrote itself repeats the question word for word, and would outrank every source. */
-const OWN_WORDS = /^notes\/.*-[0-9a-f]{8}\.md$|\/memory(\.log|\.archive)?\.md$/;
+const OWN_NOTE = /^notes\/.*-[0-9a-f]{8}\.md$/;
+/** In "how does it work" and "how do I use it", these words say nothing of the subject. */
+const FILLER = /(?<=^(?:how|what|can)\b.{0,200})\b(?:(?:works?|means?)(?=\W*$)|(?<=\b(?:I|we|to|be) )used?\b)/gi;
+/** Such a question has no word worth searching for. The top of the README answers it. */
+const ASKS_FOR_OVERVIEW =
+  /^\W*(what('s| is| does)|describe|explain|summari[sz]e|tell me about) (this|it|(this|the|our) (project|repo|repository|codebase))( (do|for|about))?\W*$/i;
 
-/** The part of the search tool's result that is used here. */
+/** The parts of the tools' results that are used here. */
 interface Found {
   readonly passages: readonly Passage[];
   readonly files_searched: number;
   readonly more?: string;
 }
-
-interface Passage {
+interface Lines {
   readonly path: string;
   readonly start_line: number;
   readonly end_line: number;
-  readonly coverage: number;
   readonly text: string;
 }
-
-const call = (tool: string, args: object, reason: string): Decision => ({ kind: 'tool_call', tool, args, reason });
-const complete = (result: Reply): Decision => ({ kind: 'complete', result });
-const noAnswer = (rationale: string): Decision => complete({ answer: null, rationale, refs: [] });
-const refOf = ({ path, start_line }: Passage): string => `${path}:${start_line}`;
-const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-function bestOf(sources: readonly Passage[], question: string): Passage[] {
-  const relevant = sources.filter(({ coverage }) => coverage >= leastCoverage(question));
-  const floor = (relevant[0]?.coverage ?? 0) * LEAST_RELATIVE_COVERAGE;
-  return relevant
-    .filter(({ text, coverage }, at) => coverage >= floor && relevant.findIndex((other) => other.text === text) === at)
-    .slice(0, MAX_QUOTES);
+interface Passage extends Lines {
+  readonly coverage: number;
 }
 
-/** The passage as `read` gave it, unless that is whole lines of which the passage is a small part. */
-function quoteOf(passage: Passage, read: Step | undefined): string {
-  const fresh = isObject(read?.result) ? read.result['text'] : undefined;
-  const text = typeof fresh === 'string' && fresh.length < 2 * passage.text.length ? fresh : passage.text;
-  return `From ${refOf(passage)}\n${text.trimEnd().replace(/\r/g, '').replace(/^/gm, '> ').replace(/ +$/gm, '')}`;
+interface Quote extends Excerpt {
+  readonly path: string;
+}
+
+/** Either what to do next, or what came of the steps so far. */
+type Stage<T> = { readonly next: Decision } | T;
+
+const call = (tool: string, args: object, reason: string): { next: Decision } => ({
+  next: { kind: 'tool_call', tool, args, reason },
+});
+const complete = (result: Reply): Decision => ({ kind: 'complete', result });
+const noAnswer = (rationale: string): { next: Decision } => ({ next: complete({ answer: null, rationale, refs: [] }) });
+const plural = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`;
+const asExcerpt = ({ start_line, end_line, text }: Lines): Excerpt => ({ start: start_line, end: end_line, text });
+const has = ({ tools }: AgentInput, tool: string): boolean => tools.some(({ name }) => name === tool);
+const stepsOf = ({ steps }: AgentInput, name: string): Step[] => steps.filter(({ tool }) => tool === name);
+
+const subjectOf = ({ goal }: RunInfo): string => clip(goal, MAX_QUERY_LENGTH).replace(FILLER, '');
+
+/** Its notes and its memory repeat the question word for word, and would outrank every source. */
+function isOwn(path: string, { context }: RunInfo): boolean {
+  const [, folder] = /([^/]+)\/memory(\.log|\.archive)?\.md$/.exec(path) ?? [];
+  return OWN_NOTE.test(path) || (folder !== undefined && isObject(context) && context['agent'] === folder);
+}
+
+function bestOf(sources: readonly Passage[], question: string): Passage[] {
+  const matching = sources.filter(({ coverage }) => coverage >= leastCoverage(question));
+  // An agent's own definition is quoted only where the project has nothing else to say.
+  const proper = matching.filter(({ path }) => !path.endsWith('/AGENT.md'));
+  const relevant = proper.length > 0 ? proper : matching;
+  const floor = (relevant[0]?.coverage ?? 0) * LEAST_RELATIVE_COVERAGE;
+  return relevant.filter(({ coverage }) => coverage >= floor).slice(0, MAX_QUOTES);
+}
+
+function search(input: AgentInput): Stage<{ best: Passage[]; searched: string }> {
+  if (!has(input, 'search')) return noAnswer('The builtin model needs the search tool; add it to `tools` in AGENT.md.');
+  const searches = stepsOf(input, 'search');
+  const refused = searches.find(({ status }) => status !== 'done');
+  if (refused) return noAnswer(`The search did not run: ${refused.message}`);
+  const results = searches.map(({ result }) => result as unknown as Found);
+  const passages = results.flatMap((result) => result.passages);
+  const sources = passages.filter(({ path }) => !isOwn(path, input.run));
+  const last = results.at(-1);
+  if (!last || (sources.length < MAX_QUOTES && last.more && searches.length < MAX_SEARCHES)) {
+    const args = { query: subjectOf(input.run), limit: PASSAGES_A_SEARCH };
+    return call('search', last ? { ...args, offset: passages.length } : args, 'find passages about the question');
+  }
+  const [best, searched] = [bestOf(sources, input.run.goal), plural(last.files_searched, 'file')];
+  if (best.length > 0) return { best, searched };
+  return noAnswer(
+    `I found no passage in ${searched} that matches. The builtin model goes by words alone; try those that the files use.`,
+  );
+}
+
+function quoteOf(passage: Passage, read: Step | undefined, question: string): Quote {
+  const lines = read?.status === 'done' ? (read.result as unknown as Lines) : undefined;
+  const isProse = lines && lines.end_line >= passage.end_line && /\.(md|mdx|markdown|txt|rst)$/i.test(passage.path);
+  return {
+    path: passage.path,
+    ...(isProse ? excerptOf(asExcerpt(lines), asExcerpt(passage), question) : asExcerpt(passage)),
+  };
+}
+
+function findQuotes(input: AgentInput): Stage<{ quotes: Quote[]; how: string }> {
+  const { goal } = input.run;
+  const reads = stepsOf(input, 'read_file');
+  if (has(input, 'read_file') && ASKS_FOR_OVERVIEW.test(goal)) {
+    const readme = reads.shift();
+    if (!readme)
+      return call('read_file', { path: 'README.md', end_line: LINES_AFTER }, 'see how the project introduces itself');
+    const top = readme.result as unknown as Lines | null;
+    if (top?.text.trim())
+      return { quotes: [quoteOf({ ...top, coverage: 1 }, readme, '')], how: 'Quoted the top of the README' };
+  }
+  const found = search(input);
+  if ('next' in found) return found;
+  const unread = has(input, 'read_file') ? found.best[reads.length] : undefined;
+  if (unread) {
+    const range = {
+      start_line: unread.start_line > LINES_BEFORE ? unread.start_line : 1,
+      end_line: unread.end_line + LINES_AFTER,
+    };
+    return call('read_file', { path: unread.path, ...range }, 'read around a passage in order to quote it');
+  }
+  const overlap = (a: Quote, b: Quote): boolean =>
+    a.text === b.text || (a.path === b.path && a.start <= b.end && b.start <= a.end);
+  const quotes = found.best
+    .map((passage, at) => quoteOf(passage, reads[at], subjectOf(input.run)))
+    .filter((quote, at, all) => all.findIndex((other) => overlap(quote, other)) === at);
+  return {
+    quotes,
+    how: `Quoted the ${plural(quotes.length, 'best match', 'best matches').replace(/^1 /, '')} in ${found.searched}`,
+  };
 }
 
 function notePath(question: string, runId: string): string {
@@ -57,52 +139,31 @@ function notePath(question: string, runId: string): string {
   return `notes/${words.slice(0, 8).join('-').slice(0, 60)}-${runId.slice(0, 8)}.md`;
 }
 
-function fateOfNote(path: string, { status, message }: Step): string {
-  return status === 'done'
-    ? `Filed as ${path}.`
-    : `The note was not filed (${status}${message ? `: ${message}` : ''}).`;
-}
+function decide(input: AgentInput): Decision {
+  const found = findQuotes(input);
+  if ('next' in found) return found.next;
+  const refs = found.quotes.map(({ path, start }) => `${path}:${start}`);
+  const quoted = found.quotes.map(({ text }) =>
+    text
+      .trimEnd()
+      .split(/\r?\n/)
+      .map((line) => `> ${line}`.trimEnd())
+      .join('\n'),
+  );
+  const answer = quoted.map((text, at) => `From ${refs[at]}\n${text}`).join('\n\n');
+  const rationale = `${found.how}; no language model was used.`;
+  if (!has(input, 'write_file')) return complete({ answer, rationale, refs });
 
-function decide({ run, steps, tools }: AgentInput): Decision {
-  const has = (tool: string): boolean => tools.some(({ name }) => name === tool);
-  const stepsOf = (name: string): Step[] => steps.filter(({ tool }) => tool === name);
-  if (!has('search')) return noAnswer('The builtin model needs the search tool; add it to `tools` in AGENT.md.');
-
-  const searches = stepsOf('search');
-  const refused = searches.find(({ status }) => status !== 'done');
-  if (refused) return noAnswer(`The search did not run: ${refused.message}`);
-  const results = searches.map(({ result }) => result as unknown as Found);
-  const passages = results.flatMap((result) => result.passages);
-  const sources = passages.filter(({ path }) => !OWN_WORDS.test(path));
-  const last = results.at(-1);
-  if (!last || (sources.length < MAX_QUOTES && last.more && searches.length < MAX_SEARCHES)) {
-    const args = { query: clip(run.goal, MAX_QUERY_LENGTH), limit: PASSAGES_A_SEARCH };
-    return call('search', last ? { ...args, offset: passages.length } : args, 'find passages about the question');
+  const { goal, id } = input.run;
+  const path = notePath(goal, id);
+  const [filing] = stepsOf(input, 'write_file');
+  if (!filing) {
+    const content = `# ${clip(goal.trim().replace(/\s+/g, ' '), 200)}\n\n${answer}\n`;
+    return call('write_file', { path, content }, 'file the answer as a note').next;
   }
-
-  const best = bestOf(sources, run.goal);
-  const searched = plural(last.files_searched, 'file');
-  if (best.length === 0) {
-    return noAnswer(
-      `No passage in ${searched} matches. The builtin model goes by words alone; try those that the files use.`,
-    );
-  }
-  const reads = stepsOf('read_file');
-  const unread = has('read_file') ? best[reads.length] : undefined;
-  if (unread) {
-    const { path, start_line, end_line } = unread;
-    return call('read_file', { path, start_line, end_line }, 'read a passage in order to quote it');
-  }
-
-  const answer = best.map((passage, at) => quoteOf(passage, reads[at])).join('\n\n');
-  const rationale = `Quoted the ${best.length === 1 ? 'best match' : `${best.length} best matches`} in ${searched}; no language model was used.`;
-  const refs = best.map(refOf);
-  if (!has('write_file')) return complete({ answer, rationale, refs });
-  const path = notePath(run.goal, run.id);
-  const [filing] = stepsOf('write_file');
-  if (filing) return complete({ answer, rationale: `${rationale} ${fateOfNote(path, filing)}`, refs });
-  const content = `# ${clip(run.goal.trim().replace(/\s+/g, ' '), 200)}\n\n${answer}\n`;
-  return call('write_file', { path, content }, 'file the answer as a note');
+  const why = [filing.status, filing.message].filter(Boolean).join(': ');
+  const fate = filing.status === 'done' ? `Filed as ${path}.` : `The note was not filed (${why}).`;
+  return complete({ answer, rationale: `${rationale} ${fate}`, refs });
 }
 
 /** Answers with no language model: it searches, reads and quotes, and files a note if it has `write_file`. */
