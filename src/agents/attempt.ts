@@ -24,16 +24,16 @@ function mindOf({ project }: Host, { declaration, model }: LoadedAgent): Agent {
 }
 
 /** `agent`, saying what it is doing before and after each decision. */
-function narrated(agent: Agent, say: (activity: string) => Promise<void>): Agent {
+function narrated(agent: Agent, say: (activity: string) => void): Agent {
   return {
     async decide(input) {
-      await say('thinking');
+      say('thinking');
       const decision = await agent.decide(input);
       if (decision.kind === 'tool_call') {
         const subject = isObject(decision.args)
           ? Object.values(decision.args).find((value) => typeof value === 'string')
           : '';
-        await say(clip(`${decision.tool} ${subject ?? ''}`, 100));
+        say(clip(`${decision.tool} ${subject ?? ''}`, 100));
       }
       return decision;
     },
@@ -56,9 +56,9 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
   const { id, from, to, body, chain } = delivery.question;
   const { root, agentsDir, db } = host.project;
   const watchdog = startWatchdog(host.stuckAfterMs);
-  const say = (activity: string): Promise<void> => {
+  const say = (activity: string): void => {
     watchdog.feed();
-    return delivery.notify({ agent: to, activity });
+    delivery.notify({ agent: to, activity });
   };
   try {
     const driver = driverFor(host, loaded, {
@@ -66,7 +66,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
       agent: narrated(mindOf(host, loaded), say),
       ...toolboxFor({ declaration, root, agentsDir, dbPath: db, ask: delegate.ask }),
     });
-    await say('working');
+    say('working');
     return await driver.start(body, {
       ...declaration.limits,
       key: id,

@@ -27,6 +27,7 @@ import { backoffMs } from './watchdog.ts';
 const MAX_STALLS = 3;
 /** How long a cancelled run waits for the run that it asked, which was cancelled with it, to be wound up. */
 const WIND_UP_MS = 2000;
+const STUCK = 'it was stuck';
 const NEVER = new AbortController().signal;
 
 export interface Serving {
@@ -52,7 +53,7 @@ async function waitForDecision(job: Job, approvalId: string): Promise<void> {
   const approval = await getApproval(host.store, runId, approvalId);
   const activity = `waits for approval to use ${approval.tool}`;
   const text = formatApproval(approval, { db: host.store.location });
-  await delivery.notify({ agent: delivery.question.to, activity, approval: { id: approvalId, run_id: runId, text } });
+  delivery.notify({ agent: delivery.question.to, activity, approval: { id: approvalId, run_id: runId, text } });
   host.report(delivery.question.to, `${delivery.question.id} ${activity}, in run ${runId}`, 'info');
   await waitForTurn(job);
 }
@@ -65,7 +66,7 @@ async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to,
   const leaveIfBlocked = (): void => void (drain.aborted && latest?.approval && leave.abort());
   const onNotice = (notice: Notice): void => {
     latest = notice;
-    delivery.notify(notice).catch((error: unknown) => leave.abort(error));
+    delivery.notify(notice);
     leaveIfBlocked();
   };
   const serveHere = (serving: AbortSignal): Promise<void> => serveOne(host, to, id, serving);
@@ -96,10 +97,9 @@ async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to,
 
 async function recoverFromStall({ host, delivery, runId, signal, drain }: Job, stalls: number): Promise<void> {
   const { id, to } = delivery.question;
-  const problem = `was stuck for ${host.stuckAfterMs / 1000} s`;
-  if (stalls === MAX_STALLS)
-    return cancel(host.store, { runId, by: 'watchdog', note: `it ${problem}, ${stalls} times` });
-  host.report(to, `${id} ${problem}; restarting it in ${backoffMs(stalls) / 1000} s`, 'warning');
+  const problem = `${STUCK} for ${host.stuckAfterMs / 1000} s`;
+  if (stalls === MAX_STALLS) return cancel(host.store, { runId, by: 'watchdog', note: `${problem}, ${stalls} times` });
+  host.report(to, `${id}: ${problem}; restarting it in ${backoffMs(stalls) / 1000} s`, 'warning');
   const leave = AbortSignal.any([signal, drain]);
   await pause(backoffMs(stalls), leave);
   leave.throwIfAborted();
@@ -123,9 +123,10 @@ async function finish(job: Job): Promise<{ run: Run; loaded: LoadedAgent }> {
 
 function answerFrom(question: Question, { id, status, result, reason, detail }: Run): Answer {
   if (status === 'COMPLETED') return answerTo(question, { ...(result as unknown as Reply), run_id: id });
-  const code = reason ?? 'failed';
+  const code = status === 'CANCELLED' && detail?.startsWith(STUCK) ? 'stuck' : (reason ?? 'failed');
   const words = code.replaceAll('_', ' ');
-  const rationale = detail && code === 'model_unavailable' ? detail : [words, detail].filter(Boolean).join(': ');
+  const rationale =
+    detail && ['model_unavailable', 'stuck'].includes(code) ? detail : [words, detail].filter(Boolean).join(': ');
   return answerTo(question, { ...failure(code, rationale), run_id: id });
 }
 

@@ -16,7 +16,8 @@ export interface Notice {
 /** A question that this process alone holds, until it answers, releases it or dies. */
 export interface Delivery {
   readonly question: Question;
-  notify(notice: Notice): Promise<void>;
+  /** Never throws. */
+  notify(notice: Notice): void;
   /** Makes the answer safe, and only then removes the question. */
   answer(answer: Answer): Promise<void>;
   /** Lets the question be delivered again. Does nothing after `answer`. */

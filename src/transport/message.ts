@@ -2,7 +2,7 @@ import { AgentrtError, isList, isObject, parseJson } from '../core/index.ts';
 import { answerIn, type Reply } from '../models/index.ts';
 
 /** On the messages that we write. It also says that their writer put them in the event log. */
-export const MESSAGE_VERSION = 1;
+const MESSAGE_VERSION = 1;
 export const MAX_QUESTION_BYTES = 8 * 1024 * 1024;
 
 export interface Question {

@@ -137,16 +137,16 @@ export async function tail(session: Session, [agent]: string[]): Promise<number>
   const { transport, flags } = session;
   if (agent !== undefined) await requireAgent(session, agent);
   const { lines = DEFAULT_TAIL_LINES } = flags;
-  const lineOf = (message: Message): string => (flags.json ? JSON.stringify(message) : messageLine(message));
+  const show = (message: Message): void => (flags.json ? printJson(message, 0) : print(messageLine(message)));
   let backlog: Message[] | undefined = [];
   const onCaughtUp = (): void => {
-    for (const message of backlog?.slice(Math.max(0, backlog.length - lines)) ?? []) print(lineOf(message));
+    for (const message of backlog?.slice(Math.max(0, backlog.length - lines)) ?? []) show(message);
     backlog = undefined;
   };
   const follow = flags['no-follow'] ? undefined : new AbortController().signal;
   for await (const message of transport.messages({ follow, onCaughtUp })) {
     if (agent !== undefined && message.from !== agent && message.to !== agent) continue;
-    if (!backlog) print(lineOf(message));
+    if (!backlog) show(message);
     else if (backlog.push(message) > 2 * lines) backlog.splice(0, backlog.length - lines);
   }
   return EXIT.answered;

@@ -1,4 +1,4 @@
-import { AgentrtError, clip, codeOf, sanitize, shellWord } from '../../core/index.ts';
+import { AgentrtError, clip, messageOf, sanitize, shellWord } from '../../core/index.ts';
 import { collect, isMessageId, MAX_QUESTION_BYTES, newQuestion, type Answer } from '../../transport/index.ts';
 import { millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { formatAnswer } from './format.ts';
@@ -8,19 +8,8 @@ import type { LocalServer } from './serving.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 
-/** The server inside this process, loaded only if the agent is ever found offline. */
-interface StandIn {
-  readonly get: () => Promise<LocalServer>;
-  readonly close: () => Promise<void>;
-}
-
-function standInFor(session: Session, signal: AbortSignal): StandIn {
-  let server: Promise<LocalServer> | undefined;
-  return {
-    get: () => (server ??= import('./serving.ts').then(({ localServer }) => localServer(session, signal))),
-    close: async () => (await server)?.close(),
-  };
-}
+/** The runtime is loaded only if the agent is ever found offline. */
+const loadServing = (): Promise<typeof import('./serving.ts')> => import('./serving.ts');
 
 async function readStdin(): Promise<string> {
   if (process.stdin.isTTY) notify('Type the question, then Ctrl-D.');
@@ -60,67 +49,62 @@ async function isOnline({ transport, flags }: Session, agent: string): Promise<b
   return presence !== undefined;
 }
 
-/** Resolves once stdout has taken the answer, so that one that never arrived is not discarded. */
-async function show({ flags }: Session, answer: Answer): Promise<number> {
+/** The answer is discarded only once stdout has taken it. */
+async function present({ flags, transport }: Session, answer: Answer): Promise<number> {
   if (flags.json) printJson(answer);
   else if (!answer.error) print(formatAnswer(answer));
   if (answer.error) notify(sanitize(`error: ${answer.from} could not answer: ${answer.rationale}`));
   await new Promise((resolve) => process.stdout.write('', (error) => error ?? resolve(undefined)));
+  await transport.discard(answer);
   return answer.answer === null ? EXIT.noAnswer : EXIT.answered;
 }
 
-/** Runs `send` and waits for the answer, serving the question here whenever its agent is offline. */
-async function converse(
-  session: Session,
-  agent: string,
-  id: string,
-  send: (standIn: StandIn) => Promise<void>,
-): Promise<number> {
-  const { transport } = session;
-  const timeoutMs = timeoutMsOf(session);
+/** Aborts with what to tell the user, at the time-out or on a signal. `end` dies of that signal, if one came. */
+function patienceFor(session: Session, agent: string, id: string): { signal: AbortSignal; end: () => void } {
   const leave = new AbortController();
-  const wayBack = `nothing is lost; collect the answer with: ${collectCommand(session, agent, id)}`;
-  const timeOut = (): void =>
-    leave.abort(
-      new AgentrtError('timed_out', `no answer from ${agent} in ${(timeoutMs ?? 0) / 1000} s, but ${wayBack}`),
-    );
-  const timer = timeoutMs === undefined ? undefined : setTimeout(timeOut, timeoutMs);
-  let interrupt: NodeJS.Signals | undefined;
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
-    process.once(name, () => ((interrupt = name), leave.abort()));
+  const giveUp = (why: string): void => {
+    const wayBack = `nothing is lost; collect the answer with: ${collectCommand(session, agent, id)}`;
+    leave.abort(new AgentrtError('timed_out', `${why}, but ${wayBack}`));
+  };
+  const timeoutMs = timeoutMsOf(session);
+  const timer = timeoutMs && setTimeout(giveUp, timeoutMs, `no answer from ${agent} in ${timeoutMs / 1000} s`);
+  let received: NodeJS.Signals | undefined;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(name, () => {
+      received = name;
+      giveUp('interrupted');
+    });
+  }
+  return {
+    signal: leave.signal,
+    end() {
+      clearTimeout(timer);
+      if (!received) return;
+      notify(sanitize(messageOf(leave.signal.reason)));
+      // This, and no exit code, is what tells a shell to stop its loop too.
+      process.kill(process.pid, received);
+    },
+  };
+}
 
-  const standIn = standInFor(session, leave.signal);
+/** Waits for the answer to a question that was sent, and serves it in this process whenever its agent is offline. */
+async function receive(session: Session, agent: string, id: string): Promise<number> {
+  const { transport } = session;
+  const { signal, end } = patienceFor(session, agent, id);
   const progress = createProgress(session);
-  let hasSaidOffline = false;
-  const serve = async (signal: AbortSignal): Promise<void> => {
-    try {
-      await (await standIn.get()).serve(agent, id, signal);
-    } catch (error) {
-      // The server that left had been given a model, and may come back with it.
-      if (codeOf(error) !== 'no_model') throw error;
-      if (!hasSaidOffline) progress.say(sanitize(`${agent} has gone offline; waiting for it to come back`));
-      hasSaidOffline = true;
-    }
+  let server: LocalServer | undefined;
+  const serve = async (serving: AbortSignal): Promise<void> => {
+    server ??= (await loadServing()).localServer(session, signal, progress.say);
+    await server.serve(agent, id, serving);
   };
   try {
-    await send(standIn);
-    const answer = await collect(transport, agent, id, {
-      signal: leave.signal,
-      onNotice: progress.show,
-      serve,
-    }).finally(progress.end);
-    const code = await show(session, answer);
-    await transport.discard(answer);
-    return code;
+    const waiting = collect(transport, agent, id, { signal, onNotice: progress.show, serve });
+    return await present(session, await waiting.finally(progress.end));
   } catch (error) {
-    if (!interrupt) throw leave.signal.aborted ? leave.signal.reason : error;
-    notify(sanitize(`interrupted, but ${wayBack}`));
-    return EXIT.noAnswer;
+    throw signal.aborted ? signal.reason : error;
   } finally {
-    await standIn.close();
-    clearTimeout(timer);
-    // Dying of the signal is what tells a shell to stop its loop too.
-    if (interrupt) process.kill(process.pid, interrupt);
+    await server?.close();
+    end();
   }
 }
 
@@ -129,38 +113,33 @@ export async function askQuestion(session: Session, [agent, ...words]: string[])
   if (agent === undefined) throw new UsageError('name an agent and a question, as in: ask architect "what is this?"');
   const stray = (['lines', 'no-follow', 'stuck-after'] as const).find((flag) => flag in flags);
   if (stray) throw new UsageError(`a question takes no --${stray}`);
-  timeoutMsOf(session);
+  if (flags.timeout !== undefined) timeoutMsOf(session);
   await requireAgent(session, agent);
   const question = newQuestion({ from: 'human', to: agent, body: await bodyOf(words) });
   const online = await isOnline(session, agent);
-  if (!flags.async) {
-    return converse(session, agent, question.id, async (standIn) => {
-      if (!online) (await standIn.get()).check(agent);
-      await transport.send(question);
-    });
-  }
+  if (!online && !flags.async) (await loadServing()).checkServable(session, agent);
   await transport.send(question);
+  if (!flags.async) return receive(session, agent, question.id);
+
   if (flags.json) printJson({ id: question.id, agent });
   else print(question.id);
-  if (!online)
-    notify(
-      sanitize(`${agent} is offline; it answers when it is up, or on: ${collectCommand(session, agent, question.id)}`),
-    );
+  const later = `${agent} is offline; it answers when it is up, or on: ${collectCommand(session, agent, question.id)}`;
+  if (!online) notify(sanitize(later));
   return EXIT.answered;
 }
 
 export async function waitForAnswer(session: Session, [agent = '', id = '']: string[]): Promise<number> {
   const { transport } = session;
   await requireAgent(session, agent);
-  const { state } = isMessageId(id) ? await transport.lookup(agent, id) : { state: 'unknown' };
-  if (state === 'unknown') {
-    // It may have been collected before.
-    for await (const message of transport.messages()) {
-      if (message.type === 'answer' && message.id === id && message.from === agent) return show(session, message);
-    }
-    throw new UsageError(`${agent} has no question ${clip(id, 80)}; "ask peek ${agent}" lists those that wait`);
+  const found = isMessageId(id) ? await transport.lookup(agent, id) : undefined;
+  if (found?.state === 'answered') return present(session, found.answer);
+  if (found?.state === 'pending') {
+    if (!(await isOnline(session, agent))) (await loadServing()).checkServable(session, agent);
+    return receive(session, agent, id);
   }
-  return converse(session, agent, id, async (standIn) => {
-    if (state === 'pending' && !(await isOnline(session, agent))) (await standIn.get()).check(agent);
-  });
+  // It may have been collected before.
+  for await (const message of transport.messages()) {
+    if (message.type === 'answer' && message.id === id && message.from === agent) return present(session, message);
+  }
+  throw new UsageError(`${agent} has no question ${clip(id, 80)}; "ask peek ${agent}" lists those that wait`);
 }

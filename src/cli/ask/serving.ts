@@ -1,27 +1,38 @@
 import { loadAgent, openHost, serveAgent, serveOne, type Host } from '../../agents/index.ts';
-import { sanitize } from '../../core/index.ts';
-import { notify } from '../shared/index.ts';
+import { codeOf, sanitize } from '../../core/index.ts';
 import { runServer } from '../shared/server.ts';
 import { EXIT, requireAgent, type Session } from './session.ts';
 
-/** Serves questions in the process of the `ask` that waits for them. */
+/** Throws if this process could not serve the agent. */
+export function checkServable({ project, flags }: Session, agent: string): void {
+  loadAgent(project, agent, flags.model);
+}
+
+/** Serves a question in the process of the `ask` that waits for it. */
 export interface LocalServer {
-  /** Throws if the agent cannot be served. */
-  check(agent: string): void;
   serve(agent: string, id: string, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
-export function localServer({ project, transport, flags: { model } }: Session, signal: AbortSignal): LocalServer {
+export function localServer(session: Session, signal: AbortSignal, say: (text: string) => void): LocalServer {
+  const { project, transport, flags } = session;
+  const said = new Set<string>();
   const report: Host['report'] = (agent, text, level) => {
-    if (level === 'warning') notify(sanitize(`warning: ${agent}: ${text}`));
+    if (level === 'warning' && !said.has(text)) say(sanitize(`warning: ${agent}: ${text}`));
+    said.add(text);
   };
   let host: Host | undefined;
   return {
-    check: (agent) => void loadAgent(project, agent, model),
     async serve(agent, id, serving) {
-      host ??= await openHost({ project, transport, model, signal, report });
-      await serveOne(host, agent, id, serving);
+      try {
+        checkServable(session, agent);
+        host ??= await openHost({ project, transport, model: flags.model, signal, report });
+        await serveOne(host, agent, id, serving);
+      } catch (error) {
+        // The server that left had been given a model, and may come back with it.
+        if (codeOf(error) !== 'no_model') throw error;
+        report(agent, 'it has gone offline; waiting for it to come back', 'warning');
+      }
     },
     close: async () => host?.close(),
   };

@@ -26,8 +26,11 @@ export function notify(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
-export function printJson(value: unknown): void {
-  print(JSON.stringify(value, null, 2));
+/** JSON leaves some controls and all invisible formatting unescaped, and a terminal would act on them (G9). */
+export function printJson(value: unknown, indent = 2): void {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const text = JSON.stringify(value, null, indent);
+  print(text.replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]/gu, (found) => found.split('').map(escape).join('')));
 }
 
 /** Answers `--help` or `--version`, and says whether it did. */
@@ -39,12 +42,16 @@ export function answeredAbout(flags: { help?: boolean; version?: boolean }, help
 
 /** Runs a command: an error becomes one line on stderr, and a closed stdout ends it quietly. */
 export async function runProgram({ name, main, exitCodeFor }: Program): Promise<void> {
-  process.stdout.on('error', (error: Error) => {
-    if (codeOf(error) === 'EPIPE') process.exit();
-    notify(`error: cannot write the output: ${sanitize(error.message)}`);
-    process.exit(exitCodeFor(error));
+  // Node builds these streams on first use, which is slow, so `main` gets to start its work first. No error of theirs
+  // can be missed: they report theirs on a later tick.
+  process.nextTick(() => {
+    process.stdout.on('error', (error: Error) => {
+      if (codeOf(error) === 'EPIPE') process.exit();
+      notify(`error: cannot write the output: ${sanitize(error.message)}`);
+      process.exit(exitCodeFor(error));
+    });
+    process.stderr.on('error', () => {});
   });
-  process.stderr.on('error', () => {});
   try {
     process.exitCode = await main(process.argv.slice(2));
   } catch (error) {

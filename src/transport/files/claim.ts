@@ -10,6 +10,7 @@ import { lockHolder, tryLock } from './lock.ts';
 
 /** How long a message must stay unreadable and unchanged to count as malformed. */
 export const SETTLE_MS = 2000;
+const NOTICE_DELAY_MS = 50;
 
 const claimPath = ({ claims }: Layout, id: string, part: 'lock' | 'notice' | 'offset'): string =>
   join(claims, `${id}.${part}`);
@@ -35,6 +36,31 @@ function loggerFor(layout: Layout, id: string): (message: Message) => Promise<vo
     if (since !== undefined && findInLog(layout.eventLog, since, message.type, layout.agent, id)) return;
     await logMessage(layout.eventLog, message);
   };
+}
+
+/** Writes a notice about an approval, or its end, at once. Others wait a moment, so a quick answer pays for none. */
+function noticeBoard(path: string): { post: (notice: Notice) => void; close: () => void } {
+  let latest: Notice | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  const close = (): void => {
+    clearTimeout(timer);
+    timer = undefined;
+  };
+  const write = (): void => {
+    close();
+    try {
+      replaceFile(path, JSON.stringify(latest), { sync: false });
+    } catch {
+      // A notice is a courtesy. The answer, which is not, will meet the same trouble and report it.
+    }
+  };
+  const post = (notice: Notice): void => {
+    const isUrgent = notice.approval ?? latest?.approval;
+    latest = notice;
+    if (isUrgent) write();
+    else timer ??= setTimeout(write, NOTICE_DELAY_MS);
+  };
+  return { post, close };
 }
 
 async function setAside(layout: Layout, id: string, problem: string): Promise<void> {
@@ -78,16 +104,21 @@ export async function claim(layout: Layout, id: string): Promise<Delivery | 'unf
     }
     const log = loggerFor(layout, id);
     if (question.version === undefined) await log(question);
+    const board = noticeBoard(claimPath(layout, id, 'notice'));
     return {
       question,
-      notify: async (notice) => replaceFile(claimPath(layout, id, 'notice'), JSON.stringify(notice), { sync: false }),
-      answer: async (answer) => {
+      notify: board.post,
+      async answer(answer) {
+        board.close();
         await log(answer);
         replaceFile(messagePath(layout.outbox, id), `${JSON.stringify(answer, null, 2)}\n`);
         forget(layout, id);
         unlock();
       },
-      release: async () => unlock(),
+      async release() {
+        board.close();
+        unlock();
+      },
     };
   } catch (error) {
     unlock();

@@ -6,7 +6,7 @@ const MS_PER_TICK = 10;
 /** What Linux knows of a process. Nothing on other systems, which leaves only its id to go by. */
 function inspect(pid: number): { isZombie: boolean; startTick: number } | undefined {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     return { isZombie: fields[0] === 'Z', startTick: Number(fields[19]) };
   } catch {

@@ -1,0 +1,22 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { startWatchdog } from './watchdog.ts';
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+test('it aborts only after the limit passes with no progress', () => {
+  const { signal, feed } = startWatchdog(10_000);
+  vi.advanceTimersByTime(9000);
+  feed();
+  vi.advanceTimersByTime(10_000);
+  expect(signal.aborted).toBe(false);
+  vi.advanceTimersByTime(1000);
+  expect(signal.aborted).toBe(true);
+});
+
+test('waking from sleep is not being stuck', () => {
+  const { signal } = startWatchdog(10_000);
+  vi.setSystemTime(Date.now() + 8 * 3_600_000);
+  vi.advanceTimersToNextTimer();
+  expect(signal.aborted).toBe(false);
+});
