@@ -112,7 +112,7 @@ export function transportConformance(name: string, deploy: () => Promise<() => P
       const question = await send('q');
       const delivery = await server.claim('a', question.id);
       const notice = { agent: 'a', activity: 'waits', approval: { id: '1', run_id: '2', text: 'decide' } };
-      await delivery.notify(notice);
+      delivery.notify(notice);
       const heard: Notice[] = [];
       const waiting = asker.awaitAnswer('a', question.id, { signal, onNotice: (one) => heard.push(one) });
       await expect.poll(() => heard).toEqual([notice]);
