@@ -38,7 +38,7 @@ export {
   type ToolDefinition,
   type ToolPermissions,
 } from './tool.ts';
-export { readBody, unseal, unsealMasked, type Bodies, type Body, type Sealed } from './bodies.ts';
+export { bodyDigest, readBody, unseal, unsealMasked, type Bodies, type Body, type Sealed } from './bodies.ts';
 export {
   chainOnto,
   EMPTY_HEAD,

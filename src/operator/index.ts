@@ -8,6 +8,10 @@ export {
   type ShownDecision,
   type Signature,
 } from './decisions.ts';
+export { follow, type EventBatch, type FollowOptions } from './audit/follow.ts';
+export { prune, type PruneOptions } from './audit/prune.ts';
+export { recheck, type RecheckedVerdict, type RecheckReport } from './audit/recheck.ts';
+export { verifyState, type StateProblem, type StateReport } from './audit/state.ts';
 export { commandFor, formatApproval, formatTime, type FormatOptions } from './format.ts';
 export { resolveId } from './ids.ts';
 export { eventJson, eventText, jsonlObserver, textObserver, type Sink, type TraceObserver } from './trace.ts';

@@ -4,5 +4,5 @@ export { waitForRun } from './executor.ts';
 export { createGate, type Gate, type GateCall, type GateOptions, type GateOutcome } from './gate.ts';
 export { askPolicy, defaultPolicy } from './policy.ts';
 export { defineTool, type Tool, type ToolOptions } from './tool.ts';
-export { waitUntilResumable } from './turns.ts';
+export { inputOf, waitUntilResumable } from './turns.ts';
 export { manualClock, scriptedAgent, scriptedModel, type ManualClock, type ScriptedModel } from './doubles.ts';

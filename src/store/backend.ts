@@ -34,5 +34,7 @@ export interface Backend {
    * to the chain. Gives each write's events, or undefined where its guard failed.
    */
   commit(writes: readonly Write[]): Promise<(StoredEvent[] | undefined)[]>;
+  /** Removes what was deleted from the database's files too, where that is ours to do. */
+  scrub?(): Promise<void>;
   close(): Promise<void>;
 }

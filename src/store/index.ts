@@ -2,3 +2,4 @@ export { isPostgresUrl, withoutPassword } from './location.ts';
 export { copyStore, openExisting, openStore, type StoreOptions } from './open.ts';
 export type { ApprovalFilter, BoundRecords, LoadedRun, Page } from './reads.ts';
 export type { Store } from './store.ts';
+export type { Snapshot } from './audit.ts';

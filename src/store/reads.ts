@@ -41,15 +41,25 @@ export interface ApprovalFilter {
 /** A longer payload is replaced by its start when a run's events are listed. */
 const MAX_PAGE_TEXT = 64 * 1024;
 
-// One statement, so that the parts come from one moment.
-const LOAD = `
-  SELECT ${runs.select('r')}, ${steps.select('s')}, ${approvals.select('a')}, ${budgets.select('b')},
-    r.lease_expires_at - now_ms()
+/** A run's state followed by `extra` columns. One statement, so that the parts come from one moment. */
+export const loadWith = (extra: string): string => `
+  SELECT ${runs.select('r')}, ${steps.select('s')}, ${approvals.select('a')}, ${budgets.select('b')}, ${extra}
   FROM runs r
   LEFT JOIN steps s ON s.run_id = r.id AND s.idx = r.steps - 1
   LEFT JOIN approvals a ON a.id = s.approval_id
   LEFT JOIN budgets b ON b.root_run_id = r.root_run_id
   WHERE r.id = ?`;
+
+const LOAD = loadWith('r.lease_expires_at - now_ms()');
+
+export function stateIn(row: Row): RunState {
+  return {
+    run: runs.read(row),
+    step: steps.readIfPresent(row, runs.width),
+    approval: approvals.readIfPresent(row, runs.width + steps.width),
+    budget: budgets.readIfPresent(row, runs.width + steps.width + approvals.width),
+  };
+}
 
 const FAMILY = `WITH RECURSIVE family (id) AS (
   SELECT CAST(? AS TEXT) UNION SELECT runs.id FROM runs JOIN family ON runs.parent_run_id = family.id
@@ -83,14 +93,8 @@ export class Reads {
   async run(id: string): Promise<LoadedRun | undefined> {
     const [row] = await this.#query(LOAD, id);
     if (!row) return undefined;
-    const run = runs.read(row);
-    return {
-      run,
-      step: steps.readIfPresent(row, runs.width),
-      approval: approvals.readIfPresent(row, runs.width + steps.width),
-      budget: budgets.readIfPresent(row, runs.width + steps.width + approvals.width),
-      leaseLeftMs: run.leaseHolder === null ? 0 : Number(row.at(-1)),
-    };
+    const state = stateIn(row);
+    return { ...state, leaseLeftMs: state.run.leaseHolder === null ? 0 : Number(row.at(-1)) };
   }
 
   /** Newest first, from the run that was the `newest`th to begin. */

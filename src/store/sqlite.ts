@@ -122,6 +122,14 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
     pollMs: POLL_MS,
     query: (sql, params = []) => patiently(() => statement(sql).all(params)),
     commit: (writes) => patiently(() => commit.immediate(writes)),
+    async scrub() {
+      // A rebuild, because secure_delete misses the copies that a page split leaves behind.
+      await patiently(() => db.exec('VACUUM'));
+      await patiently(() => {
+        if (db.pragma('wal_checkpoint(TRUNCATE)', { simple: true }))
+          throw Object.assign(new Error(), { code: 'SQLITE_BUSY' });
+      });
+    },
     async close() {
       closed = true;
       db.close();

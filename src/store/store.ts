@@ -10,6 +10,7 @@ import {
   type StoredEvent,
   type Transition,
 } from '../core/index.ts';
+import { AuditReads } from './audit.ts';
 import type { Backend, Write } from './backend.ts';
 import { Reads, type LoadedRun } from './reads.ts';
 import { Watcher } from './watcher.ts';
@@ -39,6 +40,8 @@ export class Store {
   /** @internal */
   readonly read: Reads;
   /** @internal */
+  readonly audit: AuditReads;
+  /** @internal */
   readonly watcher: Watcher;
 
   readonly #backend: Backend;
@@ -51,6 +54,7 @@ export class Store {
     this.location = backend.location;
     this.clock = clock;
     this.newId = newId;
+    this.audit = new AuditReads(backend);
     this.read = new Reads(backend);
     this.watcher = new Watcher(this.read, backend.pollMs);
     backend.listen?.(() => void this.watcher.look());
@@ -90,6 +94,11 @@ export class Store {
   /** @internal False if `holder` no longer has the lease. */
   async renew(runId: string, holder: string, leaseTtlMs: number): Promise<boolean> {
     return (await this.#enqueue(renewalOf(runId, holder, leaseTtlMs))) !== undefined;
+  }
+
+  /** @internal Removes what was deleted from the database's files. */
+  async scrub(): Promise<void> {
+    await this.#backend.scrub?.();
   }
 
   /** Finishes the commits under way, then closes. Runs that are still going fail with `store_closed`. */

@@ -20,6 +20,8 @@ const UPDATE_APPROVAL = update(approvals);
 const INSERT_BUDGET = insertInto(budgets);
 const UPDATE_BUDGET = update(budgets);
 const INSERT_BODY = insertInto(bodies);
+const ERASE_BODIES = 'DELETE FROM bodies WHERE run_id = ?';
+const ERASE_SUMMARIES = 'UPDATE steps SET summary = NULL WHERE run_id = ?';
 const RENEW_LEASE = 'UPDATE runs SET lease_expires_at = now_ms() + ? WHERE id = ? AND lease_holder = ?';
 
 function guardFor({ before, after, needsExpiredLease }: Change, leaseTtlMs: number | null): Statement {
@@ -53,6 +55,7 @@ export function writeFor(change: Change, leaseTtlMs: number | null): Write {
     else add(INSERT_BUDGET, budgets.values(after.budget));
   }
   for (const body of change.bodies) add(INSERT_BODY, bodies.values(body));
+  if (change.erasesBodies) for (const sql of [ERASE_BODIES, ERASE_SUMMARIES]) add(sql, [after.run.id]);
   return { guard: guardFor(change, leaseTtlMs), statements, events: change.events };
 }
 

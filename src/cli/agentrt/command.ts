@@ -46,3 +46,10 @@ export function runWord([run, ...rest]: readonly string[]): string {
   noWords(rest);
   return run;
 }
+
+/** Aborts on the first SIGINT or SIGTERM, for a command that runs until it is told to stop. */
+export function untilStopped(): AbortSignal {
+  const stop = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort());
+  return stop.signal;
+}

@@ -33,7 +33,7 @@ function longEnough(id: string): string {
   return id;
 }
 
-function signatureOf({ by = process.env['USER'] || 'operator', note }: Flags<typeof SIGNING>): Signature {
+export function signatureOf({ by = process.env['USER'] || 'operator', note }: Flags<typeof SIGNING>): Signature {
   try {
     checkSignature({ by, note });
   } catch (error) {

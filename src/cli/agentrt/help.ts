@@ -20,6 +20,11 @@ decide (each takes -by name and -note text)
 move
   copy -to URL                                   copy a SQLite database into an empty PostgreSQL one
 
+audit
+  verify  -state                                 also hold the tables and stored values against the chain
+  export  [-cursor file] [-follow]               the chain as JSON lines; with -cursor, only what is new
+  prune   -before DATE [-by name] [-dry-run]     erase the stored values of runs that finished before then
+
 permissions
   manifest generate | inspect | verify | explain see agentrt manifest -help
 

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { closest } from '../../core/index.ts';
 import { openExisting, withoutPassword } from '../../store/index.ts';
 import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
+import { exportEvents, prune } from './audit.ts';
 import type { Command } from './command.ts';
 import { copy } from './copy.ts';
 import { approve, cancel, reject, resolve } from './decide.ts';
@@ -13,7 +14,20 @@ import { verify } from './verify.ts';
 const GLOBAL = { db: 'text', json: 'switch' } as const;
 const USUAL_DB = '.agentrt/runs.db';
 const COMMANDS = new Map<string, Command>(
-  Object.entries({ runs, pending, show, events, verify, copy, approve, reject, resolve, cancel }),
+  Object.entries({
+    runs,
+    pending,
+    show,
+    events,
+    verify,
+    copy,
+    approve,
+    reject,
+    resolve,
+    cancel,
+    export: exportEvents,
+    prune,
+  }),
 );
 
 function commandNamed(name: string | undefined): Command {

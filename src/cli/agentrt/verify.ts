@@ -1,5 +1,5 @@
 import { AgentrtError, sanitize, type Head } from '../../core/index.ts';
-import { verifyChain, type ChainReport } from '../../operator/index.ts';
+import { verifyChain, verifyState, type ChainReport, type StateReport } from '../../operator/index.ts';
 import { print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords } from './command.ts';
 
@@ -28,8 +28,14 @@ function lines({ head, from, last, checked, intact, break: broken }: ChainReport
   ];
 }
 
+function stateLines({ intact, runs, bodies, pruned, problems, truncated }: StateReport): string[] {
+  if (intact) return [`state matches: ${runs} run(s), ${pruned} of them pruned, and ${bodies} stored value(s)`];
+  const found = problems.map(({ run_id, problem }) => `run ${run_id}: ${problem}`);
+  return truncated ? [...found, `stopped after ${problems.length} problems`] : found;
+}
+
 export const verify = command({
-  flags: { from: 'count', to: 'count', head: 'text' },
+  flags: { from: 'count', to: 'count', head: 'text', state: 'switch' },
   prepare(flags, words) {
     noWords(words);
     // 0 is no bound.
@@ -39,12 +45,21 @@ export const verify = command({
     if (head && (head.seq > (to ?? Infinity) || head.seq < (from ?? 0))) {
       throw new UsageError('the seq of -head must lie between -from and -to');
     }
+    if (flags.state && (from ?? to)) throw new UsageError('-state needs the whole chain, so it takes no -from or -to');
     return async ({ store, json }) => {
       const report = await verifyChain(store, { from, to, head });
       const { last, ...rest } = report;
-      if (json) printJson({ ...rest, to: last.seq, last_hash: last.hash });
-      else print(lines(report).map(sanitize).join('\n'));
+      // A broken chain says nothing that the tables could be held to.
+      const state = flags.state && report.intact ? await verifyState(store) : undefined;
+      if (json) printJson({ ...rest, to: last.seq, last_hash: last.hash, state });
+      else print([...lines(report), ...(state ? stateLines(state) : [])].map(sanitize).join('\n'));
       if (report.failure) throw new AgentrtError('chain_broken', report.failure);
+      if (state?.intact === false) {
+        throw new AgentrtError(
+          'state_altered',
+          'the tables do not match the event chain; restore the database from a backup',
+        );
+      }
     };
   },
 });

@@ -20,6 +20,8 @@ export interface Change {
   readonly events: readonly NewEvent[];
   /** The lease is being taken from a holder who may renew it first, so it must still be expired. */
   readonly needsExpiredLease: boolean;
+  /** All the run's bodies are erased, and its steps' summaries with them. */
+  readonly erasesBodies: boolean;
 }
 
 /** Edits a draft and touches nothing else, so it can be run again on fresher state. Several make one commit. */
@@ -35,6 +37,7 @@ export class Draft {
   approval: ApprovalRecord | undefined;
   budget: BudgetRecord | undefined;
   needsExpiredLease = false;
+  erasesBodies = false;
   readonly now: number;
   readonly newId: () => string;
 
@@ -116,6 +119,7 @@ export class Draft {
       bodies: this.#bodies,
       events: this.#events,
       needsExpiredLease: this.needsExpiredLease,
+      erasesBodies: this.erasesBodies,
     };
   }
 }

@@ -95,23 +95,18 @@ export function rule(draft: Draft, judged: Judged): void {
   const { status, effect, toolHash, attempts, doubt, id } = draft.step;
   const interrupted = status === 'interrupted';
   const readOnly = effect === 'read_only';
+  // A read leaves nothing to be in doubt about.
+  if (interrupted && readOnly) draft.updateStep({ doubt: null });
   if (interrupted && readOnly && attempts >= MAX_UNASKED_ATTEMPTS) {
-    draft.updateStep({ doubt: null });
     return endStep(draft, { status: 'failed', kind: 'timeout', value: `${doubt} (${attempts} attempts)` });
   }
 
   const { outcome } = verdict;
   const reason = verdict.reason === null ? null : storable(secrets.redactText(verdict.reason), 1000);
-  const asked = outcome !== 'unknown_tool' && outcome !== 'invalid_arguments';
-  // A read leaves nothing to be in doubt about.
-  draft.updateStep({ policy: asked ? outcome : null, doubt: readOnly ? null : doubt });
-  if (tool) draft.updateStep({ toolHash: tool.hash, effect: tool.effect });
-  if (asked) {
-    draft.emit(
-      'step.policy',
-      { outcome, reason: reason ?? undefined, effect: tool?.effect, tool_hash: tool?.hash },
-      id,
-    );
+  // A step takes on a definition only once its arguments have been found to fit it.
+  if (tool && outcome !== 'unknown_tool' && outcome !== 'invalid_arguments') {
+    draft.updateStep({ policy: outcome, toolHash: tool.hash, effect: tool.effect });
+    draft.emit('step.policy', { outcome, reason: reason ?? undefined, effect: tool.effect, tool_hash: tool.hash }, id);
   }
 
   const terms = termsOf(judged);

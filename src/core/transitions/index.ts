@@ -11,6 +11,14 @@ export {
 } from './approvals.ts';
 export { plan, storable, type Change, type Draft, type Transition } from './draft.ts';
 export { interruptStep, rule, type Judged, type Verdict } from './gate.ts';
-export { cancelRun, finishRun, releaseRun, resumeRun, startRun, unborn } from './runs.ts';
-export { breachBy, reserveModelCall, settleModelCall, tokensLeft, type Breach, type Reservation } from './spending.ts';
+export { cancelRun, finishRun, pruneRun, releaseRun, resumeRun, startRun, unborn } from './runs.ts';
+export {
+  addUsage,
+  breachBy,
+  reserveModelCall,
+  settleModelCall,
+  tokensLeft,
+  type Breach,
+  type Reservation,
+} from './spending.ts';
 export { beginStep, endStep, finishAttempt, type Attempt, type Observation, type ToolOutcome } from './steps.ts';

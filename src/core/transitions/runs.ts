@@ -42,7 +42,7 @@ export function unborn({ goal, parent, ...given }: NewRun, now: number): RunStat
 export function startRun(draft: Draft, start: { holder: string; input: string; key?: string; scope?: string }): void {
   const { run } = draft;
   const input = start.input === run.goal ? null : draft.addBody(-1, JSON.stringify(start.input));
-  draft.updateRun({ input, leaseHolder: start.holder });
+  draft.updateRun({ input, leaseHolder: start.holder, createdAt: draft.now });
   const { maxModelCalls, maxTokens, maxCostUsd } = run.limits;
   if (run.parentRunId === null && (maxModelCalls ?? maxTokens ?? maxCostUsd) !== undefined) {
     draft.budget = { rootRunId: run.id, version: 0, limits: run.limits, ...NO_USAGE };
@@ -120,4 +120,11 @@ export function cancelRun(draft: Draft, { by, note }: { by: string; note?: strin
   if (isFinished(status))
     throw new AgentrtError('run_finished', `run ${id} is already ${status}, so there is nothing to cancel`);
   finishRun(draft, { status: 'CANCELLED', reason: 'operator_cancelled', detail: note, by });
+}
+
+/** Erases a finished run's bodies. Its rows stay, so its key stays taken and its call never runs again. */
+export function pruneRun(draft: Draft, by: string): void {
+  if (!isFinished(draft.run.status)) return;
+  draft.erasesBodies = true;
+  draft.emit('run.pruned', { by });
 }

@@ -50,7 +50,7 @@ export function breachBy(state: RunState, call: Usage): Breach | undefined {
   return undefined;
 }
 
-function plus(usage: Usage, more: Usage, sign: 1 | -1): Usage {
+export function addUsage(usage: Usage, more: Usage, sign: 1 | -1): Usage {
   return {
     modelCalls: usage.modelCalls + sign * more.modelCalls,
     inputTokens: usage.inputTokens + sign * more.inputTokens,
@@ -61,8 +61,8 @@ function plus(usage: Usage, more: Usage, sign: 1 | -1): Usage {
 }
 
 function charge(draft: Draft, usage: Usage, sign: 1 | -1): void {
-  draft.updateRun(plus(draft.run, usage, sign));
-  if (draft.budget) draft.budget = { ...draft.budget, ...plus(draft.budget, usage, sign) };
+  draft.updateRun(addUsage(draft.run, usage, sign));
+  if (draft.budget) draft.budget = { ...draft.budget, ...addUsage(draft.budget, usage, sign) };
 }
 
 const members = ({ inputTokens, outputTokens, costUsd }: Usage): object => ({

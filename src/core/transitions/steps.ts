@@ -143,6 +143,7 @@ export function finishAttempt(draft: Draft, made: Attempt, outcome: ToolOutcome)
       made.stepIndex,
       JSON.stringify(kind === 'result' ? value : made.secrets.redact(value)),
     );
-    draft.emit('step.tool_finished', { status, observation: kind, output, ...attempt, superseded: true }, made.stepId);
+    const payload = { status, observation: kind, output, ...attempt, superseded: true, index: made.stepIndex };
+    draft.emit('step.tool_finished', payload, made.stepId);
   }
 }
