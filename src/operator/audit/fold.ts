@@ -49,9 +49,11 @@ export async function* eventsUpTo(store: Store, { run, lastSeq }: Snapshot): Asy
 /** The digests of the bodies that an event names. */
 export function digestsIn(payload: Payload): string[] {
   const sealed = ['args', 'capability', 'presentation'].map((name) => payload[`${name}_bodies`] ?? {});
-  return [payload['input'], payload['output'], ...sealed.flatMap((digests) => Object.values<unknown>(digests))].filter(
-    (it) => typeof it === 'string',
-  );
+  return [
+    payload['input'],
+    payload['output'],
+    ...sealed.flatMap((digests) => Object.values(digests as Payload)),
+  ].filter((it) => typeof it === 'string');
 }
 
 function usageIn(payload: Payload): Usage {
