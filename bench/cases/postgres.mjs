@@ -1,0 +1,11 @@
+// What a step costs on a PostgreSQL server on this machine, with its default settings.
+import { interleaved } from '../measure.mjs';
+import { LARGE, manyRuns, oneRun, rateRow, ratioRow, SMALL, withPostgres } from '../workload.mjs';
+
+export default async function* () {
+  yield* await withPostgres(async (postgres) => [
+    ratioRow('a step, N=400, small result', await interleaved(7, oneRun(postgres, 400, SMALL)), 2),
+    ratioRow('a step, N=400, 8 KiB result', await interleaved(7, oneRun(postgres, 400, LARGE)), 2),
+    rateRow('100 concurrent runs', await interleaved(5, manyRuns(postgres))),
+  ]);
+}
