@@ -29,10 +29,19 @@ export function scriptedDriver(store, results, { withModel = false, outcome = 'a
     async decide({ steps, model }) {
       onStep?.(steps.length);
       if (withModel) await model.generate({ messages: [{ role: 'user', content: 'next' }] });
-      return steps.length < results.length ? { kind: 'tool_call', tool: 'work', args: { n: steps.length } } : { kind: 'complete' };
+      return steps.length < results.length
+        ? { kind: 'tool_call', tool: 'work', args: { n: steps.length } }
+        : { kind: 'complete' };
     },
   };
-  return createDriver({ store, tools: [work], policy: () => ({ outcome }), agent, model, limits: { maxSteps: results.length + 1 } });
+  return createDriver({
+    store,
+    tools: [work],
+    policy: () => ({ outcome }),
+    agent,
+    model,
+    limits: { maxSteps: results.length + 1 },
+  });
 }
 
 export async function completed(starting) {
@@ -99,7 +108,11 @@ export async function rowBytes(database, location) {
   const size = (row) => Buffer.byteLength(Object.values(row).join(''));
   const events = await connection.all('SELECT * FROM events WHERE seq IN (SELECT MIN(seq) FROM events GROUP BY type)');
   const sizes = Object.fromEntries(events.map((event) => [event.type, size(event)]));
-  for (const [table, where] of [['steps', 'idx = 1'], ['bodies', 'step_index = 1'], ['approvals', 'step_index = 1']]) {
+  for (const [table, where] of [
+    ['steps', 'idx = 1'],
+    ['bodies', 'step_index = 1'],
+    ['approvals', 'step_index = 1'],
+  ]) {
     const [row] = await connection.all(`SELECT * FROM ${table} WHERE ${where} LIMIT 1`);
     if (row) sizes[table] = size(row);
   }
@@ -109,8 +122,15 @@ export async function rowBytes(database, location) {
 
 /** The new rows in each commit of a step, by the keys of `rowBytes`. Updates to existing rows are not granted to the floor. */
 export const COMMITS = {
-  allowed: [['step.decided', 'step.policy', 'step.tool_started', 'steps'], ['step.tool_finished', 'bodies']],
-  withModel: [['model.reserved'], ['model.settled', 'step.decided', 'step.policy', 'step.tool_started', 'steps'], ['step.tool_finished', 'bodies']],
+  allowed: [
+    ['step.decided', 'step.policy', 'step.tool_started', 'steps'],
+    ['step.tool_finished', 'bodies'],
+  ],
+  withModel: [
+    ['model.reserved'],
+    ['model.settled', 'step.decided', 'step.policy', 'step.tool_started', 'steps'],
+    ['step.tool_finished', 'bodies'],
+  ],
   approved: [
     ['step.decided', 'step.policy', 'approval.requested', 'steps', 'approvals'],
     ['approval.decided'],

@@ -3,7 +3,21 @@ import { statSync } from 'node:fs';
 import { approveShown } from '../../dist/index.js';
 import { pendingApproval } from '../../dist/view.js';
 import { interleaved, median } from '../measure.mjs';
-import { againstFloor, COMMITS, completed, LARGE, manyRuns, oneRun, randomResults, rateRow, ratioRow, scriptedDriver, SMALL, sqlite, withStore } from '../workload.mjs';
+import {
+  againstFloor,
+  COMMITS,
+  completed,
+  LARGE,
+  manyRuns,
+  oneRun,
+  randomResults,
+  rateRow,
+  ratioRow,
+  scriptedDriver,
+  SMALL,
+  sqlite,
+  withStore,
+} from '../workload.mjs';
 
 const ROUNDS = 11;
 
@@ -12,7 +26,9 @@ function earlyAndLate() {
   const began = [];
   const options = { onStep: () => began.push(performance.now()) };
   return sqlite.fresh(async (location) => {
-    await withStore(location, (store) => completed(scriptedDriver(store, randomResults(10_100, SMALL), options).start('work')));
+    await withStore(location, (store) =>
+      completed(scriptedDriver(store, randomResults(10_100, SMALL), options).start('work')),
+    );
     return [100, 10_000].map((step) => (began[step + 100] - began[step - 100]) / 200);
   });
 }
@@ -36,21 +52,36 @@ function approvedSteps(steps) {
 export default async function* () {
   yield ratioRow('a step, N=400, small result', await interleaved(ROUNDS, oneRun(sqlite, 400, SMALL)), 1.5);
   yield ratioRow('a step, N=400, 8 KiB result', await interleaved(ROUNDS, oneRun(sqlite, 400, LARGE)), 1.5);
-  yield ratioRow('a step with a model call, N=400', await interleaved(ROUNDS, oneRun(sqlite, 400, SMALL, { withModel: true })));
+  yield ratioRow(
+    'a step with a model call, N=400',
+    await interleaved(ROUNDS, oneRun(sqlite, 400, SMALL, { withModel: true })),
+  );
   yield ratioRow('a step, N=100', await interleaved(ROUNDS, oneRun(sqlite, 100, SMALL)), 2.5);
   yield ratioRow('a step, N=10,000', await interleaved(3, oneRun(sqlite, 10_000, SMALL)), 2.5);
 
   const runs = [];
   for (let round = 0; round < 5; round++) runs.push(await earlyAndLate());
   const [early, late] = [0, 1].map((part) => median(runs.map((run) => run[part])));
-  yield { measure: 'step 10,000 against step 100', value: late / early, unit: 'x', atMost: 1.3, detail: `${late.toFixed(3)} ms against ${early.toFixed(3)} ms` };
+  yield {
+    measure: 'step 10,000 against step 100',
+    value: late / early,
+    unit: 'x',
+    atMost: 1.3,
+    detail: `${late.toFixed(3)} ms against ${early.toFixed(3)} ms`,
+  };
 
   const bytes = await sqlite.fresh(async (location) => {
     // Closing checkpoints the log into the file.
     await withStore(location, (store) => completed(scriptedDriver(store, randomResults(400, LARGE)).start('work')));
     return statSync(location).size;
   });
-  yield { measure: 'stored bytes, N=400, 8 KiB results', value: bytes / (400 * LARGE), unit: 'x results', atMost: 1.4, detail: `${(bytes / 1e6).toFixed(2)} MB` };
+  yield {
+    measure: 'stored bytes, N=400, 8 KiB results',
+    value: bytes / (400 * LARGE),
+    unit: 'x results',
+    atMost: 1.4,
+    detail: `${(bytes / 1e6).toFixed(2)} MB`,
+  };
 
   yield rateRow('100 concurrent runs', await interleaved(5, manyRuns(sqlite)));
   yield ratioRow('pause, approve, resume, N=200', await interleaved(ROUNDS, approvedSteps(200)), 1.5);
