@@ -156,6 +156,14 @@ export class Reads {
     }));
   }
 
+  /** Of every approval whose row says pending, oldest first. */
+  async pendingIds(): Promise<[approvalId: string, runId: string][]> {
+    return (await this.#query(`SELECT id, run_id FROM approvals WHERE status = 'pending' ORDER BY seq`)) as [
+      string,
+      string,
+    ][];
+  }
+
   approvalCount(filter: ApprovalFilter): Promise<number> {
     const [where, params] = approvalsWhere(filter);
     return this.#number(`SELECT COUNT(*) FROM approvals a WHERE ${where}`, ...params);

@@ -20,6 +20,11 @@ decide (each takes -by name and -note text)
 move
   copy -to URL                                   copy a SQLite database into an empty PostgreSQL one
 
+approve from elsewhere
+  serve   [-announce URL] [-listen [HOST:]PORT]  post each waiting approval to URL, signed with AGENTRT_ANNOUNCE_SECRET;
+                                                 take decisions signed with AGENTRT_DECISION_SECRET, on 127.0.0.1:7787
+                                                 (add _FILE to either name to read the secret from a file)
+
 audit
   verify  -state                                 also hold the tables and stored values against the chain
   export  [-cursor file] [-follow]               the chain as JSON lines; with -cursor, only what is new

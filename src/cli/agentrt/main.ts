@@ -9,6 +9,7 @@ import { copy } from './copy.ts';
 import { approve, cancel, reject, resolve } from './decide.ts';
 import { HELP } from './help.ts';
 import { events, pending, runs, show } from './read.ts';
+import { serve } from './serve.ts';
 import { verify } from './verify.ts';
 
 const GLOBAL = { db: 'text', json: 'switch' } as const;
@@ -27,6 +28,7 @@ const COMMANDS = new Map<string, Command>(
     cancel,
     export: exportEvents,
     prune,
+    serve,
   }),
 );
 

@@ -1,0 +1,92 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { codeOf, messageOf, sanitize } from '../../core/index.ts';
+import type { Channel } from '../../operator/approver/index.ts';
+import { notify, print, UsageError } from '../shared/index.ts';
+import { command, noWords, untilStopped } from './command.ts';
+
+const DEFAULT_PORT = '7787';
+const ANNOUNCE_SECRET = 'AGENTRT_ANNOUNCE_SECRET';
+const DECISION_SECRET = 'AGENTRT_DECISION_SECRET';
+
+/** Never a flag's value, which other users of the machine can read. */
+function secretIn(variable: string): string | undefined {
+  const { [variable]: given, [`${variable}_FILE`]: file } = process.env;
+  if (given && file) throw new UsageError(`set ${variable} or ${variable}_FILE, not both`);
+  try {
+    return file ? readFileSync(file, 'utf8') : given || undefined;
+  } catch (error) {
+    throw new UsageError(`cannot read the file that ${variable}_FILE names (${codeOf(error)})`);
+  }
+}
+
+function parseAddress(text: string): { host?: string; port: number } {
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]:|([^:]+):|:)?(\d{1,5})$/.exec(text) ?? [];
+  if (!(Number(port) <= 65535)) throw new UsageError('-listen takes PORT or HOST:PORT');
+  return { host: bracketed ?? plain, port: Number(port) };
+}
+
+export const serve = command({
+  flags: { announce: 'text', listen: 'text' },
+  writes: true,
+  prepare({ announce: url, listen }, words) {
+    noWords(words);
+    const address = parseAddress(listen ?? DEFAULT_PORT);
+    const [announceSecret, decisionSecret] = [
+      url === undefined ? undefined : secretIn(ANNOUNCE_SECRET),
+      secretIn(DECISION_SECRET),
+    ];
+    if (url !== undefined && announceSecret === undefined) throw new UsageError(`to announce, set ${ANNOUNCE_SECRET}`);
+    if (decisionSecret === undefined && (url === undefined || listen !== undefined)) {
+      throw new UsageError(`to take decisions, set ${DECISION_SECRET}`);
+    }
+
+    return async ({ store, json }) => {
+      const { createApprover, keyOf, serveDecisions, webhookChannel } =
+        await import('../../operator/approver/index.ts');
+      let channel: Channel | undefined;
+      try {
+        const decisionKey = decisionSecret === undefined ? undefined : keyOf(decisionSecret, DECISION_SECRET);
+        if (url !== undefined && announceSecret !== undefined) {
+          if (keyOf(announceSecret, ANNOUNCE_SECRET).equals(decisionKey ?? Buffer.alloc(0))) {
+            throw new Error('the two secrets must differ, or whoever reads announcements could approve');
+          }
+          channel = webhookChannel({ url, secret: announceSecret });
+        }
+      } catch (error) {
+        throw new UsageError(messageOf(error));
+      }
+
+      const signal = untilStopped();
+      const approver = createApprover({ store });
+      const server =
+        decisionSecret === undefined
+          ? undefined
+          : await serveDecisions(approver, {
+              ...address,
+              secret: decisionSecret,
+              onDecision: ({ id, status, decided_by }) =>
+                notify(sanitize(`approval ${id}: ${status} by ${decided_by}`)),
+            });
+      const announcingTo = url === undefined ? null : new URL(url).origin;
+      if (json) print(JSON.stringify({ decisions_url: server?.url ?? null, announcing_to: announcingTo }));
+      else
+        print(
+          [server && `taking decisions at ${server.url}`, announcingTo && `announcing to ${announcingTo}`]
+            .filter(Boolean)
+            .join('\n'),
+        );
+      try {
+        if (channel) {
+          await approver.announce(channel, {
+            signal,
+            onRetry: ({ approvalId, error, delayMs }) =>
+              notify(sanitize(`approval ${approvalId}: ${messageOf(error)}; trying again in ${delayMs / 1000} s`)),
+          });
+        } else if (!signal.aborted) await once(signal, 'abort');
+      } finally {
+        await server?.close();
+      }
+    };
+  },
+});
