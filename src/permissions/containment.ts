@@ -1,6 +1,7 @@
 import { codeOf } from '../core/index.ts';
 import { globSet, type GlobSet, type GlobState } from './glob.ts';
-import { escapeGlob } from './glob-syntax.ts';
+import { escapeGlob, parseGlob } from './glob-syntax.ts';
+import { plainlyCovers } from './plain-cover.ts';
 import { commandLine, hostCovers, prefixCovers, prefixWords, splitHost } from './patterns.ts';
 
 /** A pattern that allows more than the baseline did. Without a `witness`, that could not be ruled out. */
@@ -87,18 +88,22 @@ export function coversFolder(set: GlobSet, folder: string): boolean {
 }
 
 /** Undefined if a glob is in another dialect, as one in a foreign manifest can be. */
-function trySet(globs: readonly string[]): GlobSet | undefined {
+function attempt<Value>(work: () => Value): Value | undefined {
   try {
-    return globSet(globs);
+    return work();
   } catch (error) {
     if (codeOf(error) === 'invalid_glob') return undefined;
     throw error;
   }
 }
 
+const trySet = (globs: readonly string[]): GlobSet | undefined => attempt(() => globSet(globs));
+
 export const compareGlobs: Comparison = (patterns, baseline, within) => {
   const listed = new Set(baseline);
-  const added = patterns.filter((pattern) => !listed.has(pattern));
+  const unlisted = patterns.filter((pattern) => !listed.has(pattern));
+  const shapes = unlisted.length > 0 ? baseline.flatMap((glob) => attempt(() => parseGlob(glob)) ?? []) : [];
+  const added = unlisted.filter((glob) => !attempt(() => parseGlob(glob))?.every((inner) => shapes.some((outer) => plainlyCovers(outer, inner))));
   if (added.length === 0) return [];
   const whole = trySet(baseline);
   const before = whole ?? globSet(baseline.filter((glob) => trySet([glob])));
@@ -129,11 +134,11 @@ export const compareHosts: Comparison = (patterns, baseline) =>
     if (baseline.some((known) => hostCovers(known, pattern))) return [];
     const [name, port] = splitHost(pattern);
     // No pattern covers this one, so each can exclude at most one of these names or ports.
-    for (let attempt = 0; attempt <= baseline.length; attempt++) {
-      const host = name.replace(/^\*$/, '*.example').replace('*', `x${attempt || ''}`);
-      const witness = `${host}:${port ?? 443 + attempt}`;
+    for (let turn = 0; turn <= baseline.length; turn++) {
+      const host = name.replace(/^\*$/, '*.example').replace('*', `x${turn || ''}`);
+      const witness = `${host}:${port ?? 443 + turn}`;
       if (!baseline.some((known) => hostCovers(known, witness))) {
-        return [{ pattern, witness: port === undefined && attempt === 0 ? host : witness }];
+        return [{ pattern, witness: port === undefined && turn === 0 ? host : witness }];
       }
     }
     return [{ pattern }];

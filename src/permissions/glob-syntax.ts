@@ -18,24 +18,42 @@ export interface PathPattern {
   readonly names: readonly (NamePattern | '**')[];
 }
 
+export const ANY: CharacterSet = { ranges: [], negated: true };
+
 const MAX_GLOB_LENGTH = 1024;
 const MAX_ALTERNATIVES = 256;
 const TOKEN = /\\.|\[[!^]?[^\]/]+\]|./gsu;
 
+const MAX_REMEMBERED = 10_000;
+
 class Malformed extends Error {}
+
+/** `parse` with a bounded memory. A team's globs, and the names in them, come up again and again. */
+function remembering<Value>(parse: (text: string) => Value): (text: string) => Value {
+  const known = new Map<string, Value>();
+  return (text) => {
+    if (known.size > MAX_REMEMBERED) known.clear();
+    const value = known.get(text) ?? parse(text);
+    known.set(text, value);
+    return value;
+  };
+}
 
 const codeOf = (character: string): number => character.codePointAt(0) ?? 0;
 
-function expandBraces(tokens: readonly string[]): string[][] {
+function expandBraces(glob: string): string[] {
+  if (!/[{}]/.test(glob)) return [glob];
+  // Runs of plain characters are one token.
+  const tokens = glob.match(/\\.|\[[!^]?[^\]/]+\]|[^\\[{},]+|./gsu) ?? [];
   let at = 0;
-  const sequence = (nested: boolean): string[][] => {
-    let found: string[][] = [[]];
+  const sequence = (nested: boolean): string[] => {
+    let found = [''];
     for (let token = tokens[at]; token !== undefined; token = tokens[at]) {
       if (nested && (token === ',' || token === '}')) break;
       if (token === '}') throw new Malformed('has a } without a {');
       at++;
       if (token !== '{') {
-        for (const start of found) start.push(token);
+        found = found.map((start) => start + token);
         continue;
       }
       const choices = sequence(true);
@@ -44,16 +62,16 @@ function expandBraces(tokens: readonly string[]): string[][] {
       if (found.length * choices.length > MAX_ALTERNATIVES) {
         throw new Malformed(`has over ${MAX_ALTERNATIVES} alternatives; split it up`);
       }
-      found = found.flatMap((start) => choices.map((choice) => [...start, ...choice]));
+      found = found.flatMap((start) => choices.map((choice) => start + choice));
     }
     return found;
   };
   return sequence(false);
 }
 
-function parsePart(token: string): CharacterSet | '*' {
+const parsePart = remembering((token): CharacterSet | '*' => {
   if (token === '*') return '*';
-  if (token === '?') return { ranges: [], negated: true };
+  if (token === '?') return ANY;
   if (token === '[' || token === '\\') throw new Malformed(`has a stray ${token}; write \\${token} for the character`);
   if (!token.startsWith('[')) {
     const code = codeOf(token.startsWith('\\') ? token.slice(1) : token);
@@ -64,45 +82,39 @@ function parsePart(token: string): CharacterSet | '*' {
     ([, first = '', last = first]) => [codeOf(first), codeOf(last)] as const,
   );
   return { ranges, negated };
-}
+});
 
-function parseName(tokens: readonly string[]): NamePattern | '**' {
-  const text = tokens.join('');
+const parseName = remembering((text): NamePattern | '**' => {
+  const tokens = text.match(TOKEN) ?? [];
   if (text === '**') return '**';
   if (text === '') throw new Malformed('has an empty name between slashes');
   if (text === '.' || text === '..') throw new Malformed(`holds "${text}"; write it from the project root down`);
+  if (tokens.some((token, at) => /^\\\w/.test(token) || (token === '\\*' && tokens[at + 1] === '*'))) {
+    throw new Malformed('has a backslash between names; write /');
+  }
   if (tokens.some((token, at) => token === '*' && tokens[at + 1] === '*')) {
     throw new Malformed('has ** inside a name; write it between slashes, as in docs/**/*.md');
   }
   return { parts: tokens.map(parsePart), namesEnv: /^\.env/i.test(text) };
-}
+});
 
-function parsePath(tokens: readonly string[]): PathPattern {
-  const absolute = tokens[0] === '/';
-  const names: string[][] = [[]];
-  for (const token of tokens.slice(absolute ? 1 : 0)) {
-    if (token === '/') names.push([]);
-    else names.at(-1)?.push(token);
-  }
-  return { absolute, names: names.map(parseName) };
+function parsePath(glob: string): PathPattern {
+  const absolute = glob.startsWith('/');
+  return { absolute, names: glob.slice(absolute ? 1 : 0).split('/').map(parseName) };
 }
 
 /** The alternatives that a glob stands for. Throws `invalid_glob`. docs/permissions.md states the dialect. */
-export function parseGlob(glob: string): PathPattern[] {
+export const parseGlob = remembering((glob): readonly PathPattern[] => {
   try {
     if (glob.length > MAX_GLOB_LENGTH) throw new Malformed(`is over ${MAX_GLOB_LENGTH} characters long`);
     if (glob.startsWith('!')) throw new Malformed('is negated, which globs cannot be; list what is allowed instead');
     if (/[@+!*?]\(/.test(glob)) throw new Malformed('is an extended glob; write alternatives as {a,b}');
-    const tokens = glob.normalize().match(TOKEN) ?? [];
-    if (tokens.some((token, at) => /^\\[\w/]/.test(token) || (token === '\\*' && tokens[at + 1] === '*'))) {
-      throw new Malformed('has a backslash between names; write /');
-    }
-    return expandBraces(tokens).map(parsePath);
+    return expandBraces(glob.normalize()).map(parsePath);
   } catch (error) {
     if (!(error instanceof Malformed)) throw error;
     throw new AgentrtError('invalid_glob', `the glob "${clip(glob, 80)}" ${error.message}`);
   }
-}
+});
 
 /** A glob as people type it, in its one spelling: `./docs/` is `docs/**`. Throws `invalid_glob`. */
 export function normalizeGlob(typed: string): string {

@@ -1,4 +1,4 @@
-import { parseGlob, type CharacterSet, type PathPattern } from './glob-syntax.ts';
+import { ANY, parseGlob, type CharacterSet, type PathPattern } from './glob-syntax.ts';
 
 // Globs compile to one automaton over a path's characters. Matching walks it, and so does the search for a path that
 // one set of globs allows and another does not, which is why the two cannot disagree. Matching never backtracks.
@@ -36,7 +36,6 @@ export interface GlobSet {
 }
 
 const SLASH = 0x2f;
-const ANY: CharacterSet = { ranges: [], negated: true };
 const MAX_CACHED_STATES = 10_000;
 
 function addPattern(start: Node, { absolute, names }: PathPattern, node: (namesEnv?: boolean) => Node): Node {

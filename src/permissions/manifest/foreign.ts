@@ -55,7 +55,7 @@ function guardsOf(agent: Shape): [string, number][] {
 }
 
 /** The agents that this one hands work to: along a pipeline's edges, or else all that it is composed with. */
-function delegationOf(name: string, composition: Shape): string[] {
+function delegationOf(name: string, composition: Shape): readonly string[] {
   if (composition.at('type').value !== 'pipeline') {
     const nodes = composition.at('nodes').texts();
     return nodes.includes(name) ? nodes.filter((node) => node !== name) : [];

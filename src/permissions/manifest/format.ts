@@ -70,7 +70,7 @@ const RISK_OF_EFFECT: Record<Effect, Risk> = {
 
 // By code unit, which no locale changes.
 const order = (a: string, b: string): number => (a < b ? -1 : +(a > b));
-const sorted = (items: readonly string[] = []): string[] => [...new Set(items)].sort(order);
+const sorted = (items: readonly string[] = []): string[] => [...new Set(items)].sort();
 const byName = <Item extends { name: string }>(items: readonly Item[]): Item[] =>
   items.toSorted((a, b) => order(a.name, b.name));
 
@@ -131,7 +131,15 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
     };
   });
   const head = { format: FORMAT, agentrtManifestVersion: VERSION } as const;
-  return { ...head, manifestSha256: hashOf({ ...head, agents: ordered }), agents: ordered };
+  let hash: string | undefined;
+  return {
+    ...head,
+    // Verifying does not need it.
+    get manifestSha256() {
+      return (hash ??= hashOf({ ...head, agents: ordered }));
+    },
+    agents: ordered,
+  };
 }
 
 /** The bytes of a manifest's file. */

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { AgentrtError, codeOf, hashOf, messageOf } from '../../core/index.ts';
+import { AgentrtError, codeOf, hashOf, messageOf, toJson } from '../../core/index.ts';
 import type { FOREIGN_FORMAT } from './foreign.ts';
 import { FORMAT, type Manifest } from './format.ts';
 import { viewOf } from './view.ts';
@@ -34,8 +34,7 @@ export function parseManifest(text: string, source = 'the text'): Manifest | For
   let value: unknown;
   try {
     // Trimming also drops a byte order mark.
-    value = /^\s*\{/.test(text) ? JSON.parse(text.trim()) : parse(text, { logLevel: 'error' });
-    JSON.stringify(value); // YAML aliases can make a cycle.
+    value = /^\s*\{/.test(text) ? JSON.parse(text.trim()) : toJson(parse(text, { logLevel: 'error' }), 'it');
   } catch (error) {
     throw invalid(source, messageOf(error).replace(/:?\n.*/s, ''));
   }

@@ -40,7 +40,9 @@ export class Shape {
     return typeof this.value === 'string' ? this.value : this.fail('must be text');
   }
 
-  texts(): string[] {
+  texts(): readonly string[] {
+    const { value } = this;
+    if (isList(value) && value.every((item) => typeof item === 'string')) return value;
     return this.items().map((item) => item.text());
   }
 

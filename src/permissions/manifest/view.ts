@@ -41,7 +41,7 @@ export interface ManifestView {
   readonly agents: ReadonlyMap<string, AgentView>;
 }
 
-function sectionOf(section: Shape, listKey: string, modes: readonly string[]): string[] | undefined {
+function sectionOf(section: Shape, listKey: string, modes: readonly string[]): readonly string[] | undefined {
   const mode = section.at('mode').oneOf(['unspecified', ...modes]) ?? 'unspecified';
   const list = section.at(listKey).texts();
   if (mode === 'allowAll') return ['*'];

@@ -17,7 +17,7 @@ interface Plan {
   /** Each file that it touches, with its present content. */
   readonly touched: readonly { readonly file: Located; readonly before: Buffer | undefined }[];
   readonly operations: readonly Operation[];
-  diff(): string;
+  diff(): Promise<string>;
 }
 
 const capabilityOf = ({ touched }: Plan): unknown => ({
@@ -32,7 +32,7 @@ function changeTool<Args>(
   return {
     ...described,
     autoArgument: 'path',
-    judge(args, scope) {
+    async judge(args, scope) {
       const plan = planFor(args, workspaceOf(scope));
       const paths = plan.touched.map(({ file }) => ({ path: file.path }));
       const rule = [...new Set(plan.touched.map(({ file }) => file.rule))].join(', ');
@@ -40,7 +40,7 @@ function changeTool<Args>(
         ...scope.rules.change(described.name, paths, rule),
         kind: 'file_change',
         capability: capabilityOf(plan),
-        presentation: { summary: plan.summary, diff: plan.diff() },
+        presentation: { summary: plan.summary, diff: await plan.diff() },
       };
     },
     execute(args, scope, { capability }) {
@@ -65,7 +65,7 @@ function rewrite(
     summary,
     touched: files,
     operations: files.map(({ file, after }) => ({ kind: 'write', file, content: after })),
-    diff: () => files.map(({ file, before, after }) => unifiedDiff(file.path, before, after)).join(''),
+    diff: async () => (await Promise.all(files.map(({ file, before, after }) => unifiedDiff(file.path, before, after)))).join(''),
   };
 }
 
@@ -170,7 +170,7 @@ export const moveFile = changeTool<{ from: string; to: string }>(
         { file, before: undefined },
       ],
       operations: [{ kind: 'move', source, file }],
-      diff: () => `diff --git a/${oldName} b/${newName}\nrename from ${oldName}\nrename to ${newName}\n`,
+      diff: async () => `diff --git a/${oldName} b/${newName}\nrename from ${oldName}\nrename to ${newName}\n`,
     };
   },
 );

@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { sanitize, sha256 } from '../../core/index.ts';
 import { isBinary } from './workspace.ts';
 
@@ -16,7 +15,8 @@ function wholeLines(sign: string, text: string): { range: string; body: string }
 }
 
 /** The unified diff between two contents of a file, either of which may be absent. The same input gives the same text. */
-export function unifiedDiff(path: string, before: Buffer | undefined, after: string | undefined): string {
+export async function unifiedDiff(path: string, before: Buffer | undefined, after: string | undefined): Promise<string> {
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   const oldName = before === undefined ? '/dev/null' : `a/${sanitize(path)}`;
   const newName = after === undefined ? '/dev/null' : `b/${sanitize(path)}`;
   const isText = !before || (isUtf8(before) && !isBinary(before));

@@ -312,12 +312,12 @@ describe('changing', () => {
     expect(readdirSync(root).sort()).toEqual(['file', 'folder']);
   });
 
-  test('a diff turns the old content into the new, also past the bound on effort', () => {
+  test('a diff turns the old content into the new, also past the bound on effort', async () => {
     const text = fc.string({ unit: fc.constantFrom('a', 'b', '\n', '-', '+ ') });
     const many = (word: string) => Array.from({ length: 800 }, (_, n) => word + n).join('\n');
-    const holds = (before: string, after: string) =>
-      applyPatch(before, unifiedDiff('f', Buffer.from(before), after)) === after;
-    fc.assert(fc.property(text, text, holds), {
+    const holds = async (before: string, after: string) =>
+      applyPatch(before, await unifiedDiff('f', Buffer.from(before), after)) === after;
+    await fc.assert(fc.asyncProperty(text, text, holds), {
       examples: [
         [many('a'), many('b')],
         ['', `${many('a')}\n${many('b')}\n`],
