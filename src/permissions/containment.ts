@@ -103,7 +103,9 @@ export const compareGlobs: Comparison = (patterns, baseline, within) => {
   const listed = new Set(baseline);
   const unlisted = patterns.filter((pattern) => !listed.has(pattern));
   const shapes = unlisted.length > 0 ? baseline.flatMap((glob) => attempt(() => parseGlob(glob)) ?? []) : [];
-  const added = unlisted.filter((glob) => !attempt(() => parseGlob(glob))?.every((inner) => shapes.some((outer) => plainlyCovers(outer, inner))));
+  const added = unlisted.filter(
+    (glob) => !attempt(() => parseGlob(glob))?.every((inner) => shapes.some((outer) => plainlyCovers(outer, inner))),
+  );
   if (added.length === 0) return [];
   const whole = trySet(baseline);
   const before = whole ?? globSet(baseline.filter((glob) => trySet([glob])));
@@ -112,7 +114,11 @@ export const compareGlobs: Comparison = (patterns, baseline, within) => {
     const now = trySet([pattern]);
     const witness = now && findPath(bound ? [now, bound] : [now], before);
     if (witness === null) return [];
-    return [witness !== undefined && whole ? { pattern, witness } : { pattern }];
+    if (witness === undefined || !whole) return [{ pattern }];
+    // The shortest path is often an odd one, such as src/.ts.
+    const plainer = witness.replace(/(^|\/)\./g, '$1x.');
+    const holds = now?.match(plainer) && (bound ?? now).match(plainer) && !before.match(plainer);
+    return [{ pattern, witness: holds ? plainer : witness }];
   });
 };
 

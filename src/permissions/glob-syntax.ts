@@ -100,7 +100,13 @@ const parseName = remembering((text): NamePattern | '**' => {
 
 function parsePath(glob: string): PathPattern {
   const absolute = glob.startsWith('/');
-  return { absolute, names: glob.slice(absolute ? 1 : 0).split('/').map(parseName) };
+  return {
+    absolute,
+    names: glob
+      .slice(absolute ? 1 : 0)
+      .split('/')
+      .map(parseName),
+  };
 }
 
 /** The alternatives that a glob stands for. Throws `invalid_glob`. docs/permissions.md states the dialect. */

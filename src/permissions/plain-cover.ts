@@ -3,11 +3,16 @@ import { ANY, type CharacterSet, type NamePattern, type PathPattern } from './gl
 const ANY_NAME: NamePattern = { parts: ['*'], namesEnv: false };
 
 /** Whether `outer` lines up with `inner`: each `star` takes any run of items, and every other item one that it `covers`. */
-function linesUp<Item>(outer: readonly Item[], inner: readonly Item[], star: Item, covers: (a: Item, b: Item) => boolean): boolean {
+function linesUp<Item>(
+  outer: readonly Item[],
+  inner: readonly Item[],
+  star: Item,
+  covers: (a: Item, b: Item) => boolean,
+): boolean {
   let at = 0;
   let lastStar = -1;
   let taken = 0;
-  for (let position = 0; position < inner.length; ) {
+  for (let position = 0; position < inner.length;) {
     if (outer[at] === star) {
       lastStar = at++;
       taken = position;
@@ -29,7 +34,8 @@ const nameCovers = (a: NamePattern | '**', b: NamePattern | '**'): boolean =>
   a === b || (a !== '**' && b !== '**' && linesUp(a.parts, b.parts, '*', partCovers));
 
 /** A final `**` takes at least one name; written out like this, every `**` takes any number. */
-const spelledOut = ({ names }: PathPattern): PathPattern['names'] => (names.at(-1) === '**' ? [...names, ANY_NAME] : names);
+const spelledOut = ({ names }: PathPattern): PathPattern['names'] =>
+  names.at(-1) === '**' ? [...names, ANY_NAME] : names;
 
 /** True when the shapes alone show that `outer` matches all that `inner` does, as is usual. False proves nothing. */
 export function plainlyCovers(outer: PathPattern, inner: PathPattern): boolean {

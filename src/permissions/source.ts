@@ -1,5 +1,7 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
 import { AgentrtError, clip, closest, messageOf } from '../core/index.ts';
+import { yaml } from './yaml.ts';
+
+const { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = yaml;
 
 /** A value in a YAML or JSON file, which knows its line. Each reader throws an error that names that line. */
 export interface Field {

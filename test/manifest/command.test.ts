@@ -50,10 +50,10 @@ test('verify passes narrowing, and points at the line that widens as text, JSON 
   expect([text.code, json.code, sarif.code]).toEqual([1, 1, 1]);
   const code = 'tool.filesystem.write.widened';
   expect(text.stdout).toBe(
-    `agents/a/AGENT.md:6: high ${code}: a.write_file may now write "src/*.ts", such as src/.ts\n`,
+    `agents/a/AGENT.md:6: high ${code}: a.write_file may now write "src/*.ts", such as src/x.ts\n`,
   );
   expect(text.stderr).toContain(`agentrt manifest generate --out ${BASELINE}`);
-  expect(JSON.parse(json.stdout)).toMatchObject({ ok: false, findings: [{ code, witness: 'src/.ts', line: 6 }] });
+  expect(JSON.parse(json.stdout)).toMatchObject({ ok: false, findings: [{ code, witness: 'src/x.ts', line: 6 }] });
   expect(JSON.parse(sarif.stdout).runs[0].results).toMatchObject([
     {
       ruleId: code,

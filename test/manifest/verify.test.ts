@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { createManifest, verifyManifest } from '../../src/api/manifest.ts';
 import { parseDeclaration, rulesOf, sealManifest } from '../../src/permissions/index.ts';
+import { hashOf } from '../../src/core/index.ts';
+import { contentHash } from '../../src/permissions/manifest/format.ts';
 import { defineTool } from '../../src/runtime/index.ts';
 import { manifestAgent } from '../../src/tools/index.ts';
 import { anyGlob, SMALL_PATHS } from '../support/globs.ts';
@@ -274,4 +276,12 @@ describe('Agents.KT manifests', () => {
     ];
     for (const manifest of broken) expect(() => verifyManifest(manifest, foreign())).toThrow('not a valid manifest');
   });
+});
+
+test('the hash is that of the RFC 8785 text, whatever the keys', () => {
+  const key = fc.oneof(fc.constantFrom('10', '9', 'length', 'constructor', '__proto__', '😀', '\uffff'), fc.string());
+  fc.assert(
+    fc.property(fc.dictionary(key, fc.jsonValue()), (value) => contentHash(value) === hashOf(value)),
+    { numRuns: 300 },
+  );
 });

@@ -47,7 +47,9 @@ function* sectionDifferences(now: ToolView, before: ToolView, globs: Comparison)
   const comparisons = { read: globs, write: globs, network: compareHosts, env: compareNames, exec: comparePrefixes };
   for (const section of SECTIONS) {
     const { code, at, verb } = WORDING[section];
-    for (const excess of comparisons[section](now.allows[section] ?? [], before.allows[section] ?? [])) {
+    const patterns = now.allows[section];
+    if (!patterns?.length) continue;
+    for (const excess of comparisons[section](patterns, before.allows[section] ?? [])) {
       yield { code, at, message: `may now ${verb} ${describe(excess)}`, ...excess };
     }
   }

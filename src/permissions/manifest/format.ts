@@ -1,7 +1,9 @@
-import { stringify } from 'yaml';
 import {
   DEFAULT_LIMITS,
   hashOf,
+  isList,
+  isObject,
+  sha256,
   LIMIT_NAMES,
   type Effect,
   type Limits,
@@ -9,6 +11,7 @@ import {
   type ToolDefinition,
 } from '../../core/index.ts';
 import type { Condition } from '../auto.ts';
+import { yaml } from '../yaml.ts';
 
 export const FORMAT = 'agentrt.permission-manifest';
 export const VERSION = 1;
@@ -114,6 +117,19 @@ export function manifestTool(
   };
 }
 
+/** `hashOf`, several times faster on a manifest: it has few distinct keys, and JSON.stringify follows a list of keys. */
+export function contentHash(content: object): string {
+  const keys = new Set<string>();
+  const pending: unknown[] = [content];
+  for (const value of pending) {
+    if (isObject(value)) for (const key of Object.keys(value)) keys.add(key);
+    else if (!isList(value)) continue;
+    for (const child of Object.values(value)) if (typeof child === 'object') pending.push(child);
+  }
+  // A listed key is looked up on every object, and this one is found on all.
+  return keys.has('__proto__') ? hashOf(content) : sha256(JSON.stringify(content, [...keys].sort()));
+}
+
 /** Orders and hashes the agents, so that equal authority gives equal bytes. */
 export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
   const ordered = byName(agents).map(({ name, model, price, limits, delegation, tools }) => {
@@ -136,7 +152,7 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
     ...head,
     // Verifying does not need it.
     get manifestSha256() {
-      return (hash ??= hashOf({ ...head, agents: ordered }));
+      return (hash ??= contentHash({ ...head, agents: ordered }));
     },
     agents: ordered,
   };
@@ -145,5 +161,5 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
 /** The bytes of a manifest's file. */
 export function renderManifest(manifest: object, format: 'json' | 'yaml' = 'json'): string {
   if (format === 'json') return `${JSON.stringify(manifest, null, 2)}\n`;
-  return stringify(manifest, { aliasDuplicateObjects: false, lineWidth: 0 });
+  return yaml.stringify(manifest, { aliasDuplicateObjects: false, lineWidth: 0 });
 }

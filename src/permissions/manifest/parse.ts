@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { parse } from 'yaml';
-import { AgentrtError, codeOf, hashOf, messageOf, toJson } from '../../core/index.ts';
+import { AgentrtError, codeOf, messageOf, toJson } from '../../core/index.ts';
+import { yaml } from '../yaml.ts';
 import type { FOREIGN_FORMAT } from './foreign.ts';
-import { FORMAT, type Manifest } from './format.ts';
+import { contentHash, FORMAT, type Manifest } from './format.ts';
 import { viewOf } from './view.ts';
 
 /** A manifest that Agents.KT wrote. */
@@ -21,7 +21,7 @@ export function checkManifest(value: unknown, source: string): Manifest | Foreig
   viewOf(value, source);
   const manifest = value as Manifest | ForeignManifest;
   const { manifestSha256, ...content } = manifest;
-  if (manifest.format === FORMAT && manifestSha256 !== hashOf(content)) {
+  if (manifest.format === FORMAT && manifestSha256 !== contentHash(content)) {
     throw invalid(source, 'its manifestSha256 does not match its content; generate it again instead of editing it');
   }
   return manifest;
@@ -34,7 +34,7 @@ export function parseManifest(text: string, source = 'the text'): Manifest | For
   let value: unknown;
   try {
     // Trimming also drops a byte order mark.
-    value = /^\s*\{/.test(text) ? JSON.parse(text.trim()) : toJson(parse(text, { logLevel: 'error' }), 'it');
+    value = /^\s*\{/.test(text) ? JSON.parse(text.trim()) : toJson(yaml.parse(text, { logLevel: 'error' }), 'it');
   } catch (error) {
     throw invalid(source, messageOf(error).replace(/:?\n.*/s, ''));
   }

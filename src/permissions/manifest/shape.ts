@@ -4,19 +4,27 @@ import { AgentrtError, isList, isObject } from '../../core/index.ts';
 export class Shape {
   readonly value: unknown;
   readonly isAbsent: boolean;
-  readonly #source: string;
-  readonly #place: string;
+  /** What holds it and under which key or, for the root, the name of its source. */
+  readonly #parent: Shape | string;
+  readonly #key: string | number;
 
-  constructor(value: unknown, source: string, place = '') {
+  constructor(value: unknown, parent: Shape | string, key: string | number = '') {
     this.value = value;
     this.isAbsent = value === undefined || value === null;
-    this.#source = source;
-    this.#place = place;
+    this.#parent = parent;
+    this.#key = key;
   }
 
   fail(problem: string): never {
-    const subject = this.#place.slice(1) || 'it';
-    throw new AgentrtError('invalid_manifest', `${this.#source} is not a valid manifest: ${subject} ${problem}`);
+    const [source, ...keys] = this.#place();
+    throw new AgentrtError(
+      'invalid_manifest',
+      `${source} is not a valid manifest: ${keys.join('.') || 'it'} ${problem}`,
+    );
+  }
+
+  #place(): (string | number)[] {
+    return typeof this.#parent === 'string' ? [this.#parent] : [...this.#parent.#place(), this.#key];
   }
 
   #object(): Record<string, unknown> {
@@ -24,7 +32,7 @@ export class Shape {
   }
 
   at(key: string): Shape {
-    return new Shape(this.#object()[key], this.#source, `${this.#place}.${key}`);
+    return new Shape(this.#object()[key], this, key);
   }
 
   entries(): [string, Shape][] {
@@ -33,7 +41,7 @@ export class Shape {
 
   items(): Shape[] {
     const list = isList(this.value) ? this.value : this.isAbsent ? [] : this.fail('must be a list');
-    return list.map((item, index) => new Shape(item, this.#source, `${this.#place}[${index}]`));
+    return list.map((item, index) => new Shape(item, this, index));
   }
 
   text(): string {
@@ -53,6 +61,7 @@ export class Shape {
   /** Which of `choices` it is, in any letter case; undefined when absent. */
   oneOf<Choice extends string>(choices: readonly Choice[]): Choice | undefined {
     if (this.isAbsent) return undefined;
+    if (choices.includes(this.value as Choice)) return this.value as Choice;
     const given = this.text().toLowerCase();
     return (
       choices.find((choice) => choice.toLowerCase() === given) ?? this.fail(`must be one of ${choices.join(', ')}`)

@@ -65,7 +65,8 @@ function rewrite(
     summary,
     touched: files,
     operations: files.map(({ file, after }) => ({ kind: 'write', file, content: after })),
-    diff: async () => (await Promise.all(files.map(({ file, before, after }) => unifiedDiff(file.path, before, after)))).join(''),
+    diff: async () =>
+      (await Promise.all(files.map(({ file, before, after }) => unifiedDiff(file.path, before, after)))).join(''),
   };
 }
 

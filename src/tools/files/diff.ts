@@ -15,7 +15,11 @@ function wholeLines(sign: string, text: string): { range: string; body: string }
 }
 
 /** The unified diff between two contents of a file, either of which may be absent. The same input gives the same text. */
-export async function unifiedDiff(path: string, before: Buffer | undefined, after: string | undefined): Promise<string> {
+export async function unifiedDiff(
+  path: string,
+  before: Buffer | undefined,
+  after: string | undefined,
+): Promise<string> {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
   const oldName = before === undefined ? '/dev/null' : `a/${sanitize(path)}`;
   const newName = after === undefined ? '/dev/null' : `b/${sanitize(path)}`;

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
+import type ignore from 'ignore';
+import type { Ignore } from 'ignore';
 import { Denial, escapeGlob, globSet, projectGlob, type GlobSet } from '../../permissions/index.ts';
 import { pacer } from '../pace.ts';
 import { entriesOf } from './protected.ts';
@@ -29,7 +31,9 @@ function isIgnored(files: readonly IgnoreFile[], path: string): boolean {
   return false;
 }
 
-const noRules = (): Ignore => ignore({ ignoreCase: false, allowRelativePaths: true });
+// Loaded by the first .gitignore, so that commands which only read the tool table start without it.
+const require = createRequire(import.meta.url);
+const noRules = (): Ignore => (require('ignore') as typeof ignore)({ ignoreCase: false, allowRelativePaths: true });
 
 function readIgnoreFile(path: string): Ignore {
   try {
