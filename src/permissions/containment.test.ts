@@ -95,7 +95,7 @@ describe('containment', () => {
 
   test('what takes too long to decide, or is in another dialect, counts as wider', () => {
     const hard = `*a${'?'.repeat(24)}`;
-    expect(compareGlobs([`b${hard}`], [hard])).toEqual([{ pattern: `b${hard}` }]);
+    expect(compareGlobs([`${hard}?`], [`${hard}b`, `${hard}[!b]`])).toEqual([{ pattern: `${hard}?` }]);
     expect(compareGlobs(['/a/**.txt', '/b/**.txt'], ['/a/**.txt'])).toEqual([{ pattern: '/b/**.txt' }]);
   });
 

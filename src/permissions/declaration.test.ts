@@ -50,6 +50,7 @@ test('without front matter an agent reads the project and no more; an empty list
 
 test.each([
   ['a BOM and CRLF', `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`],
+  ['no-break spaces, as pasted from a page,', CLEAN.replace(/(?<=:| {1,3}) /g, '\u00a0')],
   ['blank lines first', `\n \n${CLEAN.replace('---\n', '--- \n')}`],
   ['other letter case', CLEAN.replace('tools', 'Tools').replace('maxSteps', 'max_steps').replace('github', 'GitHub')],
   [

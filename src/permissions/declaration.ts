@@ -113,7 +113,12 @@ function split(text: string, file: string): { front: string; role: string } {
   }
   const closes = lines.findIndex((line, at) => at > opens && /^(---|\.\.\.)\s*$/.test(line));
   if (closes < 0) fail('the front matter never ends; close it with a line of ---');
-  const front = '\n'.repeat(opens + 1) + lines.slice(opens + 1, closes).join('\n');
+  const front =
+    '\n'.repeat(opens + 1) +
+    lines
+      .slice(opens + 1, closes)
+      .join('\n')
+      .replaceAll('\u00a0', ' ');
   if (front.length > MAX_FRONT_MATTER_LENGTH) fail('the front matter is over 256 KiB; shorten it');
   return {
     front,

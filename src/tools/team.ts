@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
 import { parseDeclaration, type Declaration } from '../permissions/index.ts';
@@ -25,4 +25,16 @@ export function readDeclaration(agentsDir: string, name: string): Declaration {
   builtinsOf(declaration);
   parsed.set(file, { text, declaration });
   return declaration;
+}
+
+/** A sentence for each glob that names a folder, and so matches none of its files. */
+export function folderWarnings({ permissions, file, lines }: Declaration, root: string): string[] {
+  return (['read', 'write'] as const).flatMap((access) =>
+    permissions[access]
+      .filter((glob) => existsSync(`${join(root, glob)}/`))
+      .map(
+        (glob) =>
+          `${file} line ${lines.get(`permissions.${access} ${glob}`)}: "${glob}" is a folder; write "${glob}/**" for its files`,
+      ),
+  );
 }

@@ -72,6 +72,13 @@ test('a runner takes an agent offline when the baseline narrows, and back when i
   expect(output.stderr).not.toContain('[b] offline');
 });
 
+test('ask doctor warns of a folder given as a glob', async () => {
+  const { stdout } = await team({ a: reader('docs'), b: reader('docs/a') }, { 'docs/a': '' }).ask('doctor');
+  expect(stdout.match(/^warning.*/gm)).toEqual([
+    expect.stringContaining('line 4: "docs" is a folder; write "docs/**"'),
+  ]);
+});
+
 test.skipIf(!hasSandbox)('ask doctor warns of a glob that the sandbox cannot enforce, and of no sandbox', async () => {
   const { ask, startAsk } = team({
     a: agentFile('tools: [run_command]\npermissions: { exec: [ls], write: ["docs/*.md"] }'),

@@ -1,7 +1,7 @@
 import { readAgent, wideningsOf } from '../../agents/index.ts';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram } from '../../models/index.ts';
-import { commandWarnings } from '../../tools/index.ts';
+import { commandWarnings, folderWarnings } from '../../tools/index.ts';
 import { print } from '../shared/index.ts';
 import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
 
@@ -29,6 +29,7 @@ async function examine({ project, flags }: Session, name: string, team: readonly
     const missing = missingProgram(model);
     const doubts = [
       ...warnings,
+      ...folderWarnings(declaration, project.root),
       ...(await commandWarnings(declaration, project.root)),
       ...Object.entries(NEEDS)
         .filter(([tool, permission]) => tools.includes(tool) && permissions[permission].length === 0)

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { hasSandbox } from '../../../test/support/sandbox.ts';
-import { scratch } from '../../../test/support/scratch.ts';
+import { scratch, writeFiles } from '../../../test/support/scratch.ts';
 import { agentWith } from '../../../test/support/toolbox.ts';
 import { webServer } from '../../../test/support/web.ts';
 
@@ -23,7 +23,8 @@ function agent(permissions: object, files = {}, options = {}) {
   }
   return { ...made, node, succeeding };
 }
-const reads = (...paths: string[]) => paths.map((path) => `readFileSync('${path}')`);
+/** Each fails unless it reads something. */
+const reads = (...paths: string[]) => paths.map((path) => `readFileSync('${path}')[0].toString()`);
 const writes = (...paths: string[]) => paths.map((path) => `writeFileSync('${path}', 'new')`);
 const isRunning = (marker: string) =>
   spawnSync('ps', ['-eo', 'args'], { encoding: 'utf8', env: {} }).stdout.includes(marker);
@@ -103,12 +104,12 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
   test('confines reads and writes to the declared folders', async () => {
     const outside = scratch({ secret: 's' });
     const files = {
-      'docs/a': '',
-      'docs/.env': '',
-      'docs/.envs/prod': '',
-      'src/a': '',
-      'README.md': '',
-      'private/a': '',
+      'docs/a': 'text',
+      'docs/.env': 'text',
+      'docs/.envs/prod': 'text',
+      'src/a': 'text',
+      'README.md': 'text',
+      'private/a': 'text',
     };
     const { succeeding, root } = agent(
       { read: ['docs/**', 'README.md'], write: ['src/**'], scratch: ['build/tmp'] },
@@ -162,7 +163,7 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
     ];
     const { succeeding } = agent(
       { write: ['**'] },
-      Object.fromEntries([...hidden, ...readOnly].map((path) => [path, ''])),
+      Object.fromEntries([...hidden, ...readOnly].map((path) => [path, 'text'])),
     );
     const allowed = [...reads(...readOnly), ...writes('new', 'lib/new', 'shared/messages/other')];
     const refused = [
@@ -176,8 +177,20 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
     expect(await succeeding([...allowed, ...refused])).toEqual(allowed);
   });
 
+  test('git works although a file that it tracks is hidden', async () => {
+    const { call, root } = agent({ exec: ['git diff'] }, { '.env.example': 'old', a: 'old' });
+    for (const args of [
+      ['init', '-q'],
+      ['add', '.env.example', 'a'],
+    ])
+      spawnSync('git', args, { cwd: root });
+    writeFiles(root, { '.env.example': 'secret', a: 'changed' });
+    const { exit_code, stdout } = await call('run_command', { argv: ['git', 'diff'] });
+    expect([exit_code, stdout.includes('+changed'), stdout.includes('secret')]).toEqual([0, true, false]);
+  });
+
   test('a link that leads to the agents cannot be replaced', async () => {
-    const { succeeding, root } = agent({ write: ['**'] }, { 'lib/a': '' });
+    const { succeeding, root } = agent({ write: ['**'] }, { 'lib/a': 'text' });
     mkdirSync(join(root, 'config'));
     renameSync(join(root, 'agents'), join(root, 'config/team'));
     symlinkSync('config/team', join(root, 'agents'));
@@ -190,7 +203,7 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
   });
 
   test('a glob that is not a whole folder allows less, never more, and is warned of', async () => {
-    const { succeeding, node, judge } = agent({ write: ['docs/*.md'] }, { 'docs/a.md': '', 'docs/b.txt': '' });
+    const { succeeding, node, judge } = agent({ write: ['docs/*.md'] }, { 'docs/a.md': 'text', 'docs/b.txt': 'text' });
     expect(await succeeding(writes('docs/a.md', 'docs/b.txt', 'docs/new.md', 'docs/new.txt'))).toEqual(
       writes('docs/a.md'),
     );
@@ -239,7 +252,7 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
   });
 
   test('a bwrap inside the project is not trusted, and a call allowed for a sandbox never runs without one', async () => {
-    const { prepare, judge, root } = agent({}, { 'bin/bwrap': '' });
+    const { prepare, judge, root } = agent({}, { 'bin/bwrap': 'text' });
     const { execute } = await prepare('run_command', { argv: ['echo'] });
     vi.stubEnv('PATH', join(root, 'bin'));
     expect((await judge('run_command', { argv: ['echo'] })).reason).toMatch(/not on PATH/);

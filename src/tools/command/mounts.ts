@@ -54,7 +54,7 @@ function pinnedFolders({ protection }: Workspace): Set<string> {
 export async function projectMounts(
   workspace: Workspace,
   reach: Required<ToolPermissions>,
-  signal: AbortSignal,
+  { emptyFile, signal }: { emptyFile: string; signal: AbortSignal },
 ): Promise<ProjectMounts> {
   const { root, protection } = workspace;
   const [readable, writable] = [globSet(reach.read), globSet(reach.write)];
@@ -98,15 +98,14 @@ export async function projectMounts(
       return;
     }
     // Not a socket or a pipe: those lead out of the sandbox even through a read-only mount.
-    const isVisible = entry.isFile() && readable.match(path) !== undefined && !protection.closed(absolute, 'read');
-    const view = !isVisible
-      ? 'veiled'
-      : writable.match(path) !== undefined && mayWrite(absolute)
-        ? 'writable'
-        : 'readable';
-    if (view === around) return;
-    if (view === 'veiled') mounts.push({ args: ['--ro-bind', '/dev/null', absolute] });
-    else mounts.push({ args: bind(view, absolute), isSingleGrant: around !== 'writable' });
+    const isOrdinary = entry.isFile() && !protection.closed(absolute, 'read');
+    if (!isOrdinary || readable.match(path) === undefined) {
+      // An ordinary one, such as .env.example, may be tracked, and git gives up on a tracked file that it cannot open.
+      if (around !== 'veiled') mounts.push({ args: ['--ro-bind', isOrdinary ? emptyFile : '/dev/null', absolute] });
+      return;
+    }
+    const view = writable.match(path) !== undefined && mayWrite(absolute) ? 'writable' : 'readable';
+    if (view !== around) mounts.push({ args: bind(view, absolute), isSingleGrant: around !== 'writable' });
   }
 
   async function visitFolder(path: string, around: View | undefined): Promise<void> {

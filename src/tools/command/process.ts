@@ -6,6 +6,8 @@ export interface Command {
   readonly argv: readonly string[];
   /** The variables that it is given, beside HOME and TMPDIR. */
   readonly env: Readonly<Record<string, string>>;
+  /** An empty folder that lasts as long as the command. */
+  readonly folder: string;
   readonly timeoutMs: number;
   readonly signal: AbortSignal;
 }

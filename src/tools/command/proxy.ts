@@ -1,9 +1,6 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer, request as forward } from 'node:http';
 import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { pipeline, type Duplex } from 'node:stream';
 import { messageOf } from '../../core/index.ts';
 import type { Rules } from '../../permissions/index.ts';
@@ -27,7 +24,6 @@ relay.listen(0, '127.0.0.1', () => {
 });`;
 
 export interface Proxy {
-  readonly socketPath: string;
   /** Why each refused connection was refused. */
   readonly refusals: ReadonlySet<string>;
   close(): void;
@@ -37,7 +33,7 @@ const MAX_CONNECTIONS = 256;
 const MAX_REFUSALS = 10;
 
 /** An HTTP proxy for one command, on a socket of its own, which connects only to the hosts that `rules` allow. */
-export async function startProxy(rules: Rules): Promise<Proxy> {
+export async function startProxy(rules: Rules, socketPath: string): Promise<Proxy> {
   const refusals = new Set<string>();
   const admit = (target: string): URL | undefined => {
     try {
@@ -82,16 +78,12 @@ export async function startProxy(rules: Rules): Promise<Proxy> {
   const clients = new Set<Duplex>();
   server.maxConnections = MAX_CONNECTIONS;
   server.on('connection', (client) => clients.add(client.on('close', () => clients.delete(client))));
-  const folder = mkdtempSync(join(tmpdir(), 'agentrt-proxy-'));
-  const socketPath = join(folder, 'socket');
   await once(server.listen(socketPath), 'listening');
   return {
-    socketPath,
     refusals,
     close() {
       server.close();
       for (const client of clients) client.destroy();
-      rmSync(folder, { recursive: true, force: true });
     },
   };
 }

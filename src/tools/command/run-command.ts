@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { isObject } from '../../core/index.ts';
 import { commandLine, Denial, type Declaration } from '../../permissions/index.ts';
-import { objectSchema, type Builtin } from '../builtin.ts';
+import { objectSchema, type Builtin, type Scope } from '../builtin.ts';
 import { workspaceOf } from '../files/workspace.ts';
 import { finish, type Command, type CommandResult } from './process.ts';
 import { reachOf, unenforceableGlobs } from './reach.ts';
@@ -22,19 +22,19 @@ function environmentOf(declared: readonly string[]): Record<string, string> {
   return { NO_COLOR: '1', ...Object.fromEntries(passed), PATH: commandPath().join(delimiter) };
 }
 
-async function runUnconfined(root: string, command: Command): Promise<CommandResult> {
+function runUnconfined({ root }: Scope, command: Command): Promise<CommandResult> {
   const [program = '', ...args] = command.argv;
-  const home = mkdtempSync(join(tmpdir(), 'agentrt-command-'));
-  try {
-    const env = { ...command.env, HOME: home, TMPDIR: home };
-    return await finish(
-      spawn(program, args, { cwd: root, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] }),
-      command,
-    );
-  } finally {
-    // The command has run, so a folder that will not go must not make it look as if it had not.
-    await rm(home, { recursive: true, force: true }).catch(() => {});
-  }
+  const env = { ...command.env, HOME: command.folder, TMPDIR: command.folder };
+  return finish(spawn(program, args, { cwd: root, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] }), command);
+}
+
+async function runConfined(scope: Scope, command: Command): Promise<CommandResult> {
+  const { findSandbox, runSandboxed } = await loadSandbox();
+  const sandbox = await findSandbox(scope.root);
+  if ('missing' in sandbox) throw new Error(`the sandbox went away, as ${sandbox.missing}, so nothing ran`);
+  const result = await runSandboxed(sandbox.bwrap, workspaceOf(scope), reachOf(scope.declaration.permissions), command);
+  const warnings = [...(result.warnings ?? []), ...unenforceableGlobs(scope.declaration)];
+  return { ...result, ...(warnings.length > 0 && { warnings }) };
 }
 
 export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: number }> = {
@@ -75,17 +75,15 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
     };
   },
   async execute({ argv, timeout_seconds: seconds }, scope, { capability, signal }) {
-    const { declaration, root } = scope;
-    const reach = reachOf(declaration.permissions);
-    const command = { argv, env: environmentOf(reach.env), timeoutMs: seconds * 1000, signal };
-    if (isObject(capability) && capability['sandboxed'] === false) return runUnconfined(root, command);
-
-    const { findSandbox, runSandboxed } = await loadSandbox();
-    const sandbox = await findSandbox(root);
-    if ('missing' in sandbox) throw new Error(`the sandbox went away, as ${sandbox.missing}, so nothing ran`);
-    const result = await runSandboxed(sandbox.bwrap, workspaceOf(scope), reach, command);
-    const warnings = [...(result.warnings ?? []), ...unenforceableGlobs(declaration)];
-    return { ...result, ...(warnings.length > 0 && { warnings }) };
+    const run = isObject(capability) && capability['sandboxed'] === false ? runUnconfined : runConfined;
+    const env = environmentOf(scope.declaration.permissions.env);
+    const folder = mkdtempSync(join(tmpdir(), 'agentrt-command-'));
+    try {
+      return await run(scope, { argv, env, folder, timeoutMs: seconds * 1000, signal });
+    } finally {
+      // If the command has run, a folder that will not go must not make it look as if it had not.
+      await rm(folder, { recursive: true, force: true }).catch(() => {});
+    }
   },
 };
 

@@ -1,5 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { promisify } from 'node:util';
@@ -63,8 +63,10 @@ export async function runSandboxed(
   reach: Required<ToolPermissions>,
   command: Command,
 ): Promise<CommandResult> {
-  const project = await projectMounts(workspace, reach, command.signal);
-  const proxy = reach.network.length > 0 ? await startProxy(workspace.rules) : undefined;
+  const [emptyFile, socketPath] = [join(command.folder, 'empty'), join(command.folder, 'proxy')];
+  writeFileSync(emptyFile, '');
+  const project = await projectMounts(workspace, reach, { emptyFile, signal: command.signal });
+  const proxy = reach.network.length > 0 ? await startProxy(workspace.rules, socketPath) : undefined;
   try {
     // The command's own servers are on its own loopback. A loopback name that is declared means ours.
     const direct = ['localhost', '127.0.0.1']
@@ -77,7 +79,7 @@ export async function runSandboxed(
       ...['--tmpfs', '/tmp', '--tmpfs', HOME],
       ...systemMounts(workspace, project.packageLinks),
       ...project.args,
-      ...(proxy ? ['--ro-bind', proxy.socketPath, SOCKET] : []),
+      ...(proxy ? ['--ro-bind', socketPath, SOCKET] : []),
       ...['--remount-ro', '/', '--chdir', workspace.root],
       ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
     ];
