@@ -19,6 +19,7 @@ test('library and command give the same bytes from any folder, whatever the orde
   const { stdout } = await manifest('generate');
   expect((await manifest('generate', '-agents', join(other.root, 'agents'))).stdout).toBe(stdout);
   expect(renderManifest(manifestOfAgents(join(root, 'agents')))).toBe(stdout);
+  expect(Object.keys(JSON.parse(stdout))).toEqual(['format', 'agentrtManifestVersion', 'manifestSha256', 'agents']);
   expect(exists('.agentrt')).toBe(false);
 });
 

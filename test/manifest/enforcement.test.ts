@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { command, repository } from '../support/process.ts';
 import { bwrapPath, hasSandbox } from '../support/sandbox.ts';
 import { scratch } from '../support/scratch.ts';
-import { agentFile, script, STAND_IN, team } from '../support/team.ts';
+import { agentFile, script, STAND_IN, team, write, WRITER } from '../support/team.ts';
 
 const BASELINE = 'agents/permissions.baseline.json';
 const reader = (glob: string) => agentFile(`tools: [read_file]\npermissions: { read: ["${glob}"] }`);
@@ -70,6 +70,22 @@ test('a runner takes an agent offline when the baseline narrows, and back when i
   await accept();
   await expect.poll(() => output.stderr.match(/\[a\] online/g)).toHaveLength(2);
   expect(output.stderr).not.toContain('[b] offline');
+});
+
+test('G2: a file that changes during the wait voids its approval, and the new diff is shown', async () => {
+  const { startAsk, approvalOf, put, read } = team({ a: agentFile(WRITER) }, { 'out/a': 'first\n' });
+  const asking = startAsk(['a', script(write('out/a'))]);
+  const decide = await approvalOf(asking);
+  expect(asking.output.stderr).toContain('-first');
+  put({ 'out/a': 'theirs\n' });
+  await decide('approve');
+  await expect.poll(() => asking.output.stderr).toMatch(/-theirs[^]*Waiting for a decision/);
+  expect(read('out/a')).toBe('theirs\n');
+  await (
+    await approvalOf(asking)
+  )('approve');
+  expect((await asking.done).code).toBe(0);
+  expect(read('out/a')).toBe('text\n');
 });
 
 test('ask doctor warns of a folder given as a glob', async () => {

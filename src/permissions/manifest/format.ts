@@ -148,9 +148,10 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
   });
   const head = { format: FORMAT, agentrtManifestVersion: VERSION } as const;
   let hash: string | undefined;
+  // The hash is lazy because verifying does not need it. Beside a spread, Node 20 would move its getter to the end.
   return {
-    ...head,
-    // Verifying does not need it.
+    format: FORMAT,
+    agentrtManifestVersion: VERSION,
     get manifestSha256() {
       return (hash ??= contentHash({ ...head, agents: ordered }));
     },
