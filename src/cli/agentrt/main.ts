@@ -1,75 +1,11 @@
 #!/usr/bin/env node
-import { existsSync } from 'node:fs';
-import { closest } from '../../core/index.ts';
-import { openExisting, withoutPassword } from '../../store/index.ts';
-import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
-import { exportEvents, prune } from './audit.ts';
-import type { Command } from './command.ts';
-import { copy } from './copy.ts';
-import { approve, cancel, reject, resolve } from './decide.ts';
-import { HELP } from './help.ts';
-import { events, pending, runs, show } from './read.ts';
-import { serve } from './serve.ts';
-import { verify } from './verify.ts';
+import { runProgram } from '../shared/index.ts';
 
-const GLOBAL = { db: 'text', json: 'switch' } as const;
-const USUAL_DB = '.agentrt/runs.db';
-const COMMANDS = new Map<string, Command>(
-  Object.entries({
-    runs,
-    pending,
-    show,
-    events,
-    verify,
-    copy,
-    approve,
-    reject,
-    resolve,
-    cancel,
-    export: exportEvents,
-    prune,
-    serve,
-  }),
-);
-
-function commandNamed(name: string | undefined): Command {
-  if (name === undefined) throw new UsageError('name a command');
-  const found = COMMANDS.get(name);
-  if (found) return found;
-  if (name === 'manifest') throw new UsageError('manifest comes first, before any flag');
-  if (name === 'resume') throw new UsageError('there is no resume command: the program that owns the run resumes it');
-  const guess = closest(name, [...COMMANDS.keys(), 'manifest']);
-  throw new UsageError(`unknown command "${withoutPassword(name)}"${guess ? ` (did you mean ${guess}?)` : ''}`);
-}
-
-async function main(argv: string[]): Promise<number> {
-  const leading = parseArguments(argv, GLOBAL, { stopAtWord: true });
-  const [name, ...rest] = leading.words;
-  if (answeredAbout(name === 'help' ? { help: true } : leading.flags, HELP)) return 0;
-  const command = commandNamed(name);
-  const { flags, words } = parseArguments(rest, { ...command.flags, ...GLOBAL });
-  if (answeredAbout(flags, HELP)) return 0;
-  const run = command.prepare(flags, words);
-
-  // Deciding in the wrong database is worse than being asked to name one, so none is assumed.
-  const { db = process.env['AGENTRT_DB'], json = false } = { ...leading.flags, ...flags };
-  if (!db) {
-    const hint = existsSync(USUAL_DB) ? `; this project has one: -db ${USUAL_DB}` : '';
-    throw new UsageError(`name the database with -db or AGENTRT_DB${hint}`);
-  }
-  const store = await openExisting(db, { readOnly: !command.writes });
-  try {
-    await run({ store, db, json });
-  } finally {
-    await store.close();
-  }
-  return 0;
-}
-
-// It needs no database, and has flags and exit codes of its own.
+// `manifest` needs no database, and has flags and exit codes of its own, so neither half loads the other.
 if (process.argv[2] === 'manifest') {
-  const manifest = await import('../manifest/index.ts');
-  await runProgram({ ...manifest, name: 'agentrt manifest', main: (argv) => manifest.main(argv.slice(1)) });
+  const { main, exitCodeFor } = await import('../manifest/index.ts');
+  await runProgram({ name: 'agentrt manifest', main: (argv) => main(argv.slice(1)), exitCodeFor });
 } else {
-  await runProgram({ name: 'agentrt', main, exitCodeFor: (error) => (error instanceof UsageError ? 2 : 1) });
+  const { main, exitCodeFor } = await import('./dispatch.ts');
+  await runProgram({ name: 'agentrt', main, exitCodeFor });
 }
