@@ -1,5 +1,5 @@
 import { isList, type Json, type JsonObject } from '../core/index.ts';
-import { globSet } from './glob.ts';
+import { globSet, type GlobSet } from './glob.ts';
 import { normalizeGlob } from './glob-syntax.ts';
 import { normalizePrefix, prefixCovers } from './patterns.ts';
 import { checked, keyed, textOf, type Field } from './source.ts';
@@ -43,9 +43,12 @@ export function readAutoRules(list: Field | undefined): AutoRule[] {
   });
 }
 
+const compiled = new WeakMap<readonly string[], GlobSet>();
+
 function meets(argument: string, patterns: readonly string[], value: Json | undefined): boolean {
   if (argument === 'argv') return isList(value) && patterns.some((prefix) => prefixCovers(prefix, value));
-  const globs = globSet(patterns);
+  const globs = compiled.get(patterns) ?? globSet(patterns);
+  compiled.set(patterns, globs);
   const values = isList(value) ? value : [value];
   const matches = (item: Json | undefined): boolean =>
     item !== undefined && typeof item !== 'object' && globs.match(String(item)) !== undefined;

@@ -4,5 +4,6 @@ export { waitForRun } from './executor.ts';
 export { createGate, type Gate, type GateCall, type GateOptions, type GateOutcome } from './gate.ts';
 export { askPolicy, defaultPolicy } from './policy.ts';
 export { defineTool, type Tool, type ToolOptions } from './tool.ts';
-export { inputOf, waitUntilResumable } from './turns.ts';
+export { fromJsonSchema, type Schema } from './schema.ts';
+export { inputOf, keyedRunId, waitUntilResumable } from './turns.ts';
 export { manualClock, scriptedAgent, scriptedModel, type ManualClock, type ScriptedModel } from './doubles.ts';

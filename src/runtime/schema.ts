@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import type { Ajv, ErrorObject, Options } from 'ajv';
-import { toJson, type Json, type JsonObject } from '../core/index.ts';
+import type { Json, JsonObject } from '../core/index.ts';
 
 export type StandardSchema<Args> = StandardSchemaV1<unknown, Args> & StandardJSONSchemaV1<unknown, Args>;
 export type JsonSchema = Readonly<Record<string, unknown>> & { readonly '~standard'?: never };
@@ -24,15 +24,31 @@ const AJV_OPTIONS: Options = {
   ownProperties: true,
 };
 
+/** Patterns written for other languages, such as `\_`, often compile only without the Unicode flag. */
+function lenientRegExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+const FOREIGN_OPTIONS: Options = {
+  ...AJV_OPTIONS,
+  useDefaults: false,
+  validateFormats: false,
+  code: { regExp: Object.assign(lenientRegExp, { code: 'lenientRegExp' }) },
+};
+
 // Ajv takes longer to load than Node to start, so it is loaded by the first JSON Schema that needs it.
-function ajvFor(dialect: Json | undefined): Ajv {
+function ajvFor(dialect: Json | undefined, foreign: boolean): Ajv {
   const named = typeof dialect === 'string' ? dialect : '';
   const module = /draft-0[67]/.test(named) ? 'ajv' : `ajv/dist/${named.includes('2019-09') ? 2019 : 2020}.js`;
-  let ajv = validators.get(module);
+  let ajv = validators.get(`${module} ${foreign}`);
   if (!ajv) {
-    ajv = new (require(module) as new (options: Options) => Ajv)(AJV_OPTIONS);
+    ajv = new (require(module) as new (options: Options) => Ajv)(foreign ? FOREIGN_OPTIONS : AJV_OPTIONS);
     (require('ajv-formats') as (ajv: Ajv) => void)(ajv);
-    validators.set(module, ajv);
+    validators.set(`${module} ${foreign}`, ajv);
   }
   return ajv;
 }
@@ -42,17 +58,22 @@ function describe({ instancePath, message = 'is invalid', params }: ErrorObject)
   return `args${instancePath.replaceAll('/', '.')} ${message}${extra === undefined ? '' : ` (${JSON.stringify(extra)})`}`;
 }
 
-function fromJsonSchema(input: JsonSchema): Schema {
-  const json = toJson(input, 'input') as JsonObject;
+/**
+ * Throws when the schema itself is broken. A `foreign` schema is that of another program, which has the last word:
+ * its defaults are not applied, and its formats are not checked.
+ */
+export function fromJsonSchema(input: JsonSchema, { foreign = false } = {}): Schema {
+  // Through JSON text, because bounds such as 1.79e308 are common.
+  const json = JSON.parse(JSON.stringify(input)) as JsonObject;
   // An `$async` validator returns a promise, which would read as "valid".
   const { $schema, $async, ...schema } = json;
-  const ajv = ajvFor($schema);
+  const ajv = ajvFor($schema, foreign);
   try {
     const validate = ajv.compile(schema);
     return {
       json,
       parse(given) {
-        const value: unknown = structuredClone(given);
+        const value: unknown = foreign ? given : structuredClone(given);
         return validate(value) ? { value } : { problems: (validate.errors ?? []).map(describe) };
       },
     };

@@ -26,6 +26,7 @@ CREATE TABLE runs (
   input TEXT, limits_json TEXT NOT NULL, context_json TEXT NOT NULL, detail TEXT, goal TEXT NOT NULL
 );
 CREATE INDEX runs_by_parent ON runs (parent_run_id) WHERE parent_run_id IS NOT NULL;
+CREATE INDEX runs_waiting ON runs (owner) WHERE status = 'WAITING_FOR_APPROVAL';
 
 CREATE TABLE steps (
   run_id TEXT NOT NULL, idx BIGINT NOT NULL, id TEXT NOT NULL, decision TEXT NOT NULL, tool TEXT NOT NULL,

@@ -34,6 +34,8 @@ export interface ApprovalFilter {
   readonly runId?: string;
   /** That run and all its descendants. */
   readonly underRunId?: string;
+  /** Of the runs of this owner that wait, for a decision or to be resumed after one. */
+  readonly waitingFor?: string;
   /** Pending, and not expired at this time. */
   readonly pendingAt?: number;
 }
@@ -65,11 +67,12 @@ const FAMILY = `WITH RECURSIVE family (id) AS (
   SELECT CAST(? AS TEXT) UNION SELECT runs.id FROM runs JOIN family ON runs.parent_run_id = family.id
 ) SELECT id FROM family`;
 
-function approvalsWhere({ id, runId, underRunId, pendingAt }: ApprovalFilter): [string, Value[]] {
+function approvalsWhere({ id, runId, underRunId, waitingFor, pendingAt }: ApprovalFilter): [string, Value[]] {
   const conditions = [
     ['a.id = ?', id],
     ['a.run_id = ?', runId],
     [`a.run_id IN (${FAMILY})`, underRunId],
+    [`a.run_id IN (SELECT id FROM runs WHERE owner = ? AND status = 'WAITING_FOR_APPROVAL')`, waitingFor],
     [`a.status = 'pending' AND (a.expires_at IS NULL OR a.expires_at > ?)`, pendingAt],
   ].filter((condition): condition is [string, string | number] => condition[1] !== undefined);
   return [conditions.map(([sql]) => sql).join(' AND ') || '1 = 1', conditions.map(([, value]) => value)];
@@ -189,6 +192,21 @@ export class Reads {
 
   runEventCount(runId: string): Promise<number> {
     return this.#number('SELECT COUNT(*) FROM events WHERE run_id = ?', runId);
+  }
+
+  /** Whether a change of the same owner began or ended after this run's last event. Reads only the events since. */
+  async changedAfter({ id, owner }: RunRecord): Promise<boolean> {
+    const rows = await this.#query(
+      `SELECT e.seq FROM events e
+       WHERE e.seq > (SELECT MAX(seq) FROM events WHERE run_id = ?)
+         AND e.type IN ('step.tool_started', 'step.tool_finished')
+         AND (SELECT owner FROM runs WHERE id = e.run_id) = ?
+         AND (SELECT COUNT(*) FROM steps WHERE run_id = e.run_id AND effect <> 'read_only') > 0
+       ORDER BY e.seq LIMIT 1`,
+      id,
+      owner,
+    );
+    return rows.length > 0;
   }
 
   /** The chain as stored, from after `afterSeq`. */

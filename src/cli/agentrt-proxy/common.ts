@@ -1,0 +1,40 @@
+import { dirname, resolve } from 'node:path';
+import { sanitize } from '../../core/index.ts';
+import { notify, UsageError } from '../shared/index.ts';
+
+export const HELP = `agentrt-proxy: the gate in front of MCP servers
+
+Usage:
+  agentrt-proxy init --out FILE [--name NAME] [--env VARIABLE]... -- COMMAND [ARGUMENT]...
+  agentrt-proxy init --out FILE [--name NAME] [--header 'NAME: VALUE']... --url URL
+  agentrt-proxy init --out FILE --from .mcp.json
+      Writes a config with each tool pinned and an effect proposed, and prints the
+      entry for the host's settings. --db PATH goes into that entry.
+
+  agentrt-proxy --config FILE [--db PATH] [--hold SECONDS]
+      Serves MCP on stdin and stdout. A call that waits for approval is held for
+      --hold seconds (45), then answered as pending. The database is AGENTRT_DB,
+      or else .agentrt/runs.db beside the config.
+
+  agentrt-proxy pin --config FILE [--accept HASH | --yes] [[SERVER/]TOOL]...
+      Shows the tools that are new or changed, and accepts them once you confirm.
+
+Exit codes: 0 done, 1 error or tools left unaccepted, 2 usage.`;
+
+export const log = (line: string): void => notify(`agentrt-proxy: ${sanitize(line)}`);
+
+export const loadProxy = (): Promise<typeof import('../../integrations/proxy/index.ts')> =>
+  import('../../integrations/proxy/index.ts');
+
+export function required(flag: string, value: string | undefined): string {
+  if (!value) throw new UsageError(`name the config with --${flag} FILE`);
+  return value;
+}
+
+/** Hosts start a server in any folder, so the default goes by the config's. */
+export function databaseFor(config: string, given: string | undefined): string {
+  const named = given || process.env['AGENTRT_DB'];
+  if (named === ':memory:') throw new UsageError('nobody could approve a call in :memory:, so name a file');
+  if (named?.includes('://')) return named;
+  return named ? resolve(named) : resolve(dirname(config), '.agentrt/runs.db');
+}

@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
+import { databaseFor, HELP, loadProxy, log, required } from './common.ts';
+import { init } from './init.ts';
+import { pin } from './pin.ts';
+
+async function serve(argv: string[]): Promise<number> {
+  const { flags, words } = parseArguments(argv, { config: 'text', db: 'text', hold: 'count' });
+  if (answeredAbout(words[0] === 'help' ? { help: true } : flags, HELP)) return 0;
+  if (words.length > 0) throw new UsageError(`unexpected argument "${words[0]}"; init or pin comes first, if at all`);
+  const file = required('config', flags.config);
+  const db = databaseFor(file, flags.db);
+
+  const [{ loadConfig, serveProxy }, { openStore }] = await Promise.all([loadProxy(), import('../../store/index.ts')]);
+  const config = loadConfig(file);
+  const store = await openStore(db);
+  const stop = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => stop.abort());
+  // A host that has closed the pipe must not end the process before the outcomes under way are recorded.
+  process.stdout.removeAllListeners('error');
+  try {
+    await serveProxy({ config, store, holdMs: (flags.hold ?? 45) * 1000, log, signal: stop.signal });
+  } finally {
+    await store.close();
+  }
+  // A server's own children can keep its pipes, and so this process, open.
+  setTimeout(() => process.exit(), 1000).unref();
+  return 0;
+}
+
+await runProgram({
+  name: 'agentrt-proxy',
+  main: (argv) => (argv[0] === 'init' ? init(argv.slice(1)) : argv[0] === 'pin' ? pin(argv.slice(1)) : serve(argv)),
+  exitCodeFor: (error) => (error instanceof UsageError ? 2 : 1),
+});

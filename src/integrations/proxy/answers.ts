@@ -1,0 +1,91 @@
+// From what the gate recorded to what the host is told.
+import { isList, isObject, type JsonObject, type StepRecord } from '../../core/index.ts';
+import { commandFor } from '../../operator/index.ts';
+import type { GateOutcome } from '../../runtime/index.ts';
+import { RESUME_TOOL } from './config.ts';
+import type { Reply } from './connection.ts';
+
+const META_KEY = 'agentrt/outcome';
+
+/**
+ * A reply is recorded as JSON text, which holds what the gate refuses in a value: huge numbers, lone surrogates and
+ * deep nesting. `ok` comes first, so that the step's summary shows it.
+ */
+export function recordOf(reply: Reply): string {
+  return JSON.stringify({ ok: 'result' in reply && reply.result['isError'] !== true, ...reply });
+}
+
+export const repliedWithError = ({ summary }: StepRecord): boolean => summary?.startsWith('{"ok":false') ?? false;
+
+/** The proxy's own word. It is an error by default: hosts refuse a success that lacks the promised structured content. */
+export function notice(text: string, outcome: JsonObject, isError = true): Reply {
+  return { result: { content: [{ type: 'text', text: `agentrt: ${text}` }], isError, _meta: { [META_KEY]: outcome } } };
+}
+
+function marked(reply: Reply, id: string): Reply {
+  if ('error' in reply) return reply;
+  const { content, _meta } = reply.result;
+  const text = `agentrt: this is the recorded result of run ${id}; the call was not carried out again.`;
+  return {
+    result: {
+      ...reply.result,
+      content: [...(isList(content) ? content : []), { type: 'text', text }],
+      _meta: { ...(isObject(_meta) && _meta), [META_KEY]: { status: 'replayed', id } },
+    },
+  };
+}
+
+export interface Circumstances {
+  readonly db: string;
+  /** What the server replied, if this very request carried the call out. */
+  readonly reply?: Reply | undefined;
+  readonly hasOutputSchema?: boolean;
+}
+
+export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = false }: Circumstances): Reply {
+  const { runId: id, status } = outcome;
+  const resume = `call ${RESUME_TOOL} with {"id": "${id}"}`;
+  switch (outcome.status) {
+    case 'done':
+      if (reply) return reply;
+      if (typeof outcome.result === 'string') return marked(JSON.parse(outcome.result) as Reply, id);
+      return notice(
+        `this call was carried out, but there is no result to give: ${outcome.message}`,
+        { status, id },
+        hasOutputSchema,
+      );
+    case 'pending': {
+      const { id: approval, interrupted, presentation } = outcome.approval;
+      const command = (verb: string): string => `${commandFor(db)} ${verb} ${id} -approval ${approval}`;
+      const cause = isObject(presentation) ? presentation['interrupted_because'] : undefined;
+      const lines = interrupted
+        ? [
+            `outcome unknown (${typeof cause === 'string' ? cause : 'interrupted'}). This call may have taken effect, so do not try it another way.`,
+            `Ask the user to find out. They record it with: ${command('resolve')} -happened (or -not-happened)`,
+            `or let it run again with: ${command('approve')}`,
+          ]
+        : [
+            'pending. This call has not run: it waits for a person to approve it.',
+            `Tell the user, who reads it with: ${commandFor(db)} show ${id}`,
+            `and approves it with: ${command('approve')}`,
+          ];
+      return notice([...lines, `Then ${resume}, or send the same call again.`].join('\n'), {
+        status: interrupted ? 'unknown' : status,
+        id,
+        approval_id: approval,
+        command: command('approve'),
+      });
+    }
+    case 'running':
+      return notice(`this call is still running; for its result, ${resume}.`, { status, id });
+    case 'rejected':
+      return notice(`a person rejected this call: ${outcome.message}`, { status, id });
+    case 'denied':
+      return notice(`denied: ${outcome.message}`, { status, id });
+    case 'failed': {
+      const text =
+        outcome.reason === 'approval_expired' ? `${outcome.message}; send it again to ask anew` : outcome.message;
+      return notice(`failed: ${text}`, { status, id, reason: outcome.reason });
+    }
+  }
+}

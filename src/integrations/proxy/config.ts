@@ -1,0 +1,161 @@
+// Reads the proxy's config. docs/proxy.md states the format.
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { AgentrtError, codeOf, EFFECTS, messageOf, type Effect, type Limits } from '../../core/index.ts';
+import {
+  didYouMean,
+  keyed,
+  numberOf,
+  readAutoRules,
+  readSource,
+  textOf,
+  type AutoRule,
+  type Field,
+} from '../../permissions/index.ts';
+import { readTarget, TARGET_KEYS, type Target } from './target.ts';
+
+export const CONFIG_VERSION = 1;
+export const RESUME_TOOL = 'agentrt_resume';
+export const TOOL_NAME = /^[\w.:/-]{1,128}$/;
+export const PROTOCOLS = ['auto', '2025-11-25', '2026-07-28'] as const;
+
+const ACCESS = ['open', 'denied', 'hidden'] as const;
+const TIMES = ['timeoutSeconds', 'replaySeconds'] as const;
+const DEFAULT_TIMES: Times = { timeoutMs: 300_000, replayMs: 60_000 };
+const DEFAULT_MAX_PENDING = 50;
+
+interface Times {
+  readonly timeoutMs: number;
+  /** For how long after a change has finished an identical call counts as a blind retry. */
+  readonly replayMs: number;
+}
+
+export interface ToolConfig extends Times {
+  /** The server's own name for it. */
+  readonly name: string;
+  /** Empty only for a tool that is not open. */
+  readonly pin: string;
+  readonly effect: Effect;
+  readonly access: (typeof ACCESS)[number];
+  readonly sensitive: readonly string[];
+}
+
+export interface Endpoint {
+  readonly name: string;
+  readonly target: Target;
+  /** What a relative `cwd` starts from. */
+  readonly folder: string;
+  readonly protocol: (typeof PROTOCOLS)[number];
+}
+
+export interface ServerConfig extends Endpoint {
+  /** Goes before each tool's name in what the host sees. */
+  readonly prefix: string;
+  readonly tools: ReadonlyMap<string, ToolConfig>;
+  readonly auto: readonly AutoRule[];
+}
+
+export interface ProxyConfig {
+  readonly servers: readonly ServerConfig[];
+  /** For each server. */
+  readonly maxPending: number;
+  readonly limits: Pick<Limits, 'approvalTtlMs' | 'grantTtlMs'>;
+}
+
+function choiceOf<Choice extends string>(
+  field: Field | undefined,
+  choices: readonly Choice[],
+  fallback: Choice,
+): Choice {
+  if (!field) return fallback;
+  const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
+  const typed = textOf(field);
+  return (
+    choices.find((choice) => fold(choice) === fold(typed)) ?? field.fail(`is unknown; ${didYouMean(typed, choices)}`)
+  );
+}
+
+function timesOf(
+  { timeoutSeconds, replaySeconds }: Partial<Record<(typeof TIMES)[number], Field>>,
+  outer: Times,
+): Times {
+  const ms = (field: Field, least: number): number =>
+    Math.min(Math.round(numberOf(field, { whole: false, least }) * 1000), Number.MAX_SAFE_INTEGER);
+  return {
+    timeoutMs: timeoutSeconds ? ms(timeoutSeconds, 0.001) : outer.timeoutMs,
+    replayMs: replaySeconds ? ms(replaySeconds, 0) : outer.replayMs,
+  };
+}
+
+function readTool(name: string, field: Field, times: Times): ToolConfig {
+  const fields = keyed(field, ['effect', 'pin', 'access', 'sensitive', ...TIMES]);
+  if (!TOOL_NAME.test(name)) field.fail("a tool's name is 1 to 128 letters, digits or any of _ . : / -");
+  const access = choiceOf(fields.access, ACCESS, 'open');
+  const pin = fields.pin ? textOf(fields.pin).toLowerCase() : '';
+  if (access === 'open' && !/^sha256:[0-9a-f]{64}$/.test(pin)) {
+    (fields.pin ?? field).fail('needs a whole pin; remove the tool, and agentrt-proxy pin adds it again');
+  }
+  const sensitive = (fields.sensitive?.items() ?? []).flatMap((item) => textOf(item).split(/\s*,\s*/)).filter(Boolean);
+  const effect = choiceOf(fields.effect, EFFECTS, 'remote_mutation');
+  return { name, pin, effect, access, sensitive, ...timesOf(fields, times) };
+}
+
+function readServer(name: string, field: Field, folder: string): ServerConfig {
+  if (!/^[\w.-]{1,64}$/.test(name)) field.fail("a server's name is 1 to 64 letters, digits or any of _ . -");
+  const fields = keyed(field, [...TARGET_KEYS, ...TIMES, 'protocol', 'prefix', 'tools', 'auto']);
+  const times = timesOf(fields, DEFAULT_TIMES);
+  const tools = new Map((fields.tools?.entries() ?? []).map(([tool, item]) => [tool, readTool(tool, item, times)]));
+  const prefix = fields.prefix ? textOf(fields.prefix) : '';
+  if (!/^[\w.-]{0,65}$/.test(prefix)) fields.prefix?.fail('is at most 65 letters, digits or any of _ . -');
+  const auto = readAutoRules(fields.auto);
+  for (const [index, { tool }] of auto.entries()) {
+    if (tools.has(tool)) continue;
+    fields.auto
+      ?.items()
+      [index]?.fail(`${tool} is not one of this server's tools; ${didYouMean(tool, [...tools.keys()])}`);
+  }
+  const protocol = choiceOf(fields.protocol, PROTOCOLS, 'auto');
+  return { name, target: readTarget(field, fields), folder, protocol, prefix, tools, auto };
+}
+
+/** Throws `invalid_config`, naming the line. */
+export function parseConfig(text: string, file: string): ProxyConfig {
+  const root = readSource(text, file, 'invalid_config');
+  if (root.entries().some(([key]) => key === 'mcpServers')) {
+    root.fail("this is a host's settings file; make a config from it with agentrt-proxy init --from");
+  }
+  const fields = keyed(root, ['version', 'servers', 'limits']);
+  if (!fields.version) return root.fail(`"version: ${CONFIG_VERSION}" is missing; agentrt-proxy init writes a config`);
+  if (numberOf(fields.version) !== CONFIG_VERSION) fields.version.fail(`is not ${CONFIG_VERSION}; upgrade agentrt`);
+
+  const owners = new Map([[RESUME_TOOL, 'the proxy']]);
+  const servers = (fields.servers?.entries() ?? []).map(([name, field]) => {
+    const server = readServer(name, field, dirname(resolve(file)));
+    for (const tool of server.tools.values()) {
+      if (tool.access === 'hidden') continue;
+      const offered = server.prefix + tool.name;
+      const other = owners.get(offered);
+      if (other) field.fail(`${other} has a tool named ${offered} too; give this server a prefix, or hide the tool`);
+      owners.set(offered, name);
+    }
+    return server;
+  });
+  if (servers.length === 0) (fields.servers ?? root).fail('name at least one server under "servers"');
+
+  const { maxPending, ...ttls } = keyed(fields.limits, ['maxPending', 'approvalTtlMs', 'grantTtlMs']);
+  const limits = Object.fromEntries(Object.entries(ttls).map(([key, field]) => [key, Math.min(numberOf(field), 1e15)]));
+  return { servers, maxPending: maxPending ? numberOf(maxPending) : DEFAULT_MAX_PENDING, limits };
+}
+
+export function readText(file: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(file));
+  } catch (cause) {
+    const problem = codeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause);
+    throw new AgentrtError('invalid_config', `cannot read ${file}: ${problem}; check the path`, { cause });
+  }
+}
+
+export function loadConfig(file: string): ProxyConfig {
+  return parseConfig(readText(file), file);
+}

@@ -1,0 +1,149 @@
+// Keeps one server running, and holds what it lists against the pins.
+import { AgentrtError, codeOf, messageOf, type JsonObject } from '../../core/index.ts';
+import type { ServerConfig } from './config.ts';
+import { Connection, type Reply, type Sending } from './connection.ts';
+import { inspect, pinOf, type Listing, type Offer } from './listing.ts';
+
+const FIRST_RESTART_MS = 500;
+const LAST_RESTART_MS = 60_000;
+
+/** The configured tools that the server lists. */
+export type Offers = ReadonlyMap<string, Offer>;
+
+interface Live {
+  readonly connection: Connection;
+  readonly offers: Offers;
+}
+
+export interface UpstreamEvents {
+  readonly log: (line: string) => void;
+  /** Called with each list that was read, and awaited before any call goes by it. */
+  readonly onListed: (offers: Offers) => Promise<void>;
+}
+
+export class Upstream {
+  /** As last listed, also while the server is down. */
+  offers: Offers = new Map();
+
+  readonly #server: ServerConfig;
+  readonly #events: UpstreamEvents;
+  readonly #inspected = new Map<string, Offer>();
+  readonly #noticed = new Set<string>();
+  #session: { readonly connection: Connection; readonly opened: Promise<void> } | undefined;
+  /** Unset whenever the list may be out of date. */
+  #live: Promise<Live> | undefined;
+  #restart: NodeJS.Timeout | undefined;
+  #restartMs = FIRST_RESTART_MS;
+  #closed = false;
+
+  constructor(server: ServerConfig, events: UpstreamEvents) {
+    this.#server = server;
+    this.#events = events;
+  }
+
+  /** Starts the server if need be. With `fresh`, asks for its list although it announced no change. */
+  async ready({ fresh = false } = {}): Promise<Live> {
+    const session = this.#session;
+    try {
+      return await this.#listed(fresh);
+    } catch (error) {
+      // A session that was lost unnoticed says nothing about a new one.
+      if (session && session !== this.#session) return this.#listed(false);
+      throw error;
+    }
+  }
+
+  /** Reads the list again. A failure is only logged. */
+  async refresh(): Promise<void> {
+    await this.ready({ fresh: true }).catch((error) => this.#closed || this.#events.log(messageOf(error)));
+  }
+
+  /** Sends a call, to the tool as it was pinned or not at all. */
+  async send(tool: string, args: JsonObject, sending: Sending): Promise<Reply> {
+    const attempt = async (): Promise<Reply> => {
+      const { connection, offers } = await this.ready();
+      const offer = offers.get(tool) ?? { problem: 'its server no longer lists it' };
+      if ('problem' in offer) throw new Error(`${tool} was not called: ${offer.problem}`);
+      sending.signal.throwIfAborted();
+      const reply = await connection.call(offer.listing, args, sending);
+      this.#restartMs = FIRST_RESTART_MS;
+      return reply;
+    };
+    return attempt().catch((error: unknown) => {
+      if (codeOf(error) === 'session_lost') return attempt();
+      throw error;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#restart);
+    await this.#session?.connection.close();
+  }
+
+  #listed(fresh: boolean): Promise<Live> {
+    if (this.#live && !fresh) return this.#live;
+    const live: Promise<Live> = this.#list().catch((error: unknown) => {
+      if (this.#live === live) this.#live = undefined;
+      throw error;
+    });
+    return (this.#live = live);
+  }
+
+  async #list(): Promise<Live> {
+    if (this.#closed) throw new AgentrtError('upstream_unavailable', 'the proxy is closing');
+    if (!this.#session) {
+      const connection = new Connection(this.#server, {
+        log: this.#events.log,
+        onToolsChanged: () => void this.refresh(),
+        onLost: () => this.#lost(),
+      });
+      // Opened once it is the session, since it may be lost at once.
+      this.#session = { connection, opened: Promise.resolve().then(() => connection.open()) };
+    }
+    const { connection, opened } = this.#session;
+    await opened;
+    const offers = this.#hold(await connection.list());
+    this.offers = offers;
+    await this.#events.onListed(offers);
+    return { connection, offers };
+  }
+
+  #lost(): void {
+    this.#session = this.#live = undefined;
+    if (this.#closed) return;
+    clearTimeout(this.#restart);
+    this.#restart = setTimeout(() => void this.refresh(), this.#restartMs).unref();
+    this.#restartMs = Math.min(this.#restartMs * 2, LAST_RESTART_MS);
+  }
+
+  #hold(listings: readonly Listing[]): Offers {
+    const offers = new Map<string, Offer>();
+    for (const listing of listings) {
+      const { name } = listing;
+      const tool = this.#server.tools.get(name);
+      if (!tool) this.#notice(name, 'it is not in the config; review it with agentrt-proxy pin');
+      if (!tool || tool.access === 'hidden') continue;
+      const earlier = offers.get(name);
+      const offer = earlier && 'problem' in earlier ? earlier : this.#offerOf(listing, tool.pin);
+      if ('problem' in offer && tool.access === 'open') this.#notice(name, offer.problem);
+      offers.set(name, offer);
+    }
+    return offers;
+  }
+
+  #offerOf(listing: Listing, pin: string): Offer {
+    if (pinOf(listing) !== pin) {
+      return { problem: 'it has changed since it was reviewed; an operator can accept it with agentrt-proxy pin' };
+    }
+    const offer = this.#inspected.get(pin) ?? inspect(listing);
+    this.#inspected.set(pin, offer);
+    return offer;
+  }
+
+  #notice(tool: string, problem: string): void {
+    const line = `${this.#server.name}: ${tool} is blocked: ${problem}`;
+    if (!this.#noticed.has(line)) this.#events.log(line);
+    this.#noticed.add(line);
+  }
+}

@@ -1,0 +1,132 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { listRuns, resolveShown } from '../../src/operator/index.ts';
+import { faultyServer, listing, outcomeOf, project, textOf } from './support.ts';
+
+function isAlive(pid: number) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+describe('G4: a change is never repeated unasked', () => {
+  test('after a time-out, which cancels it upstream', async () => {
+    const bank = faultyServer();
+    const { connect, store, shown, pending } = await project({
+      bank: bank.entry({ auto: 'pay' }, { pay: { timeout_seconds: 0.3 } }),
+    });
+    const host = await connect({ hold: 100 });
+    const answer = await host.call('pay', { until: 'never' });
+    expect(textOf(answer)).toMatch(/outcome unknown \(the tool timed out.*resolve/s);
+    expect(outcomeOf(await host.call('pay', { until: 'never' }))).toEqual(outcomeOf(answer));
+    expect(await pending()).toMatchObject([{ kind: 'interrupted_side_effect' }]);
+    await expect.poll(() => bank.journal('cancelled')).toHaveLength(1);
+    await resolveShown(store, { ...(await shown(outcomeOf(answer).id)), happened: true });
+    expect(await host.call('pay', { until: 'never' })).toMatchObject({
+      isError: false,
+      content: [{ text: expect.stringContaining('happened') }],
+    });
+    expect(bank.calls()).toHaveLength(1);
+  });
+
+  test('after its server crashed, which is restarted and costs the others nothing', async () => {
+    const [bank, shop] = [faultyServer(), faultyServer()];
+    const { connect, approve } = await project({
+      bank: bank.entry({ auto: 'pay' }),
+      shop: shop.entry({ auto: 'pay', prefix: 'shop_' }),
+    });
+    const host = await connect();
+    const bystander = host.call('shop_pay', { until: 'go' });
+    await expect.poll(shop.calls).toHaveLength(1);
+    const { status, id } = outcomeOf(await host.call('pay', { crashUnless: 'crashed' }));
+    expect(status).toBe('unknown');
+    shop.write('go');
+    expect(textOf(await bystander)).toBe('did pay');
+    await expect.poll(() => bank.journal('started')).toHaveLength(2);
+    expect(outcomeOf(await host.call('pay', { crashUnless: 'crashed' }))).toMatchObject({ status, id });
+    expect(bank.calls()).toHaveLength(1);
+    await approve(id);
+    expect(textOf(await host.resume(id))).toBe('did pay');
+    expect(textOf(await host.call('read', { crashUnless: 'crashed again' }))).toBe('did read');
+    expect([bank.calls().length, shop.journal('started').length]).toEqual([4, 1]);
+  });
+
+  test.for(['SIGKILL', 'SIGTERM'])('after the proxy got %s', async (signal) => {
+    const bank = faultyServer();
+    const { connect, pending } = await project({ bank: bank.entry({ auto: 'pay' }) });
+    const host = await connect();
+    const lost = host.call('pay', { until: 'never' }).catch(() => 'lost');
+    await expect.poll(bank.calls).toHaveLength(1);
+    process.kill(host.pid, signal);
+    expect(await lost).toBe('lost');
+    if (signal === 'SIGTERM') {
+      expect(await pending()).toHaveLength(1);
+      expect(isAlive(bank.calls()[0].pid)).toBe(false);
+    }
+    expect(outcomeOf(await (await connect()).call('pay', { until: 'never' })).status).toBe('unknown');
+    expect(bank.calls()).toHaveLength(1);
+  });
+
+  test.for(['2025-11-25', '2026-07-28'])('after an HTTP server (%s) was lost in mid-reply', async (protocol) => {
+    const bank = faultyServer();
+    const server = await bank.listen();
+    const { connect, approve } = await project({ bank: bank.entry({ url: server.url, protocol, auto: 'pay' }) });
+    const host = await connect();
+    const onprogress = () => server.child.kill('SIGKILL');
+    const { status, id } = outcomeOf(await host.call('pay', { until: 'go' }, { onprogress }));
+    expect(status).toBe('unknown');
+    await server.done;
+    expect(outcomeOf(await host.call('pay', { cents: 1 })).status).toBe('unavailable');
+    bank.write('go');
+    await bank.listen(server.port);
+    await approve(id);
+    expect(textOf(await host.resume(id))).toBe('did pay');
+    expect(bank.calls()).toHaveLength(2);
+  });
+});
+
+test.for(['legacy', 'stdio', 'http'])(
+  'cancellation reaches the server (%s), and only a change stays in doubt',
+  async (mode) => {
+    const bank = faultyServer(undefined, mode);
+    const where = mode === 'http' && { url: (await bank.listen()).url };
+    const { connect, store } = await project({ bank: bank.entry({ auto: 'pay', ...where }) });
+    const host = await connect();
+    for (const name of ['read', 'pay']) {
+      const cancelling = new AbortController();
+      const options = { signal: cancelling.signal, onprogress: () => cancelling.abort() };
+      await expect(host.call(name, { until: 'never' }, options)).rejects.toThrow();
+      await expect.poll(() => bank.journal('cancelled')).toContainEqual({ cancelled: name });
+    }
+    await expect
+      .poll(async () => (await listRuns(store)).runs.map(({ status }) => status))
+      .toEqual(['WAITING_FOR_APPROVAL', 'FAILED']);
+    expect(bank.calls()).toHaveLength(2);
+  },
+);
+
+test('a server that will not start spends no approval, and its tools are announced once it does', async () => {
+  const [bank, shop] = [faultyServer(), faultyServer([listing('read_stock')])];
+  const gone = { command: join(bank.folder, 'no-such-program') };
+  const { connect, approve } = await project({
+    bank: bank.entry(),
+    shop: shop.entry(),
+    gone,
+    unset: { url: '${NO_SUCH}' },
+  });
+  const { id } = outcomeOf(await (await connect()).call('pay'));
+  await approve(id);
+  bank.write('down');
+  const host = await connect();
+  expect(await host.names()).toEqual(['read_stock', 'agentrt_resume']);
+  expect(textOf(await host.resume(id))).toContain('the server bank is not available');
+  await expect.poll(() => host.seen.stderr).toContain('[bank] \\x1b[2Jcannot start');
+  expect(host.seen.stderr).toMatch(/gone is not available: its command/);
+  expect(host.seen.stderr).toMatch(/needs the variable NO_SUCH/);
+  rmSync(join(bank.folder, 'down'));
+  await expect.poll(() => host.seen.listChanges).toBe(1);
+  expect(textOf(await host.resume(id))).toBe('did pay');
+});
