@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { command, commandPath } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
-import { faultyServer, listing, PAY, READ } from './support.ts';
+import { faultyServer, listing, PAY, project, READ } from './support.ts';
 
 const proxy = (cwd: string, ...args: string[]) => command('agentrt-proxy', args, { cwd, env: { TOKEN: 'secret' } });
 const serversIn = (file: string) => parse(readFileSync(file, 'utf8')).servers;
@@ -112,4 +112,31 @@ test.for([
   expect(result).toMatchObject({ code, stdout: '', stderr: expect.stringMatching(/^error: .*\n$/) });
   expect(result.stderr).toContain(text);
   expect(existsSync(join(cwd, 'p.yaml')) || existsSync(join(cwd, '.agentrt'))).toBe(false);
+});
+
+test('the config is a source for the manifest, whose hash each run records', async () => {
+  const bank = faultyServer();
+  const auto = (to: string) => ({ auto: { tool: 'pay', when: { to } } });
+  const { config, configure, connect, store } = await project({ bank: bank.entry(auto('friends/*')) });
+  const baseline = join(scratch(), 'baseline.json');
+  await command('agentrt', ['manifest', 'generate', '--proxy', config, '--out', baseline]);
+  expect(bank.journal('started')).toEqual([]);
+  await (await connect()).call('read');
+  expect((await store.read.runs(1, 1))[0]!.manifestSha256).toBe(
+    JSON.parse(readFileSync(baseline, 'utf8')).manifestSha256,
+  );
+
+  const verify = (entry: object) => {
+    configure({ bank: entry });
+    return command('agentrt', ['manifest', 'verify', '--proxy', config, '--baseline', baseline]);
+  };
+  expect((await verify(bank.entry(auto('friends/ann'), { read: { access: 'hidden' } }))).code).toBe(0);
+  const { code, stdout } = await verify(bank.entry({ ...auto('**'), args: ['/'] }));
+  const line =
+    readFileSync(config, 'utf8')
+      .split('\n')
+      .findIndex((text) => text.includes('auto:')) + 1;
+  expect(code).toBe(1);
+  expect(stdout).toContain(`proxy.yaml:${line}: high tool.approval.relaxed`);
+  expect(stdout).toContain('agent.delegation.widened');
 });

@@ -13,6 +13,7 @@ source
   --agents DIR          a folder of agents; the default is AGENTS_DIR, or else ./agents
   --model MODEL         with --agents: stands for each agent's own model, as in ask --model
   --entrypoint MODULE   a JavaScript module that exports agents or permissionManifest(); it is run
+  --proxy FILE          a config of agentrt-proxy; no server is started
 
 --baseline defaults to permissions.baseline.json in the agents folder. While that file exists, an agent that is wider
 than it does not start. To accept a change: agentrt manifest generate --out agents/permissions.baseline.json

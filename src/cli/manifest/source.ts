@@ -14,7 +14,7 @@ import { manifestAgent, readTeam } from '../../tools/index.ts';
 import { locateProject, type Project } from '../../transport/index.ts';
 import { notify, UsageError, type Flags } from '../shared/index.ts';
 
-export const SOURCE_FLAGS = { agents: 'text', model: 'text', entrypoint: 'text' } as const;
+export const SOURCE_FLAGS = { agents: 'text', model: 'text', entrypoint: 'text', proxy: 'text' } as const;
 export const CANNOT_LOAD = 3;
 
 export interface Source {
@@ -38,6 +38,15 @@ function fromAgents({ agentsDir }: Project, model: string | undefined): Source {
       if (!declaration) return { file: shown(agentsDir), line: 1 };
       return { file: shown(`${dirname(agentsDir)}/${declaration.file}`), line: lineOf(finding, declaration) };
     },
+  };
+}
+
+async function fromProxy(file: string): Promise<Source> {
+  const { lineInConfig, loadConfig, manifestOfConfig } = await import('../../integrations/proxy/index.ts');
+  const config = loadConfig(file);
+  return {
+    manifest: manifestOfConfig(config),
+    locate: (finding) => ({ file: shown(file), line: lineInConfig(config, finding) }),
   };
 }
 
@@ -66,11 +75,12 @@ async function fromEntrypoint(path: string): Promise<Source['manifest']> {
 
 /** Checks the flags that name the current manifest, and gives the function that loads it. */
 export function sourceOf(flags: Flags<typeof SOURCE_FLAGS> & { current?: string }): () => Promise<Source> {
-  const given = (['agents', 'entrypoint', 'current'] as const).filter((name) => flags[name] !== undefined);
+  const given = (['agents', 'entrypoint', 'proxy', 'current'] as const).filter((name) => flags[name] !== undefined);
   if (given.length > 1) throw new UsageError(`give only one of --${given.join(' and --')}`);
-  const file = flags.entrypoint ?? flags.current;
+  const file = flags.entrypoint ?? flags.proxy ?? flags.current;
   if (file === undefined) return async () => fromAgents(projectOf(flags), flags.model);
   if (flags.model !== undefined) throw new UsageError('--model goes only with a folder of agents');
+  if (flags.proxy !== undefined) return () => fromProxy(file);
   return async () => ({
     manifest: flags.entrypoint === undefined ? readManifest(file) : await fromEntrypoint(file),
     locate: () => ({ file: shown(file), line: 1 }),

@@ -13,7 +13,8 @@ test('a config as people type it reads as a clean one', () => {
     `Args: 8080\n\ntimeoutSeconds: "5"\ntools:\n  t:\n    Effect: Read-Only\n    pin: ${pin.toUpperCase()}\n    sensitive: a, b`,
   );
   const config = parseConfig(`\ufeff${typed.replaceAll('\n', '\r\n')}`, 'p.yaml');
-  expect(config).toEqual(parseConfig(clean, 'p.yaml'));
+  const server = parseConfig(clean, 'p.yaml').servers[0]!;
+  expect(config.servers).toEqual([{ ...server, tools: new Map([['t', { ...server.tools.get('t'), line: 9 }]]) }]);
   expect(config.servers[0]!.tools.get('t')).toMatchObject({ effect: 'read_only', timeoutMs: 5000, replayMs: 60_000 });
 });
 

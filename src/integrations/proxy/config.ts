@@ -38,6 +38,7 @@ export interface ToolConfig extends Times {
   readonly effect: Effect;
   readonly access: (typeof ACCESS)[number];
   readonly sensitive: readonly string[];
+  readonly line: number;
 }
 
 export interface Endpoint {
@@ -53,6 +54,7 @@ export interface ServerConfig extends Endpoint {
   readonly prefix: string;
   readonly tools: ReadonlyMap<string, ToolConfig>;
   readonly auto: readonly AutoRule[];
+  readonly line: number;
 }
 
 export interface ProxyConfig {
@@ -97,7 +99,7 @@ function readTool(name: string, field: Field, times: Times): ToolConfig {
   }
   const sensitive = (fields.sensitive?.items() ?? []).flatMap((item) => textOf(item).split(/\s*,\s*/)).filter(Boolean);
   const effect = choiceOf(fields.effect, EFFECTS, 'remote_mutation');
-  return { name, pin, effect, access, sensitive, ...timesOf(fields, times) };
+  return { name, pin, effect, access, sensitive, line: field.line, ...timesOf(fields, times) };
 }
 
 function readServer(name: string, field: Field, folder: string): ServerConfig {
@@ -110,12 +112,11 @@ function readServer(name: string, field: Field, folder: string): ServerConfig {
   const auto = readAutoRules(fields.auto);
   for (const [index, { tool }] of auto.entries()) {
     if (tools.has(tool)) continue;
-    fields.auto
-      ?.items()
-      [index]?.fail(`${tool} is not one of this server's tools; ${didYouMean(tool, [...tools.keys()])}`);
+    const rule = fields.auto?.items()[index];
+    rule?.fail(`${tool} is not one of this server's tools; ${didYouMean(tool, [...tools.keys()])}`);
   }
   const protocol = choiceOf(fields.protocol, PROTOCOLS, 'auto');
-  return { name, target: readTarget(field, fields), folder, protocol, prefix, tools, auto };
+  return { name, target: readTarget(field, fields), folder, protocol, prefix, tools, auto, line: field.line };
 }
 
 /** Throws `invalid_config`, naming the line. */

@@ -25,6 +25,7 @@ import { Upstream, type Offers } from './upstream.ts';
 export interface Setting {
   readonly store: Store;
   readonly config: ProxyConfig;
+  readonly manifestSha256: string;
   readonly holdMs: number;
   readonly log: (line: string) => void;
   readonly onListed: () => void;
@@ -129,7 +130,7 @@ export class GatedServer {
 
   /** A gate keeps nothing of its own, so each request makes one whose tool knows who is asking. */
   #gate(exchange: Exchange, offer?: Offer, refusal?: string): Gate {
-    const { store, config } = this.#setting;
+    const { store, config, manifestSha256 } = this.#setting;
     const declared = this.#declaration(exchange.tool);
     const reason = offer && 'problem' in offer ? `${declared.name} is blocked: ${offer.problem}` : refusal;
     const tool: Tool = {
@@ -142,7 +143,15 @@ export class GatedServer {
     };
     const policy = ({ args }: { args: JsonObject }): PolicyDecision =>
       reason === undefined ? verdictOn(this.server, exchange.tool, args) : { outcome: 'deny', reason };
-    return createGate({ store, name: this.owner, tools: [tool], policy, limits: config.limits, takeOverDead: true });
+    return createGate({
+      store,
+      name: this.owner,
+      tools: [tool],
+      policy,
+      limits: config.limits,
+      manifestSha256,
+      takeOverDead: true,
+    });
   }
 
   // The host's signal goes to the server and not to the gate, which thus stays to record that the outcome is unknown.

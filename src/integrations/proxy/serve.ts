@@ -14,13 +14,16 @@ import type { LoadedRun, Store } from '../../store/index.ts';
 import { notice } from './answers.ts';
 import { Caller } from './caller.ts';
 import { IDENTITY, MAX_MESSAGE_BYTES } from './client.ts';
-import { RESUME_TOOL, type ProxyConfig, type ToolConfig } from './config.ts';
+import { RESUME_TOOL, type ToolConfig } from './config.ts';
 import type { Reply } from './connection.ts';
 import { GatedServer, type Setting } from './gated.ts';
+import { manifestOfConfig } from './manifest.ts';
 
 /** How long a list waits for a slow server, whose tools are then announced when they come. */
 const FIRST_LIST_MS = 10_000;
 const LATER_LIST_MS = 1000;
+/** How long a call that goes on after its answer gets to finish once the host has gone. */
+const CLOSING_MS = 1000;
 
 const RESUME: Tool = {
   name: RESUME_TOOL,
@@ -85,8 +88,13 @@ class Relay {
   /** The names in the last list that the host got or was told to get. A pinned tool can change in no other way. */
   #told: string | undefined;
 
-  constructor(options: Pick<Setting, 'store' | 'holdMs' | 'log'> & { config: ProxyConfig }) {
-    const setting: Setting = { ...options, onListed: () => this.#announce(), track: (work) => this.#track(work) };
+  constructor(options: Omit<ServeOptions, 'signal'>) {
+    const setting: Setting = {
+      ...options,
+      manifestSha256: manifestOfConfig(options.config).manifestSha256,
+      onListed: () => this.#announce(),
+      track: (work) => this.#track(work),
+    };
     this.#store = options.store;
     this.#servers = options.config.servers.map((server) => new GatedServer(server, setting));
     this.#routes = routesOf(this.#servers);
@@ -103,7 +111,7 @@ class Relay {
 
   /** The host's requests have been aborted by now, and what came of them is being recorded. */
   async close(): Promise<void> {
-    await unlessCut(Promise.allSettled(this.#working), { clock: this.#store.clock, timeoutMs: LATER_LIST_MS });
+    await unlessCut(Promise.allSettled(this.#working), { clock: this.#store.clock, timeoutMs: CLOSING_MS });
     await Promise.all(this.#servers.map(({ upstream }) => upstream.close()));
     await Promise.allSettled(this.#working);
   }
