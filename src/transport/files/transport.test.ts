@@ -189,3 +189,11 @@ test('a folder that cannot be watched is rescanned instead', async () => {
   onTestFinished(watchFolder(join(scratch(), 'missing'), onChange));
   await expect.poll(() => onChange.mock.calls[0]).toEqual([]);
 });
+
+test('a folder that is removed and made again is watched again', async () => {
+  const root = scratch({ 'box/old': '' });
+  const onChange = vi.fn();
+  onTestFinished(watchFolder(join(root, 'box'), onChange));
+  rmSync(join(root, 'box'), { recursive: true });
+  await expect.poll(() => (writeFiles(root, { 'box/new': '' }), onChange.mock.calls.flat())).toContain('new');
+});

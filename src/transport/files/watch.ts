@@ -1,10 +1,12 @@
 import { watch, type FSWatcher } from 'node:fs';
+import { basename } from 'node:path';
 
 const TICK_MS = 250;
 const TICKS_PER_RESCAN = 20;
 
 interface Watch {
-  readonly rescan: () => void;
+  readonly folder: string;
+  readonly onChange: (name?: string) => void;
   watcher?: FSWatcher | undefined;
 }
 
@@ -13,28 +15,44 @@ const watches = new Set<Watch>();
 let timer: NodeJS.Timeout | undefined;
 let ticks = 0;
 
+function detach(entry: Watch): void {
+  entry.watcher?.close();
+  entry.watcher = undefined;
+}
+
+function attach(entry: Watch): void {
+  try {
+    entry.watcher = watch(entry.folder, (_, name) => {
+      // The folder itself has gone, as after `git clean`, and this watch would never see the one that replaces it.
+      if (name === basename(entry.folder)) detach(entry);
+      entry.onChange(name ?? undefined);
+    }).on('error', () => detach(entry));
+  } catch {
+    // The next tick looks for itself, and tries again.
+  }
+}
+
 function tick(): void {
   const isDue = ++ticks % TICKS_PER_RESCAN === 0;
-  for (const { watcher, rescan } of watches) if (isDue || !watcher) rescan();
+  for (const entry of watches) {
+    const wasBlind = !entry.watcher;
+    if (wasBlind) attach(entry);
+    if (wasBlind || isDue) entry.onChange();
+  }
 }
 
 /**
  * Calls `onChange` with the name of each entry that changes, and every five seconds with none, meaning "look at
- * everything". Where the system has no watch to give, such as past its inotify limits, that is four times a second.
+ * everything". While the system has no watch to give, such as past its inotify limits, that is four times a second.
  * Gives the function that stops it.
  */
 export function watchFolder(folder: string, onChange: (name?: string) => void): () => void {
-  const entry: Watch = { rescan: () => onChange() };
-  try {
-    entry.watcher = watch(folder, (_, name) => onChange(name ?? undefined));
-    entry.watcher.on('error', () => (entry.watcher = undefined));
-  } catch {
-    entry.watcher = undefined;
-  }
+  const entry: Watch = { folder, onChange };
+  attach(entry);
   watches.add(entry);
   timer ??= setInterval(tick, TICK_MS);
   return () => {
-    entry.watcher?.close();
+    detach(entry);
     watches.delete(entry);
     if (watches.size > 0) return;
     clearInterval(timer);
