@@ -83,6 +83,7 @@ test.each([
   ['auto:\n  - { tool: write_file, wen: {} }', 'line 3: auto.wen: unknown key'],
   ['auto:\n  - tool: write_file\n    when:', 'line 4: auto.when: is empty'],
   ['auto:\n  - { tool: run_command, when: { argv: [npm, test] } }', 'as one text'],
+  ['limits: { maxRepeats: 1 }', 'line 2: limits.maxRepeats: expected a whole number from 2'],
   ['limits: { maxSteps: 1.5 }', 'line 2: limits.maxSteps: expected a whole number'],
   ['tools: [a', 'line 2'],
 ])('refuses %j', (frontMatter, message) => {

@@ -166,7 +166,10 @@ export function parseDeclaration(name: string, text: string, file = `${name}/AGE
   ]);
   const limits = Object.entries(keyed(top.limits, LIMIT_NAMES)).map(([key, field]) => {
     lines.set(`limits.${key}`, field.line);
-    return [key, numberOf(field, key === 'maxCostUsd' ? { whole: false, least: 0 } : {})];
+    return [
+      key,
+      numberOf(field, key === 'maxCostUsd' ? { whole: false, least: 0 } : { least: key === 'maxRepeats' ? 2 : 1 }),
+    ];
   });
   const optionalText = (field: Field | undefined): string => (field && field.scalar !== null ? textOf(field) : '');
   const model = optionalText(top.model);
