@@ -1,5 +1,5 @@
 import { clip, isObject, type Agent, type AgentInput, type Decision, type RunInfo, type Step } from '../core/index.ts';
-import { excerptOf, type Excerpt } from './excerpt.ts';
+import { excerptOf, wordsShared, type Excerpt } from './excerpt.ts';
 import type { Reply } from './reply.ts';
 
 const MAX_QUOTES = 3;
@@ -10,6 +10,8 @@ const MAX_QUERY_LENGTH = 4000;
 const [LINES_BEFORE, LINES_AFTER] = [200, 30];
 /** The share of the question's words that a passage must hold. No passage holds most of a long text's. */
 const leastCoverage = (question: string): number => (question.split(/\s+/, 20).length < 20 ? 0.35 : 0.15);
+/** One word in common is often chance. */
+const LEAST_COVERAGE_BY_ONE_WORD = 0.6;
 /** Against the best passage. */
 const LEAST_RELATIVE_COVERAGE = 0.85;
 
@@ -62,7 +64,10 @@ function isOwn(path: string, { context }: RunInfo): boolean {
 }
 
 function bestOf(sources: readonly Passage[], question: string): Passage[] {
-  const matching = sources.filter(({ coverage }) => coverage >= leastCoverage(question));
+  const matching = sources.filter(
+    ({ coverage, text }) =>
+      coverage >= (wordsShared(text, question) > 1 ? leastCoverage(question) : LEAST_COVERAGE_BY_ONE_WORD),
+  );
   // An agent's own definition is quoted only where the project has nothing else to say.
   const proper = matching.filter(({ path }) => !path.endsWith('/AGENT.md'));
   const relevant = proper.length > 0 ? proper : matching;
@@ -83,7 +88,7 @@ function search(input: AgentInput): Stage<{ best: Passage[]; searched: string }>
     const args = { query: subjectOf(input.run), limit: PASSAGES_A_SEARCH };
     return call('search', last ? { ...args, offset: passages.length } : args, 'find passages about the question');
   }
-  const [best, searched] = [bestOf(sources, input.run.goal), plural(last.files_searched, 'file')];
+  const [best, searched] = [bestOf(sources, subjectOf(input.run)), plural(last.files_searched, 'file')];
   if (best.length > 0) return { best, searched };
   return noAnswer(
     `I found no passage in ${searched} that matches. The builtin model goes by words alone; try those that the files use.`,

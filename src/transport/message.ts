@@ -1,4 +1,4 @@
-import { AgentrtError, isList, isObject, parseJson } from '../core/index.ts';
+import { AgentrtError, isList, isObject, messageOf, parseJson } from '../core/index.ts';
 import { answerIn, type Reply } from '../models/index.ts';
 
 /** On the messages that we write. It also says that their writer put them in the event log. */
@@ -78,6 +78,15 @@ export function objectIn(text: string): Record<string, unknown> | undefined {
   return isObject(value) ? value : undefined;
 }
 
+function syntaxErrorIn(text: string): string {
+  try {
+    JSON.parse(text);
+    return '';
+  } catch (error) {
+    return `: ${messageOf(error).toWellFormed()}`;
+  }
+}
+
 const textOr = (value: unknown, fallback: string): string =>
   typeof value === 'string' ? value.toWellFormed() : fallback;
 
@@ -87,7 +96,7 @@ export function parseQuestion(text: string, agent: string, id: string): Question
     throw new AgentrtError('invalid_message', problem);
   };
   if (!isMessageId(id)) fail('its name must be up to 200 letters, digits or any of _ . @ + = : -');
-  const given = objectIn(text) ?? fail('it is not a JSON object; quotes and line breaks in a string need escaping');
+  const given = objectIn(text) ?? fail(`it is not a JSON object${syntaxErrorIn(text)}`);
   if (given['id'] !== undefined && given['id'] !== id) fail(`its "id" must be "${id}", like its name`);
   if (textOr(given['type'], 'question').toLowerCase() !== 'question') fail('its "type" must be "question"');
   const { version, body, parent_run_id, chain } = given;

@@ -244,3 +244,24 @@ test('doctor names what is wrong, and calls no model', async () => {
 test('an agent with the name of a command is asked after --', async () => {
   expect((await team({ log: agentFile() }).ask('--', 'log', 'q')).stdout).toContain('ANSWER: log heard: q');
 });
+
+test('builtin quotes sources, never its own notes or memory, and says when it found none', async () => {
+  const scribe =
+    'tools: [search, read_file, write_file]\npermissions: { write: ["notes/**"] }\nauto: [{ tool: write_file }]';
+  const { ask, list } = team(
+    { a: agentFile(scribe, 'builtin') },
+    {
+      'docs/memory.md': '# Kiln\n\n- Wear gloves.\n- Cooling takes a day.\n',
+      'names.md': 'Names begin with a capital.\n',
+    },
+  );
+  for (const notes of [1, 2]) {
+    const { answer, refs } = JSON.parse((await ask('a', 'How long does cooling take?', '--json')).stdout);
+    expect([answer, refs]).toEqual(['From docs/memory.md:4\n> - Cooling takes a day.', ['docs/memory.md:4']]);
+    expect(list('notes')).toHaveLength(notes);
+  }
+  expect(await ask('a', 'What is the capital of France?')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('found no passage'),
+  });
+});
