@@ -265,3 +265,12 @@ test('builtin quotes sources, never its own notes or memory, and says when it fo
     stdout: expect.stringContaining('found no passage'),
   });
 });
+
+test('a closed stdout ends ask quietly, and the answer that it could not print is kept', async () => {
+  const { startAsk, put, list } = team({ a: agentFile() });
+  const { child, done } = startAsk(['a', script({ answer: 'unread', after: 'go' })]);
+  child.stdout.destroy();
+  put({ go: '' });
+  expect(await done).toMatchObject({ code: 0, stderr: '' });
+  expect(list('agents/a/outbox')).toHaveLength(1);
+});

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { AgentrtError, clip, sanitize, sanitizeLines } from '../../core/index.ts';
 import { pause, type Message, type Pending } from '../../transport/index.ts';
-import { notify, print, printJson } from '../shared/index.ts';
+import { formatTable, notify, print, printJson } from '../shared/index.ts';
 import { timeoutMsOf } from './question.ts';
 import { EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
 
@@ -12,17 +12,7 @@ const oneLine = (text: unknown, maxCharacters: number): string =>
   clip(String(text).slice(0, 2000).trim().replace(/\s+/g, ' '), maxCharacters);
 
 function printTable(rows: readonly string[][]): void {
-  const clean = rows.map((row) => row.map(sanitize));
-  const widths = (clean[0] ?? []).map((_, column) =>
-    clean.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
-  );
-  for (const row of clean)
-    print(
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join('  ')
-        .trimEnd(),
-    );
+  if (rows.length > 0) print(formatTable(rows));
 }
 
 export async function who({ project, transport, flags }: Session): Promise<number> {
@@ -108,7 +98,8 @@ export async function status(session: Session, [agent]: string[]): Promise<numbe
 
 export async function log(session: Session, [agent = '']: string[]): Promise<number> {
   await requireAgent(session, agent);
-  process.stdout.write(sanitizeLines(await session.transport.memoryLog(agent)));
+  const text = sanitizeLines(await session.transport.memoryLog(agent));
+  if (text !== '') print(text.replace(/\n$/, ''));
   return EXIT.answered;
 }
 

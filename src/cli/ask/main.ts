@@ -49,4 +49,4 @@ function exitCodeFor(error: unknown): number {
   return isUnavailable(error) ? EXIT.unavailable : EXIT.internal;
 }
 
-await runProgram({ name: 'ask', main, exitCodeFor });
+await runProgram({ name: 'ask', main, exitCodeFor, isHasty: true });

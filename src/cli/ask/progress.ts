@@ -1,6 +1,6 @@
 import { clip, messageOf, sanitize, sanitizeLines } from '../../core/index.ts';
 import type { Notice } from '../../transport/index.ts';
-import { notify } from '../shared/index.ts';
+import { isAttended, notify } from '../shared/index.ts';
 import type { Session } from './session.ts';
 
 /** What `ask` shows on stderr while it waits: approvals always, and at a terminal a line of activity and a prompt. */
@@ -11,8 +11,7 @@ export interface Progress {
 }
 
 export function createProgress({ project }: Session): Progress {
-  const { stderr } = process;
-  const canRedraw = stderr.isTTY && process.env['TERM'] !== 'dumb';
+  const canRedraw = isAttended() && process.env['TERM'] !== 'dumb';
   let hasLine = false;
   let shownApprovalId: string | undefined;
   let superseded = new AbortController();
@@ -20,7 +19,7 @@ export function createProgress({ project }: Session): Progress {
   let queue = Promise.resolve();
 
   const clear = (): void => {
-    if (hasLine) stderr.write('\r\x1b[K');
+    if (hasLine) process.stderr.write('\r\x1b[K');
     hasLine = false;
   };
   const say = (text: string): void => (clear(), notify(text));
@@ -30,11 +29,13 @@ export function createProgress({ project }: Session): Progress {
     if (approval) {
       notify(sanitize(`${agent} ${activity}:`));
       const wasAsked =
-        stderr.isTTY && (await (await import('./prompt.ts')).promptForDecision(project, approval, signal));
+        isAttended() && (await (await import('./prompt.ts')).promptForDecision(project, approval, signal));
       if (!wasAsked) notify(`${sanitizeLines(approval.text)}\nWaiting for a decision.`);
     } else if (canRedraw) {
       // ASCII alone, so that its width is known and it never wraps.
-      stderr.write(clip(sanitize(`${agent}: ${activity}`).replace(/[^ -~]/gu, '?'), (stderr.columns || 80) - 2));
+      process.stderr.write(
+        clip(sanitize(`${agent}: ${activity}`).replace(/[^ -~]/gu, '?'), (process.stderr.columns || 80) - 2),
+      );
       hasLine = true;
     }
   }

@@ -1,6 +1,6 @@
 import { AgentrtError, clip, messageOf, sanitize, shellWord } from '../../core/index.ts';
 import { collect, isMessageId, MAX_QUESTION_BYTES, newQuestion, type Answer } from '../../transport/index.ts';
-import { millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
+import { flushed, isAttended, millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { formatAnswer } from './format.ts';
 import { createProgress } from './progress.ts';
 import { EXIT, requireAgent, type Session } from './session.ts';
@@ -31,7 +31,7 @@ async function bodyOf(words: readonly string[]): Promise<string> {
 }
 
 export function timeoutMsOf({ flags }: Session): number | undefined {
-  if (flags.timeout === undefined) return process.stderr.isTTY ? undefined : DEFAULT_TIMEOUT_MS;
+  if (flags.timeout === undefined) return isAttended() ? undefined : DEFAULT_TIMEOUT_MS;
   return millisecondsOf('--timeout', flags.timeout) || undefined;
 }
 
@@ -54,7 +54,7 @@ async function present({ flags, transport }: Session, answer: Answer): Promise<n
   if (flags.json) printJson(answer);
   else if (!answer.error) print(formatAnswer(answer));
   if (answer.error) notify(sanitize(`error: ${answer.from} could not answer: ${answer.rationale}`));
-  await new Promise((resolve) => process.stdout.write('', (error) => error ?? resolve(undefined)));
+  await flushed();
   await transport.discard(answer);
   return answer.answer === null ? EXIT.noAnswer : EXIT.answered;
 }

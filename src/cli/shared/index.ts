@@ -1,3 +1,3 @@
 export { millisecondsOf, parseArguments, type Flags, type FlagSpec } from './flags.ts';
-export { answeredAbout, notify, print, printJson, runProgram, UsageError } from './program.ts';
+export { answeredAbout, flushed, isAttended, notify, print, printJson, runProgram, UsageError } from './program.ts';
 export { formatTable } from './table.ts';

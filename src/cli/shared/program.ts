@@ -1,3 +1,4 @@
+import { fstatSync, writeSync } from 'node:fs';
 import manifest from '../../../package.json' with { type: 'json' };
 import { AgentrtError, codeOf, messageOf, sanitize } from '../../core/index.ts';
 
@@ -14,15 +15,49 @@ export interface Program {
   readonly main: (argv: string[]) => Promise<number>;
   /** The exit code for an error that `main` threw. */
   readonly exitCodeFor: (error: unknown) => number;
+  /**
+   * Puts off building Node's output streams, which is a tenth of a quick command's time, until they are needed.
+   * Such a program writes results only with `print`.
+   */
+  readonly isHasty?: boolean;
+}
+
+let pendingSetUp: (() => void) | undefined;
+
+function openStreams(): void {
+  pendingSetUp?.();
+  pendingSetUp = undefined;
+}
+
+/** How many of the bytes stdout took at once. Whatever stops it, the stream will wait for or report. */
+function writeDirectly(bytes: Buffer): number {
+  try {
+    return writeSync(1, bytes);
+  } catch {
+    return 0;
+  }
 }
 
 /** Writes a line of results. The caller sanitises what it did not write itself. */
 export function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  const bytes = Buffer.from(`${text}\n`);
+  const written = pendingSetUp ? writeDirectly(bytes) : 0;
+  if (written === bytes.length) return;
+  openStreams();
+  process.stdout.write(bytes.subarray(written));
 }
+
+/** Resolves once stdout has taken all that was printed, and never if it does not. */
+export async function flushed(): Promise<void> {
+  if (!pendingSetUp) await new Promise((resolve) => process.stdout.write('', (error) => error ?? resolve(undefined)));
+}
+
+/** Whether stderr is a terminal. */
+export const isAttended = (): boolean => fstatSync(2).isCharacterDevice() && process.stderr.isTTY;
 
 /** Writes a line that is no result: progress, a notice, an error. The caller sanitises, as for `print`. */
 export function notify(text: string): void {
+  openStreams();
   process.stderr.write(`${text}\n`);
 }
 
@@ -41,17 +76,16 @@ export function answeredAbout(flags: { help?: boolean; version?: boolean }, help
 }
 
 /** Runs a command: an error becomes one line on stderr, and a closed stdout ends it quietly. */
-export async function runProgram({ name, main, exitCodeFor }: Program): Promise<void> {
-  // Node builds these streams on first use, which is slow, so `main` gets to start its work first. No error of theirs
-  // can be missed: they report theirs on a later tick.
-  process.nextTick(() => {
+export async function runProgram({ name, main, exitCodeFor, isHasty }: Program): Promise<void> {
+  pendingSetUp = () => {
     process.stdout.on('error', (error: Error) => {
       if (codeOf(error) === 'EPIPE') process.exit();
       notify(`error: cannot write the output: ${sanitize(error.message)}`);
       process.exit(exitCodeFor(error));
     });
     process.stderr.on('error', () => {});
-  });
+  };
+  if (!isHasty) openStreams();
   try {
     process.exitCode = await main(process.argv.slice(2));
   } catch (error) {
