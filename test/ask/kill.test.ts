@@ -35,10 +35,14 @@ test(
     const startRunner = () => runner(['--model', 'cmd:/bin/sh model.sh']);
     let starting = startRunner();
     let running = await starting;
-    let [answered, interrupted] = [0, 0];
+    let [answered, interrupted, kills] = [0, 0, 0];
 
     async function askOnce(name: string) {
       const agent = 'ab'[names.indexOf(name) % 2];
+      // The last questions are held back, one for each kill, so that every runner has work to be killed in.
+      await expect
+        .poll(() => kills, { timeout: 300_000 })
+        .toBeGreaterThanOrEqual(names.indexOf(name) + KILLS - QUESTIONS);
       for (;;) {
         await starting;
         const asking = startAsk([agent, name, '--timeout', '0']);
@@ -66,17 +70,15 @@ test(
       for (let name = queue.shift(); name; name = queue.shift()) await askOnce(name);
     });
     const killer = async () => {
-      for (let kill = 0; kill < KILLS; kill++) {
+      while (kills < KILLS) {
         await expect
           .poll(() => answered, { timeout: 300_000 })
-          .toBeGreaterThanOrEqual((kill * (QUESTIONS - 2 * ASKERS)) / KILLS);
-        await expect
-          .poll(() => running.output.stderr.includes('processing') || answered === QUESTIONS, { interval: 1 })
-          .toBe(true);
-        expect(answered).toBeLessThan(QUESTIONS);
+          .toBeGreaterThanOrEqual((kills * (QUESTIONS - 2 * ASKERS)) / KILLS);
+        await expect.poll(() => running.output.stderr, { interval: 1 }).toContain('processing');
         running.child.kill('SIGKILL');
         await running.done;
         starting = startRunner();
+        kills++;
         running = await starting;
       }
     };
