@@ -1,5 +1,6 @@
 // The gate. Every call is parsed, judged and committed here, and only here is a `Permit` made.
 import {
+  AgentrtError,
   assertIntact,
   beginStep,
   canonical,
@@ -95,6 +96,8 @@ async function commitVerdict(
   const committed = await session.commit((draft) => {
     first(draft);
     rule(draft, judged);
+    if (session.runtime.probing && draft.step.status === 'executing')
+      throw new AgentrtError('would_run', 'the call would run');
   });
   const { step } = session.state;
   const { secrets, verdict } = judged;

@@ -103,10 +103,9 @@ async function outcomeOf(store: Store, { state: { run, step, approval }, session
   return { runId, status: step.status === 'denied' ? 'denied' : 'failed', reason, message: text };
 }
 
-/** For when someone else owns the loop: one call is one run, remembered by its key. */
-export function createGate(options: GateOptions): Gate {
+function gateFor(options: GateOptions, probing: boolean): Gate {
   checkKeys(options, RUNTIME_OPTIONS);
-  const runtime = runtimeFrom('gate', options);
+  const runtime = { ...runtimeFrom('gate', options), probing };
   const { store, name, manifestSha256, takeOverDead } = runtime;
   const limits = checkLimits(options.limits, ['approvalTtlMs', 'grantTtlMs']);
   const wait: Gate['wait'] = (runId, waiting) => waitUntilResumable(store, runId, { ...waiting, takeOverDead });
@@ -161,4 +160,19 @@ export function createGate(options: GateOptions): Gate {
     resume: (runId, waiting = {}) => settle(async () => carryOn(await store.load(runId), waiting.signal), waiting),
     wait,
   };
+}
+
+/** For when someone else owns the loop: one call is one run, remembered by its key. */
+export function createGate(options: GateOptions): Gate {
+  return gateFor(options, false);
+}
+
+/** A gate's `call` that never runs a tool. Where the gate would, it writes nothing and gives undefined. */
+export function createProbe(options: GateOptions): (call: GateCall) => Promise<GateOutcome | undefined> {
+  const gate = gateFor(options, true);
+  return (call) =>
+    gate.call(call).catch((error: unknown) => {
+      if (codeOf(error) === 'would_run') return undefined;
+      throw error;
+    });
 }

@@ -1,7 +1,7 @@
 export { readApproval, type Approval } from './approval.ts';
 export { createDriver, runIdFor, type Driver, type DriverOptions, type StartOptions } from './driver.ts';
 export { waitForRun } from './executor.ts';
-export { createGate, type Gate, type GateCall, type GateOptions, type GateOutcome } from './gate.ts';
+export { createGate, createProbe, type Gate, type GateCall, type GateOptions, type GateOutcome } from './gate.ts';
 export { askPolicy, defaultPolicy } from './policy.ts';
 export { defineTool, type Tool, type ToolOptions } from './tool.ts';
 export { fromJsonSchema, type Schema } from './schema.ts';

@@ -47,6 +47,8 @@ export interface Runtime {
   readonly leaseTtlMs: number;
   readonly takeOverDead: boolean;
   readonly manifestSha256: string | null;
+  /** A verdict that would start a tool throws `would_run`, and is not committed. */
+  readonly probing?: boolean;
 }
 
 export const invalid = (message: string): AgentrtError => new AgentrtError('invalid_argument', message);

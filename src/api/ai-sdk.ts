@@ -1,0 +1,1 @@
+export { gateTools, type AiSdkOptions, type GatedAiSdk } from '../integrations/frameworks/ai-sdk/index.ts';

@@ -1,0 +1,6 @@
+export {
+  gateTools,
+  type ApprovalInterrupt,
+  type GatedLangGraph,
+  type LangGraphOptions,
+} from '../integrations/frameworks/langgraph/index.ts';

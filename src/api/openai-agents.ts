@@ -1,0 +1,5 @@
+export {
+  gateTools,
+  type GatedOpenAiAgents,
+  type OpenAiAgentsOptions,
+} from '../integrations/frameworks/openai-agents/index.ts';

@@ -1,0 +1,139 @@
+import {
+  asSchema,
+  type ModelMessage,
+  type Tool,
+  type ToolApprovalResponse,
+  type ToolExecutionOptions,
+  type ToolSet,
+} from 'ai';
+import type { Approval } from '../../../runtime/index.ts';
+import {
+  cannotGate,
+  gateAll,
+  stillPending,
+  type Call,
+  type Described,
+  type GateToolsOptions,
+  type ResumeOptions,
+} from '../gated.ts';
+
+export interface AiSdkOptions<Tools extends ToolSet> extends GateToolsOptions<keyof Tools & string> {
+  /** Names the conversation. A tool call's id must not be used twice within it. */
+  readonly conversation: string;
+  /** Who asks, and for whom, as JSON. The policy and the approver see it. */
+  readonly context?: unknown;
+}
+
+export interface GatedAiSdk<Tools extends ToolSet> {
+  readonly tools: Tools;
+  /** The approvals that the conversation waits on. */
+  pending(messages: readonly ModelMessage[]): Promise<Approval[]>;
+  /** Waits for their decisions, and gives the messages to go on with. */
+  resume(messages: readonly ModelMessage[], options?: ResumeOptions): Promise<ModelMessage[]>;
+}
+
+type AnyTool = Tool<unknown, unknown>;
+
+function describe(name: string, { description = '', inputSchema, execute }: AnyTool): Described {
+  if (!execute) throw cannotGate(name, 'it has no execute, so it runs elsewhere');
+  const { jsonSchema: schema, validate } = asSchema(inputSchema);
+  if ('then' in schema && typeof schema.then === 'function') throw cannotGate(name, 'its JSON Schema is a promise');
+  return { name, description, schema, parsed: validate !== undefined };
+}
+
+/** The result of a tool that streams is the last value that it yields. */
+async function finalOf(result: unknown): Promise<unknown> {
+  if (typeof result !== 'object' || result === null || !(Symbol.asyncIterator in result)) return result;
+  let last: unknown;
+  for await (last of result as AsyncIterable<unknown>);
+  return last;
+}
+
+/** The calls in `messages` that were paused and have no result yet. */
+function pausedIn(
+  messages: readonly ModelMessage[],
+): Map<string, { name: string; input: unknown; approvalId: string }> {
+  const calls = new Map<string, { name: string; input: unknown }>();
+  const paused = new Map<string, { name: string; input: unknown; approvalId: string }>();
+  for (const { content } of messages) {
+    for (const part of typeof content === 'string' ? [] : content) {
+      if (part.type === 'tool-call') calls.set(part.toolCallId, { name: part.toolName, input: part.input });
+      if (part.type === 'tool-result') paused.delete(part.toolCallId);
+      const call = part.type === 'tool-approval-request' && calls.get(part.toolCallId);
+      if (call) paused.set(part.toolCallId, { ...call, approvalId: part.approvalId });
+    }
+  }
+  return paused;
+}
+
+/** Puts AI SDK tools behind the gate. A call that needs approval pauses as a `tool-approval-request`. */
+export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOptions<Tools>): GatedAiSdk<Tools> {
+  const { conversation, context, ...gateOptions } = options;
+  const originals = new Map(Object.entries(tools) as [string, AnyTool][]);
+  const described = [...originals].map(([name, tool]) => describe(name, tool));
+  const gated = gateAll(described, gateOptions);
+
+  function callOf(name: string, input: unknown, given: ToolExecutionOptions): Call {
+    const own = originals.get(name)?.needsApproval;
+    const asksItself = (): unknown => (typeof own === 'function' ? own(input, given) : own);
+    return {
+      tool: name,
+      id: given.toolCallId,
+      conversation,
+      context,
+      args: input,
+      signal: given.abortSignal,
+      asksItself,
+    };
+  }
+
+  const pausedCalls = (messages: readonly ModelMessage[]): (Call & { approvalId: string })[] =>
+    [...pausedIn(messages)]
+      .filter(([, { name }]) => originals.has(name))
+      .map(([toolCallId, { name, input, approvalId }]) => ({
+        ...callOf(name, input, { toolCallId, messages: [...messages] }),
+        approvalId,
+      }));
+
+  const wrap = ({ name, parsed }: Described, tool = originals.get(name)): Partial<AnyTool> => ({
+    ...tool,
+    async needsApproval(input, given) {
+      const outcome = await gated.probe(callOf(name, input, given));
+      if (!pausedIn(given.messages).has(given.toolCallId)) return outcome?.status === 'pending';
+      // The history says "approved" and the store does not. The SDK cannot pause twice on one call.
+      if (outcome?.status === 'pending') throw stillPending(outcome.approval);
+      // It denies a resumed call that no longer needs approval.
+      return true;
+    },
+    async execute(input, given) {
+      const answer = await gated.run(callOf(name, input, given), (args, abortSignal) =>
+        finalOf(tool?.execute?.(parsed ? input : structuredClone(args), { ...given, abortSignal })),
+      );
+      if (answer.status === 'pending') throw stillPending(answer.approval);
+      if (answer.status === 'none') throw answer.error;
+      return answer.value;
+    },
+  });
+
+  return {
+    tools: Object.fromEntries(described.map((tool) => [tool.name, wrap(tool)])) as Tools,
+    pending: (messages) => gated.pending(pausedCalls(messages)),
+    async resume(messages, waiting) {
+      const calls = pausedCalls(messages);
+      if (calls.length === 0) return [...messages];
+      const outcomes = await gated.decided(calls, waiting);
+      const responses = calls.map(({ approvalId }, index): ToolApprovalResponse => {
+        const outcome = outcomes[index];
+        const verdict =
+          outcome?.status === 'rejected' ? { approved: false, reason: outcome.message } : { approved: true };
+        return { type: 'tool-approval-response', approvalId, ...verdict };
+      });
+      // The SDK reads responses from the last message alone, so the application's own must stay in it.
+      const last = messages.at(-1);
+      if (last?.role !== 'tool') return [...messages, { role: 'tool', content: responses }];
+      const ours = new Set(calls.map(({ approvalId }) => approvalId));
+      const kept = last.content.filter((part) => part.type !== 'tool-approval-response' || !ours.has(part.approvalId));
+      return [...messages.slice(0, -1), { ...last, content: [...kept, ...responses] }];
+    },
+  };
+}
