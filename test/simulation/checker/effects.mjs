@@ -1,0 +1,45 @@
+// G1, G2 and G4 as the world saw them: what the tools were really called with, and what they really gave.
+import { isDeepStrictEqual as same } from 'node:util';
+
+export function effectRules({ must, reach, bodies, faultedSince }) {
+  const attempts = new Map();
+  return {
+    effect({ process, key, tool, args, capability, position }, run) {
+      const step = run?.steps.find(({ id }) => id === key);
+      const attempt = step?.attempts.findLast((each) => each.process === process);
+      must(attempt && !attempt.ran, 'G4', 'a tool ran with no intent on disk under its idempotency key');
+      const { verdict, shown } = attempt;
+      must(args.amount <= tool.maxAmount && args.currency, 'G1', 'a tool ran with arguments outside its schema');
+      must(verdict.tool.hash === tool.hash && same(verdict.args, args), 'G2', 'the policy saw another call than ran');
+      must(same(verdict.decision.capability, capability), 'G2', 'the tool got another capability than was granted');
+      must(Object.isFrozen(args), 'G2', 'the arguments were not frozen');
+      must(step.tool === tool.name && step.args.amount === args.amount, 'G2', 'the log names another call than ran');
+      must(args.token === undefined || args.token === 'hunter2', 'G2', 'a sensitive field did not reach the tool');
+      const masked = args.token ? { ...args, token: '[sensitive]' } : args;
+      must(!shown || same(shown.args, masked), 'G2', 'the approver saw another call than ran');
+      attempts.set(position, Object.assign(attempt, { ran: true, position }));
+      reach('tool ran');
+    },
+    outcome: (fact) => (attempts.get(fact.effect).outcome = fact),
+    'step.tool_finished'({ data, process }, run, step) {
+      const attempt = step.attempts.findLast((each) => each.process === process && each.number === data.attempt);
+      must(attempt?.ran, 'G4', 'an outcome was recorded for a call that never ran');
+      // The runtime may give up on a read, which leaves nothing in doubt.
+      if (data.observation === 'timeout') return must(attempt.verdict.tool.effect === 'read_only', 'G4', 'a side effect was given up on');
+      must(data.status === attempt.outcome?.status, 'G4', `an outcome was recorded as ${data.status}, and was not`);
+      if (data.status === 'done') must(bodies.get(data.output) === attempt.outcome.result, 'G5', 'a result was lost');
+      attempt.recorded = true;
+      if (!data.observation) return;
+      const latest = attempt === step.attempts.at(-1);
+      const awaited = latest && !step.end && attempt.verdict.tool.effect !== 'read_only';
+      must(data.superseded ? !awaited : !step.end, 'G4', 'a late outcome was set aside, or replaced what stood');
+      if (data.late) reach(data.superseded ? 'late outcome superseded' : 'late outcome ends its step');
+    },
+    end() {
+      for (const { outcome, recorded, process, position } of attempts.values()) {
+        const owed = outcome && outcome.status !== 'unknown' && !faultedSince(process, position);
+        must(recorded || !owed, 'G4', 'a healthy process did not record an outcome');
+      }
+    },
+  };
+}

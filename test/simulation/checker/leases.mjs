@@ -1,0 +1,42 @@
+// G7, and the part of G2 that ties a run to its owner.
+const INTENTS = new Set(['step.decided', 'step.policy', 'step.tool_started', 'approval.requested', 'model.reserved']);
+const LETTING_GO = new Set(['approval.requested', 'run.waiting', 'run.released', 'run.finished']);
+
+export function leaseRules({ must, reach, runs, faultedSince }) {
+  let clockJumpedAt = -1;
+  const claim = ({ process, commit }, run) => (run.lease = { process, since: commit.position });
+  return {
+    'run.started': claim,
+    'run.resumed'(event, run) {
+      must(run.intruder !== event.process, 'G2', 'a driver of another name resumed the run');
+      if (run.lease) {
+        const { process, since, expiresAt } = run.lease;
+        must(expiresAt <= event.commit.now, 'G7', 'a lease was taken before it expired');
+        must(faultedSince(process, since) || clockJumpedAt > since, 'G7', 'a healthy process lost its lease');
+        reach('lease taken over');
+      }
+      claim(event, run);
+    },
+    event({ type, process }, run) {
+      if (INTENTS.has(type)) must(run.lease?.process === process, 'G7', 'an intent was committed without the lease');
+      if (LETTING_GO.has(type)) run.lease = undefined;
+    },
+    commit({ runs: rows, process, now }) {
+      for (const [id, , , , , holder, expiresAt] of rows) {
+        const lease = runs.get(id)?.lease;
+        must((holder !== null) === Boolean(lease), 'G5', 'the stored lease disagrees with the log');
+        if (!lease || lease.expiresAt === expiresAt) continue;
+        must(lease.process === process, 'G7', "a process renewed another's lease");
+        if (lease.expiresAt <= now) reach('expired lease renewed by a sleeper');
+        lease.expiresAt = expiresAt;
+      }
+    },
+    fault({ kind, position }) {
+      if (kind === 'clock_forward') clockJumpedAt = position;
+    },
+    intrusion: ({ process }, run) => (run.intruder = process),
+    turn({ process, key }) {
+      for (const run of runs.values()) if (run.key === key && run.intruder === process) run.intruder = undefined;
+    },
+  };
+}
