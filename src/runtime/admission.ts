@@ -75,7 +75,9 @@ type Parsed = { args: JsonObject; problem?: string };
 async function judge(session: Session, name: string, { args, problem }: Parsed): Promise<Judged | typeof CUT> {
   const { tools, policy } = session.runtime;
   const tool = tools.get(name)?.definition;
-  const secrets = secretsOf(args, tool?.sensitive ?? []);
+  // A call under an unknown name may have been meant for any tool.
+  const sensitive = tool?.sensitive ?? [...tools.values()].flatMap(({ definition }) => definition.sensitive);
+  const secrets = secretsOf(args, sensitive);
   if (!tool) {
     const guess = closest(name, tools.keys());
     const reason = `there is no tool named ${JSON.stringify(clip(name, 80))}${guess ? `; did you mean ${guess}?` : ''}`;

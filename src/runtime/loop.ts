@@ -111,6 +111,8 @@ export async function runLoop(
       continue;
     }
     await history.catchUp(store, session.state, session.bodies);
+    // A stop during that read ends its patience too, which must not be taken for the end of its active time.
+    if (session.halt.aborted) return;
     const breach = history.breach(run.limits) ?? outOfTime(session) ?? outOfSteps(session);
     if (breach) await session.commit(failing(breach));
     // The agent is asked only under a lease.

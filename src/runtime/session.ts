@@ -55,7 +55,7 @@ export class Session {
     }
   }
 
-  /** Aborts when the run is cancelled, the lease is lost or the caller stops it. */
+  /** Aborts when the run is cancelled, the lease is lost, a commit fails or the caller stops it. */
   get halt(): AbortSignal {
     return this.#halt.signal;
   }
@@ -130,7 +130,7 @@ export class Session {
         transition(draft);
       });
       if (!change) return true;
-      if (await store.commit(change, observer, leaseTtlMs)) {
+      if (await store.commit(change, observer, leaseTtlMs).catch(this.#giveUp)) {
         if (change.after.step?.id !== before.step?.id) this.bodies = new Map();
         for (const body of change.bodies) this.bodies.set(body.digest, body);
         this.state = change.after;
@@ -145,6 +145,13 @@ export class Session {
     }
     return false;
   }
+
+  /** A commit that threw may have landed, so nothing more is built on `state`, even if an agent catches the error. */
+  readonly #giveUp = (error: unknown): never => {
+    this.#closed = true;
+    this.#abort(error);
+    throw error;
+  };
 
   #adopt(stored: RunState): void {
     this.state = stored;
