@@ -15,7 +15,7 @@ const noteError = (process, error, more) =>
 function worker(process, team, releases) {
   const { world, store, observer } = process;
   const { random, runtime } = world;
-  const release = world.fault(['tools_changed'], 0.25) ? random.pick(releases.slice(1)) : releases[0];
+  const release = world.fault(['odd_release'], 0.1) ? random.pick(releases) : team.release;
   const tools = toolsOf(process, release, team);
   const common = { store, tools, policy: policyOf(process, release), observer, leaseTtlMs: LEASE_MS };
   const parts = { ...common, agent: agentOf(team), model: modelOf(process) };
@@ -50,7 +50,7 @@ function worker(process, team, releases) {
     }
   }
   const take = (job) => process.after(random.below(20), () => void serve(job));
-  team.workers.push(take);
+  team.workers.push({ process, take });
   for (const job of team.jobs.values()) if (!job.done) take(job);
 }
 
@@ -98,6 +98,7 @@ function weather(world, team) {
   const act = async () => {
     const process = random.pick(world.processes.filter(({ dead }) => !dead));
     process?.suffer(world.fault(['crash', 'freeze', 'stop'], 0.03, process));
+    team.mayRedeploy(0.02);
     const jump = world.fault(['clock_forward', 'clock_back'], 0.03);
     if (jump) world.jumpClock(random.below(3 * LEASE_MS) * (jump === 'clock_back' ? -1 : 1));
     if (!world.strikes('tampering', 0.02)) return;
@@ -125,14 +126,25 @@ export async function simulator(runtime) {
       workers: [],
       altered: [],
       gateLimits: expiries(random),
+      release: releases[0],
+      /** Kills every worker, to come back with other tools. */
+      mayRedeploy(odds) {
+        if (!world.strikes('redeployment', odds)) return;
+        team.release = random.pick(releases);
+        for (const { process } of team.workers.splice(0).filter(({ process }) => !process.dead)) {
+          process.note('fault', { kind: 'redeployment' });
+          process.suffer('crash');
+        }
+      },
       add(job) {
         team.jobs.set(job.key, job);
         world.note('job', { key: job.key, limits: job.limits ?? team.gateLimits });
-        for (const take of team.workers) take(job);
+        for (const { take } of team.workers) take(job);
       },
     };
     team.add(driverJob(random, 'first'));
-    for (let n = random.pick([1, 1, 1, 2]); n > 0; n--) team.add(random.pick([gateJob, gateJob, driverJob])(random, `job${n}`));
+    for (let n = random.pick([1, 1, 1, 2]); n > 0; n--)
+      team.add(random.pick([gateJob, gateJob, driverJob])(random, `job${n}`));
     for (let n = random.pick([2, 2, 3]); n > 0; n--) new Process(world, (process) => worker(process, team, releases));
     for (let n = 2; n > 0; n--) new Process(world, (process) => operator(process, team));
     weather(world, team);

@@ -36,10 +36,13 @@ async function batch() {
   const report = await runBatch(runtime, { seed, schedules, onProgress });
   for (const part of ['faults', 'states']) {
     console.log(part);
-    for (const name of Object.keys(report[part]).sort()) console.log(`${String(report[part][name]).padStart(10)}  ${name}`);
+    for (const name of Object.keys(report[part]).sort())
+      console.log(`${String(report[part][name]).padStart(10)}  ${name}`);
   }
   const cpuSeconds = Math.round((process.cpuUsage().user + process.cpuUsage().system) / 1e6);
-  console.log(`${report.schedules} schedules from seed ${seed}: ${report.commits} commits, ${report.events} events, ${cpuSeconds} s of CPU`);
+  console.log(
+    `${report.schedules} schedules from seed ${seed}: ${report.commits} commits, ${report.events} events, ${cpuSeconds} s of CPU`,
+  );
   return report.violation;
 }
 

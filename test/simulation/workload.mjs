@@ -25,7 +25,7 @@ export function toolReleases({ defineTool }) {
 }
 
 function newCall({ pick, below, chance }, tools) {
-  const args = { amount: chance(0.04) ? 101 : below(100), rule: pick(['allow', 'allow', 'require_approval']) };
+  const args = { amount: chance(0.04) ? 101 : 30 + below(70), rule: pick(['allow', 'allow', 'require_approval']) };
   if (chance(0.08)) args.rule = pick(['deny', 'deny', 'abort']);
   if (chance(0.1)) args.token = 'hunter2';
   if (chance(0.05)) args.memo = 'large '.repeat(200);
@@ -79,8 +79,10 @@ export function toolsOf(process, release, team) {
   }
 
   async function act({ signal }) {
-    const fault = world.fault(['slow_tool', 'unknown_outcome', 'tool_error'], 0.12);
-    await process.sleep(random.below(fault === 'slow_tool' ? 3 * LEASE_MS : 10));
+    const fault = world.fault(['slow_tool', 'unknown_outcome', 'tool_error'], 0.2);
+    process.after(0, () => team.mayRedeploy(0.06));
+    const slowMs = TIMEOUT_MS + random.below(random.pick([10, 100, 2 * LEASE_MS]));
+    await process.sleep(fault === 'slow_tool' ? slowMs : random.below(10));
     if (fault === 'unknown_outcome') throw new runtime.UnknownOutcomeError();
     if (fault === 'tool_error' || (signal.aborted && random.chance(0.3))) throw new Error('it broke');
     return random.pick(['same', 'same', 'same', 'other']);

@@ -62,7 +62,7 @@ export class World {
 
   /** Acts until nothing is left to do. */
   async run() {
-    for (let count = 0; count < MAX_ACTIONS; ) {
+    for (let count = 0; count < MAX_ACTIONS;) {
       const action = this.#agenda.pop();
       if (!action) break;
       const { atMs, act, process } = action;

@@ -25,7 +25,8 @@ export function effectRules({ must, reach, bodies, faultedSince }) {
       const attempt = step.attempts.findLast((each) => each.process === process && each.number === data.attempt);
       must(attempt?.ran, 'G4', 'an outcome was recorded for a call that never ran');
       // The runtime may give up on a read, which leaves nothing in doubt.
-      if (data.observation === 'timeout') return must(attempt.verdict.tool.effect === 'read_only', 'G4', 'a side effect was given up on');
+      if (data.observation === 'timeout')
+        return must(attempt.verdict.tool.effect === 'read_only', 'G4', 'a side effect was given up on');
       must(data.status === attempt.outcome?.status, 'G4', `an outcome was recorded as ${data.status}, and was not`);
       if (data.status === 'done') must(bodies.get(data.output) === attempt.outcome.result, 'G5', 'a result was lost');
       attempt.recorded = true;

@@ -38,7 +38,11 @@ export function limitRules({ must, reach, runs, query }) {
       const { maxSteps = 100, maxFailures, maxRepeats, maxActiveMs = Infinity } = run.limits;
       const earlier = run.steps.slice(0, -1);
       if (run.kind === 'gate') return must(earlier.length === 0, 'G3', "a gate's call was made twice");
-      must(earlier.every(({ end }) => end), 'G7', 'a step began before the last had ended');
+      must(
+        earlier.every(({ end }) => end),
+        'G7',
+        'a step began before the last had ended',
+      );
       must(run.steps.length <= maxSteps, 'G8', 'a run passed maxSteps');
       must(failuresInARow(earlier) < maxFailures, 'G8', 'a run passed maxFailures');
       must(run.altered || repeats(earlier) < maxRepeats, 'G8', 'a run passed maxRepeats');
@@ -56,7 +60,9 @@ export function limitRules({ must, reach, runs, query }) {
       });
     },
     dispatch({ process, maxOutputTokens }, run) {
-      const index = run.unsent.findLastIndex((each) => each.process === process && each.outputTokens >= maxOutputTokens);
+      const index = run.unsent.findLastIndex(
+        (each) => each.process === process && each.outputTokens >= maxOutputTokens,
+      );
       must(index >= 0, 'G8', 'a model call was sent with no reservation on disk that covers it');
       run.unsent.splice(index, 1);
       reach('model call');

@@ -28,13 +28,16 @@ export function recordRules({ must, reach, runs, log, requests, head, query }) {
       }
       if (writes > 1) reach('commit shared by several writes');
     },
-    observed: ({ seq, hash }) => must(seq <= head() && log[seq - 1].hash === hash, 'G5', 'an observer saw what was not committed'),
+    observed: ({ seq, hash }) =>
+      must(seq <= head() && log[seq - 1].hash === hash, 'G5', 'an observer saw what was not committed'),
     granted: ({ by }) => must(requests.get(by).recorded, 'G5', 'an acknowledged decision is not in the log'),
     answer({ status, result }, run) {
       must(run, 'G5', 'an acknowledged run is not in the log');
       const { end } = run.steps.at(-1) ?? {};
-      if (ENDS.includes(status)) must(run.end?.status === status, 'G5', 'a caller was told of an end that is not stored');
-      if (['denied', 'rejected', 'failed'].includes(status)) must(run.end, 'G5', 'a caller was told of an end that is not stored');
+      if (ENDS.includes(status))
+        must(run.end?.status === status, 'G5', 'a caller was told of an end that is not stored');
+      if (['denied', 'rejected', 'failed'].includes(status))
+        must(run.end, 'G5', 'a caller was told of an end that is not stored');
       if (status !== 'done' && status !== 'COMPLETED') return;
       const stored = end?.observation === 'result' ? end.value : null;
       must(end?.status === 'done' && result === stored, 'G5', 'a caller got a result that is not stored');
