@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { getRun, listRuns, rejectShown } from '../../src/operator/index.ts';
 import { command } from '../support/process.ts';
+import { onEachStore } from '../support/stores.ts';
 import { faultyServer, listing, outcomeOf, PAY, project, READ, textOf } from './support.ts';
 
 describe('a call that waits', () => {
@@ -49,23 +50,6 @@ describe('a call that waits', () => {
     expect(bank.journal('cancelled')).toEqual([]);
   });
 
-  test('G3: shares one approval and one execution with identical calls in other processes', async () => {
-    const bank = faultyServer();
-    const { connect, pending, approve } = await project({ bank: bank.entry() });
-    const hosts = await Promise.all([1, 2, 3].map(() => connect({ hold: 100 })));
-    const holding = new Set();
-    const calls = [...hosts, ...hosts].map((host, index) =>
-      host.call('pay', { cents: 5 }, { onprogress: () => holding.add(index) }),
-    );
-    await expect.poll(() => holding.size).toBe(6);
-    expect(await pending()).toHaveLength(1);
-    await approve((await pending())[0]!.runId);
-    const answers = await Promise.all(calls);
-    expect(answers.map((answer) => answer.content[0].text)).toEqual(Array(6).fill('did pay'));
-    expect(answers.filter((answer) => outcomeOf(answer)?.status === 'replayed')).toHaveLength(5);
-    expect(bank.calls()).toHaveLength(1);
-  });
-
   test('G2: runs with exactly the arguments that were shown, and an approval covers no others', async () => {
     const properties = { cents: { type: 'integer' }, memo: { type: 'string', default: null }, fee: { default: 3 } };
     const bank = faultyServer([listing('pay', { inputSchema: { type: 'object', properties } })]);
@@ -108,21 +92,6 @@ describe('a call that waits', () => {
     expect(await host.call('pay')).toEqual({ content: [{ type: 'text', text: 'did pay' }] });
   });
 
-  test('is refused past the cap, even in a burst, which costs other servers nothing', async () => {
-    const [bank, shop] = [faultyServer(), faultyServer()];
-    const servers = { bank: bank.entry(), shop: shop.entry({ prefix: 'shop_' }) };
-    const { connect, pending, approve } = await project(servers, { limits: { max_pending: 3 } });
-    const host = await connect();
-    const answers = await Promise.all(Array.from({ length: 20 }, (_, cents) => host.call('pay', { cents })));
-    const first = answers.findIndex((answer) => outcomeOf(answer).status === 'pending');
-    expect(answers.filter((answer) => textOf(answer).includes('3 calls to this server already wait'))).toHaveLength(17);
-    expect(await pending()).toHaveLength(3);
-    expect(outcomeOf(await host.call('pay', { cents: first }))).toEqual(outcomeOf(answers[first]));
-    expect(outcomeOf(await host.call('shop_pay')).status).toBe('pending');
-    await approve(outcomeOf(answers[first]).id);
-    expect(outcomeOf(await host.call('pay', { cents: 19 })).status).toBe('pending');
-  });
-
   test('G8: expires if the config says so', async () => {
     const { connect } = await project({ bank: faultyServer().entry() }, { limits: { approvalTtlMs: 50 } });
     const host = await connect({ hold: 100 });
@@ -138,7 +107,7 @@ test('G1: auto rules cover only their calls, and denied, hidden and unlisted too
     bank: bank.entry({ auto }, { wipe: { access: 'denied' }, read_secrets: { access: 'hidden' } }),
   });
   const host = await connect();
-  expect(await host.names()).toEqual(['read', 'pay', 'wipe', 'agentrt_resume']);
+  await expect.poll(host.names).toEqual(['read', 'pay', 'wipe', 'agentrt_resume']);
   expect(textOf(await host.call('pay', { to: '/friends/ann' }))).toBe('did pay');
   for (const args of [{ to: '/friends/../eve' }, { to: ['/friends/ann', '/eve'] }, {}]) {
     expect(outcomeOf(await host.call('pay', args)).status).toBe('pending');
@@ -150,13 +119,49 @@ test('G1: auto rules cover only their calls, and denied, hidden and unlisted too
   expect((await listRuns(store)).runs.filter(({ reason }) => reason === 'policy_denied')).toHaveLength(2);
 });
 
-describe('a blind retry', () => {
-  test('gets the recorded result from any process, until another change to that server', async () => {
+onEachStore('with only the database in common', (kind) => {
+  test('G3: identical calls in several processes share one approval and one execution', async () => {
+    const bank = faultyServer();
+    const { connect, pending, approve } = await project({ bank: bank.entry() }, {}, kind);
+    const hosts = await Promise.all([1, 2, 3].map(() => connect({ hold: 100 })));
+    const holding = new Set();
+    const calls = [...hosts, ...hosts].map((host, index) =>
+      host.call('pay', { cents: 5 }, { onprogress: () => holding.add(index) }),
+    );
+    await expect.poll(() => holding.size).toBe(6);
+    expect(await pending()).toHaveLength(1);
+    await approve((await pending())[0]!.runId);
+    const answers = await Promise.all(calls);
+    expect(answers.map((answer) => answer.content[0].text)).toEqual(Array(6).fill('did pay'));
+    expect(answers.filter((answer) => outcomeOf(answer)?.status === 'replayed')).toHaveLength(5);
+    expect(bank.calls()).toHaveLength(1);
+  });
+
+  test('a call is refused past the cap, even in a burst, which costs other servers nothing', async () => {
     const [bank, shop] = [faultyServer(), faultyServer()];
-    const { connect } = await project({
-      bank: bank.entry({ auto: 'pay' }),
-      shop: shop.entry({ auto: 'pay', prefix: 'shop_' }),
-    });
+    const servers = { bank: bank.entry(), shop: shop.entry({ prefix: 'shop_' }) };
+    const { connect, pending, approve } = await project(servers, { limits: { max_pending: 3 } }, kind);
+    const host = await connect();
+    const answers = await Promise.all(Array.from({ length: 20 }, (_, cents) => host.call('pay', { cents })));
+    const first = answers.findIndex((answer) => outcomeOf(answer).status === 'pending');
+    expect(answers.filter((answer) => textOf(answer).includes('3 calls to this server already wait'))).toHaveLength(17);
+    expect(await pending()).toHaveLength(3);
+    expect(outcomeOf(await host.call('pay', { cents: first }))).toEqual(outcomeOf(answers[first]));
+    expect(outcomeOf(await host.call('shop_pay')).status).toBe('pending');
+    await approve(outcomeOf(answers[first]).id);
+    expect(outcomeOf(await host.call('pay', { cents: 19 })).status).toBe('pending');
+  });
+
+  test('a blind retry gets the recorded result from any process, until another change to that server', async () => {
+    const [bank, shop] = [faultyServer(), faultyServer()];
+    const { connect } = await project(
+      {
+        bank: bank.entry({ auto: 'pay' }),
+        shop: shop.entry({ auto: 'pay', prefix: 'shop_' }),
+      },
+      {},
+      kind,
+    );
     const [one, two] = await Promise.all([connect(), connect()]);
     await one.call('pay', { cents: 1 });
     await one.call('read');
@@ -168,7 +173,9 @@ describe('a blind retry', () => {
     expect(outcomeOf(await one.call('pay', { cents: 1 }))).toBeUndefined();
     expect(bank.calls().map(({ args }) => args.cents)).toEqual([1, undefined, 2, 1]);
   });
+});
 
+describe('a repeated call', () => {
   test('is a new call after the window of its tool, after an error, and always for a read', async () => {
     const bank = faultyServer([READ, PAY, listing('tick')]);
     bank.write('failure', { content: [], isError: true });
@@ -192,7 +199,7 @@ describe('G2: a tool that changes after review', () => {
     const bank = faultyServer();
     const { connect, approve, pending, store } = await project({ bank: bank.entry() });
     const host = await connect();
-    await host.names();
+    await expect.poll(host.names).toContain('pay');
     const ids = [
       outcomeOf(await host.call('pay', { cents: 1 })).id,
       outcomeOf(await host.call('pay', { cents: 2 })).id,
@@ -204,11 +211,11 @@ describe('G2: a tool that changes after review', () => {
     expect(await pending()).toEqual([]);
     expect((await getRun(store, ids[1])).status).toBe('CANCELLED');
     expect(textOf(await host.call('pay'))).toContain('agentrt-proxy pin');
-    expect(await host.names()).toEqual(['read', 'agentrt_resume']);
+    await expect.poll(host.names).toEqual(['read', 'agentrt_resume']);
     expect(host.seen.listChanges).toBe(1);
 
     bank.write('tools.json', [READ, PAY]);
-    expect(await host.names()).toContain('pay');
+    await expect.poll(host.names).toContain('pay');
     expect(outcomeOf(await host.call('pay', { cents: 1 })).status).toBe('pending');
     expect(bank.calls()).toEqual([]);
   });
@@ -216,7 +223,7 @@ describe('G2: a tool that changes after review', () => {
   test.for(['legacy', 'stdio'])('is blocked as soon as its server (%s) announces it', async (mode) => {
     const bank = faultyServer([READ, PAY], mode);
     const host = await (await project({ bank: bank.entry({ auto: 'pay' }) })).connect({ modern: mode === 'stdio' });
-    await host.names();
+    await expect.poll(host.names).toContain('pay');
     bank.write('tools.json', [READ, { ...PAY, title: 'Pay twice' }]);
     await host.call('read', { announce: true });
     await expect.poll(() => host.seen.listChanges).toBe(1);

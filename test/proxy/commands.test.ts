@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { command, commandPath } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
+import { atTerminal, hasTerminal } from '../support/terminal.ts';
 import { faultyServer, listing, PAY, project, READ } from './support.ts';
 
 const proxy = (cwd: string, ...args: string[]) => command('agentrt-proxy', args, { cwd, env: { TOKEN: 'secret' } });
@@ -140,3 +141,18 @@ test('the config is a source for the manifest, whose hash each run records', asy
   expect(stdout).toContain(`proxy.yaml:${line}: high tool.approval.relaxed`);
   expect(stdout).toContain('agent.delegation.widened');
 });
+
+test.skipIf(!hasTerminal)(
+  'pin asks at a terminal, and without a copy of the old definition shows the whole new one',
+  async () => {
+    const bank = faultyServer();
+    const { config } = await project({ bank: bank.entry() });
+    const changed = { ...PAY, description: 'new' };
+    bank.write('tools.json', [READ, changed]);
+    const { child, output, done } = atTerminal('agentrt-proxy', ['pin', '--config', config]);
+    await expect.poll(() => output.stdout).toMatch(/"name": "pay".*Accept these\?/s);
+    child.stdin.write('y\n');
+    expect((await done).code).toBe(0);
+    expect(serversIn(config).bank.tools.pay).toEqual(faultyServer([changed]).tools.pay);
+  },
+);

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { listRuns, resolveShown } from '../../src/operator/index.ts';
+import { cancel, listRuns, resolveShown } from '../../src/operator/index.ts';
 import { faultyServer, listing, outcomeOf, project, textOf } from './support.ts';
 
 function isAlive(pid: number) {
@@ -121,7 +121,7 @@ test('a server that will not start spends no approval, and its tools are announc
   await approve(id);
   bank.write('down');
   const host = await connect();
-  expect(await host.names()).toEqual(['read_stock', 'agentrt_resume']);
+  await expect.poll(host.names).toEqual(['read_stock', 'agentrt_resume']);
   expect(textOf(await host.resume(id))).toContain('the server bank is not available');
   await expect.poll(() => host.seen.stderr).toContain('[bank] \\x1b[2Jcannot start');
   expect(host.seen.stderr).toMatch(/gone is not available: its command/);
@@ -129,4 +129,14 @@ test('a server that will not start spends no approval, and its tools are announc
   rmSync(join(bank.folder, 'down'));
   await expect.poll(() => host.seen.listChanges).toBe(1);
   expect(textOf(await host.resume(id))).toBe('did pay');
+});
+
+test("an operator's cancellation reaches the server, and the model is told of the doubt", async () => {
+  const bank = faultyServer();
+  const { connect, store } = await project({ bank: bank.entry({ auto: 'pay' }) });
+  const answer = (await connect()).call('pay', { until: 'never' });
+  await expect.poll(bank.calls).toHaveLength(1);
+  await cancel(store, { runId: (await listRuns(store)).runs[0]!.id, by: 'tester' });
+  expect(textOf(await answer)).toContain('it may have taken effect');
+  await expect.poll(() => bank.journal('cancelled')).toHaveLength(1);
 });

@@ -25,7 +25,7 @@ describe.for([false, true])('for a host on the newer revision: %s', (modern) => 
     ]);
     const host = await (await project(Object.fromEntries(entries))).connect({ modern });
     expect(host.client.getProtocolEra()).toBe(modern ? 'modern' : 'legacy');
-    expect(await host.names()).toHaveLength(9);
+    await expect.poll(host.names).toHaveLength(9);
     const eras = [];
     for (const name of names) {
       servers[name].write('rich', RICH);
@@ -74,7 +74,9 @@ describe.for([false, true])('for a host on the newer revision: %s', (modern) => 
     ];
     const server = faultyServer([...broken, ...good.map(([tool]) => tool)], modern ? 'stdio' : 'legacy');
     const host = await (await project({ server: server.entry() })).connect({ modern });
-    expect((await host.raw('tools/list')).tools.slice(0, -1)).toEqual(good.map(([tool]) => tool));
+    await expect
+      .poll(async () => (await host.raw('tools/list')).tools.slice(0, -1))
+      .toEqual(good.map(([tool]) => tool));
     for (const [{ name }, fits, misfits] of good) {
       expect(textOf(await host.call(name, { v: fits, w: 'not a uri' }))).toBe(`did ${name}`);
       expect(outcomeOf(await host.call(name, { v: misfits })).reason).toBe('invalid_arguments');
@@ -98,7 +100,7 @@ test('an older host gets a result that is not an object in the form that its lis
   bank.write('list', { content: [], structuredContent: [1, 2] });
   const { connect, approve } = await project({ bank: bank.entry() });
   const host = await connect();
-  await host.names();
+  await expect.poll(host.names).toContain('pay');
   const { id } = outcomeOf(await host.call('pay', { resultFrom: 'list' }));
   await approve(id);
   expect((await host.resume(id)).structuredContent).toEqual({ result: [1, 2] });

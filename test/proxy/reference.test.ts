@@ -1,8 +1,8 @@
 // A real client, through the proxy, to the protocol's reference servers.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { freePort } from '../support/postgres-server.mjs';
 import { command, start } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
 import { connect, outcomeOf, referenceServer, textOf } from './support.ts';
@@ -24,9 +24,9 @@ test.for([
   const path = join(data, 'list.txt');
 
   const first = await connect('', { args, modern });
-  expect(await first.names()).toEqual(
-    expect.arrayContaining(['read_text_file', 'edit_file', 'get-sum', 'agentrt_resume']),
-  );
+  await expect
+    .poll(first.names)
+    .toEqual(expect.arrayContaining(['read_text_file', 'edit_file', 'get-sum', 'agentrt_resume']));
   expect((await first.call('read_text_file', { path })).structuredContent).toEqual({ content: 'milk' });
   expect(textOf(await first.call('get-sum', { a: 2, b: 3 }))).toContain('5');
   expect((await first.call('get-tiny-image')).content).toContainEqual(
@@ -67,15 +67,21 @@ test.for([
   expect((await command('agentrt', ['-db', db, 'verify'])).code).toBe(0);
 });
 
+// The server has no setting for its address.
+const ON_LOOPBACK = `data:text/javascript,import { Server } from 'node:net';
+const { listen } = Server.prototype;
+Server.prototype.listen = function (port, ready) { return listen.call(this, port, '127.0.0.1', ready); };`;
+
 test('server-everything over HTTP gets a new session after it restarts, and its progress is passed on', async () => {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await new Promise((resolve) => probe.once('listening', resolve));
-  const { port } = probe.address() as { port: number };
-  await new Promise((resolve) => probe.close(resolve));
+  const port = await freePort();
   const listen = async () => {
-    const running = start(process.execPath, [referenceServer('everything'), 'streamableHttp'], {
-      env: { PORT: `${port}` },
-    });
+    const running = start(
+      process.execPath,
+      ['--import', ON_LOOPBACK, referenceServer('everything'), 'streamableHttp'],
+      {
+        env: { PORT: `${port}` },
+      },
+    );
     await expect.poll(() => running.output.stderr).toContain('listening');
     return running;
   };

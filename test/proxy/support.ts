@@ -6,11 +6,11 @@ import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { pinOf } from '../../src/integrations/proxy/listing.ts';
 import { approveShown, listPending, pendingApproval } from '../../src/operator/index.ts';
-import { openStore } from '../../src/store/index.ts';
 import { commandPath, repository, start } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
+import { newLocation, open } from '../support/stores.ts';
 
-export const FAULTY = join(import.meta.dirname, 'server.mjs');
+const FAULTY = join(import.meta.dirname, 'server.mjs');
 export const referenceServer = (name: string) =>
   join(repository, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
 
@@ -103,15 +103,13 @@ export const outcomeOf = (result: any) => result._meta?.['agentrt/outcome'];
 export const textOf = (result: any): string => result.content.map(({ text }: any) => text).join('\n');
 
 /** A config of these servers, and an operator's hold on its database. */
-export async function project(servers: object, more = {}) {
-  const folder = scratch();
-  const config = join(folder, 'proxy.yaml');
-  const db = join(folder, '.agentrt/runs.db');
+export async function project(servers: object, more = {}, kind = 'sqlite') {
+  const config = join(scratch(), 'proxy.yaml');
+  const db = await newLocation(kind);
   const configure = (now: object) =>
     writeFileSync(config, stringify({ version: 1, servers: now, ...more }, { aliasDuplicateObjects: false }));
   configure(servers);
-  const store = await openStore(db);
-  onTestFinished(() => store.close());
+  const store = await open(db);
   const shown = async (runId: string) => {
     const { id, hash } = await pendingApproval(store, runId);
     return { runId, approvalId: id, hash, by: 'tester' };
@@ -122,7 +120,8 @@ export async function project(servers: object, more = {}) {
     store,
     configure,
     shown,
-    connect: (options?: Parameters<typeof connect>[1]) => connect(config, options),
+    connect: (options?: Parameters<typeof connect>[1]) =>
+      connect(config, { ...options, env: { AGENTRT_DB: db, ...options?.env } }),
     pending: async () => (await listPending(store)).approvals,
     approve: async (runId: string) => approveShown(store, await shown(runId)),
   };

@@ -150,7 +150,7 @@ export function parseConfig(text: string, file: string): ProxyConfig {
 
 export function readText(file: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    return new TextDecoder().decode(readFileSync(file)).replace(/\r\n?/g, '\n');
   } catch (cause) {
     const problem = codeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause);
     throw new AgentrtError('invalid_config', `cannot read ${file}: ${problem}; check the path`, { cause });
