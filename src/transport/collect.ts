@@ -1,6 +1,7 @@
 import type { Transport, Waiting } from './contract.ts';
 import type { Answer } from './message.ts';
-import { firstOf, pause } from './wait.ts';
+import { ignoreOutage } from './unavailable.ts';
+import { firstOf, pause, unlessAborted } from './wait.ts';
 
 const PRESENCE_CHECK_MS = 500;
 
@@ -19,7 +20,8 @@ export function collect(transport: Transport, agent: string, id: string, options
     async (signal) => {
       for (;;) {
         signal.throwIfAborted();
-        if (options.isLeaving?.() || !(await transport.presence(agent))) await options.serve(signal);
+        const isOffline = transport.presence(agent).then((presence) => !presence, ignoreOutage);
+        if ((await unlessAborted(isOffline, signal)) || options.isLeaving?.()) await options.serve(signal);
         await pause(PRESENCE_CHECK_MS, signal);
       }
     },

@@ -35,6 +35,8 @@ export interface Inbox {
 
 export interface Presence {
   readonly pid: number;
+  /** Missing where it can only be this machine. */
+  readonly host?: string;
 }
 
 export interface Pending {
@@ -52,8 +54,28 @@ export interface Waiting {
   readonly onNotice?: (notice: Notice) => void;
 }
 
+/** The runs database of an agent's servers. */
+export interface StoreName {
+  readonly identity: string;
+  readonly location: string;
+}
+
+/** What a transport adds where an agent can have several servers, on machines that share no files. */
+export interface Network {
+  /** Where the message server is, with no credentials. */
+  readonly location: string;
+  /** Ties an agent to a store, before serving it. Throws `other_store` if it is tied to another. */
+  enrol(agent: string, store: StoreName): Promise<void>;
+  /** Unties it. Its messages stay. */
+  forget(agent: string): Promise<void>;
+  /** Makes what `read` gives the agent's `memoryLog`. Of calls that race, the latest reading wins. */
+  shareMemoryLog(agent: string, read: () => Promise<string>): Promise<void>;
+}
+
 /** How questions and answers travel. Delivery is at least once; the run keyed by message id makes the effect once. */
 export interface Transport {
+  readonly network?: Network;
+
   /** Stores the question durably. Does nothing if its id is already pending or answered. */
   send(question: Question): Promise<void>;
   lookup(agent: string, id: string): Promise<Whereabouts>;

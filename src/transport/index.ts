@@ -1,5 +1,5 @@
 export { collect } from './collect.ts';
-export type { Delivery, Notice, Pending, Transport } from './contract.ts';
+export type { Delivery, Network, Notice, Pending, Transport } from './contract.ts';
 export { appendSynced, readText, replaceFile } from './files/disk.ts';
 export { tryLock } from './files/lock.ts';
 export { openFileTransport } from './files/transport.ts';
@@ -15,6 +15,7 @@ export {
   type Message,
   type Question,
 } from './message.ts';
+export { openTransport } from './open.ts';
 export { locateProject, stateDir, type Project } from './project.ts';
 export { createBell, firstOf, pause } from './wait.ts';
 export { isUnavailable } from './unavailable.ts';

@@ -1,0 +1,46 @@
+import type { Transport } from '../contract.ts';
+import { objectIn, type Message } from '../message.ts';
+import { ignoreOutage } from '../unavailable.ts';
+import { pause, unlessAborted } from '../wait.ts';
+import type { Link } from './link.ts';
+import { LOG_STREAM } from './subjects.ts';
+
+const MESSAGES_A_READ = 32;
+const FOLLOW_MS = 200;
+
+interface Page {
+  readonly messages: Message[];
+  readonly lastSeq: number;
+  readonly isLast: boolean;
+}
+
+function pageAfter(link: Link, afterSeq: number): Promise<Page> {
+  return link.call(async ({ manager: { streams } }) => {
+    const { first_seq, last_seq } = (await streams.info(LOG_STREAM)).state;
+    // A log that was lost starts over.
+    const firstSeq = Math.max(1, first_seq, last_seq < afterSeq ? 0 : afterSeq + 1);
+    const lastSeq = Math.min(last_seq, firstSeq + MESSAGES_A_READ - 1);
+    const stored = await Promise.all(
+      Array.from({ length: lastSeq - firstSeq + 1 }, (_, n) => streams.getMessage(LOG_STREAM, { seq: firstSeq + n })),
+    );
+    const messages = stored
+      .map((one) => objectIn(one?.string() ?? ''))
+      .filter((found) => found?.['type'] === 'question' || found?.['type'] === 'answer');
+    return { messages: messages as unknown as Message[], lastSeq, isLast: lastSeq === last_seq };
+  });
+}
+
+export async function* readLog(
+  link: Link,
+  { follow, onCaughtUp }: Parameters<Transport['messages']>[0] = {},
+): AsyncGenerator<Message> {
+  let page: Page | undefined;
+  do yield* (page = await pageAfter(link, page?.lastSeq ?? 0)).messages;
+  while (!page.isLast);
+  onCaughtUp?.();
+  while (follow && !follow.aborted) {
+    if (page.isLast) await pause(FOLLOW_MS, follow);
+    const next: Page | undefined = await unlessAborted(pageAfter(link, page.lastSeq).catch(ignoreOutage), follow);
+    if (next) yield* (page = next).messages;
+  }
+}

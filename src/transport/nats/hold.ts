@@ -1,0 +1,77 @@
+// The claim on one question. It only keeps runners from duplicating work: the run's lease is what keeps effects single.
+import { randomUUID } from 'node:crypto';
+import { cutMiddle, isObject } from '../../core/index.ts';
+import type { Notice } from '../contract.ts';
+import { objectIn } from '../message.ts';
+import { createBell, pause, unlessAborted } from '../wait.ts';
+import type { Link } from './link.ts';
+import { get, maxRecordBytes, put, remove, ring } from './records.ts';
+import { CLAIM_TTL_MS, subjectOf } from './subjects.ts';
+
+const RENEW_MS = CLAIM_TTL_MS / 4;
+/** A notice waits a moment, so a quick answer pays for none. */
+const NOTICE_DELAY_MS = 50;
+/** The most that JSON makes of one byte. */
+const MAX_ESCAPE_BYTES = 6;
+
+export interface Hold {
+  readonly notify: (notice: Notice) => void;
+  /** Never rejects: a claim that could not be removed expires. */
+  readonly release: () => Promise<void>;
+}
+
+export async function readNotice(link: Link, agent: string, id: string): Promise<Notice | undefined> {
+  const notice = objectIn((await get(link, subjectOf('claim', agent, id)))?.text ?? '')?.['notice'];
+  return isObject(notice) ? (notice as unknown as Notice) : undefined;
+}
+
+function claimText(holder: string, notice: Notice | undefined, maxBytes: number): string {
+  const whole = JSON.stringify({ holder, notice });
+  if (!notice?.approval || Buffer.byteLength(whole) <= maxBytes) return whole;
+  const text = cutMiddle(notice.approval.text, Math.floor(maxBytes / (MAX_ESCAPE_BYTES + 1)));
+  return JSON.stringify({ holder, notice: { ...notice, approval: { ...notice.approval, text } } });
+}
+
+/** Claims a question unless another holds it, and renews the claim until it is released. */
+export async function tryHold(link: Link, agent: string, id: string): Promise<Hold | undefined> {
+  const subject = subjectOf('claim', agent, id);
+  const holder = randomUUID();
+  if (!(await put(link, subject, JSON.stringify({ holder })))) return undefined;
+
+  const isOurs = (text: string): boolean => objectIn(text)?.['holder'] === holder;
+  const released = new AbortController();
+  const bell = createBell();
+  let latest: Notice | undefined;
+  let told: Notice | undefined;
+
+  // The notice rides on the claim, so one who was frozen and lost it cannot talk over the new holder.
+  async function renew(): Promise<void> {
+    const [current, maxBytes] = [await get(link, subject), await maxRecordBytes(link)];
+    if (released.signal.aborted || (current && !isOurs(current.text))) return;
+    const notice = latest;
+    if (!(await put(link, subject, claimText(holder, notice, maxBytes), current?.seq)) || notice === told) return;
+    told = notice;
+    await ring(link, subjectOf('changed', agent, id));
+  }
+
+  const renewing = (async () => {
+    while (!released.signal.aborted && !link.closing.aborted) {
+      await bell.wait(released.signal, RENEW_MS);
+      await pause(NOTICE_DELAY_MS, released.signal);
+      if (!released.signal.aborted) await renew().catch(() => {});
+    }
+  })();
+
+  return {
+    notify(notice) {
+      latest = notice;
+      bell.ring();
+    },
+    async release() {
+      if (released.signal.aborted) return;
+      released.abort();
+      const removing = renewing.then(() => remove(link, subject, isOurs)).catch(() => {});
+      await unlessAborted(removing, AbortSignal.timeout(RENEW_MS));
+    },
+  };
+}

@@ -1,0 +1,107 @@
+// Runners share an inbox by claiming its questions. A JetStream consumer would not do: it cannot hand over a question
+// by its id, and its cursor skips new ones if a power cut takes the end of the stream.
+import { hostname } from 'node:os';
+import { messageOf } from '../../core/index.ts';
+import type { Delivery, Inbox, Presence } from '../contract.ts';
+import { answerTo, failure, objectIn, parseQuestion, type Question } from '../message.ts';
+import { createBell, unlessAborted } from '../wait.ts';
+import { putAnswer } from './boxes.ts';
+import { tryHold } from './hold.ts';
+import type { Link } from './link.ts';
+import { flush, get, listen, namesUnder, remove } from './records.ts';
+import { CLAIM_TTL_MS, lastNameIn, subjectOf } from './subjects.ts';
+
+/** How often to look for questions whose ring was lost, or whose claim has expired. */
+const SWEEP_MS = 1000;
+
+async function takeQuestion(link: Link, agent: string, id: string): Promise<Question | undefined> {
+  // The answer is looked for first: whoever collects it removes the question before the answer.
+  if (await get(link, subjectOf('outbox', agent, id))) return void (await remove(link, subjectOf('inbox', agent, id)));
+  const asked = await get(link, subjectOf('inbox', agent, id));
+  try {
+    return asked && parseQuestion(asked.text, agent, id);
+  } catch (error) {
+    const refusal = failure('invalid_message', `the message is malformed: ${messageOf(error)}`);
+    await putAnswer(link, answerTo({ id, from: 'unknown', to: agent }, refusal));
+    return undefined;
+  }
+}
+
+/** The question stays in the inbox while it is held, so that the death of its holder loses nothing. */
+export async function claim(link: Link, agent: string, id: string): Promise<Delivery | undefined> {
+  const hold = await tryHold(link, agent, id);
+  if (!hold) return undefined;
+  let question: Question | undefined;
+  try {
+    question = await takeQuestion(link, agent, id);
+  } finally {
+    if (!question) await hold.release();
+  }
+  return question && { question, ...hold, answer: (answer) => putAnswer(link, answer).then(hold.release) };
+}
+
+/** Whichever runner replies first. One that is frozen past the deadline counts as offline. */
+export function presenceOf(link: Link, agent: string): Promise<Presence | undefined> {
+  return link.call(async ({ nats, manager }) => {
+    const reply = await nats.request(subjectOf('online', agent), '', { timeout: CLAIM_TTL_MS }).catch(() => undefined);
+    // Silence says something of the agent only if the server is there.
+    if (!reply) return void (await manager.getAccountInfo());
+    const { pid, host } = objectIn(reply.string()) ?? {};
+    return { pid: Number(pid), host: String(host) };
+  });
+}
+
+/** `beforeSweep` may throw, and so keep this runner from taking questions. */
+export async function openInbox(link: Link, agent: string, beforeSweep: () => Promise<void>): Promise<Inbox> {
+  const stop = new AbortController();
+  const bell = createBell();
+  const candidates = new Set<string>();
+  let sweepAt = 0;
+
+  const presence = JSON.stringify({ pid: process.pid, host: hostname() });
+  const stops = [
+    await listen(
+      link,
+      `${subjectOf('asked', agent)}.*`,
+      ({ subject }) => (candidates.add(lastNameIn(subject)), bell.ring()),
+    ),
+    await listen(link, subjectOf('stop', agent), () => stop.abort()),
+    await listen(link, subjectOf('online', agent), (request) => request.respond(presence)),
+  ];
+  await flush(link);
+
+  async function sweep(): Promise<void> {
+    await beforeSweep();
+    const held = new Set(await namesUnder(link, subjectOf('claim', agent)));
+    for (const id of await namesUnder(link, subjectOf('inbox', agent))) if (!held.has(id)) candidates.add(id);
+    sweepAt = performance.now() + SWEEP_MS;
+  }
+
+  async function take(signal: AbortSignal): Promise<Delivery | undefined> {
+    if (performance.now() >= sweepAt) await sweep();
+    for (const id of candidates) {
+      if (signal.aborted) break;
+      candidates.delete(id);
+      const delivery = await claim(link, agent, id);
+      if (signal.aborted) await delivery?.release();
+      else if (delivery) return delivery;
+    }
+    return undefined;
+  }
+
+  return {
+    stopRequested: stop.signal,
+    async next(signal) {
+      while (!signal.aborted) {
+        const delivery = await unlessAborted(take(signal), signal);
+        if (delivery) return delivery;
+        await bell.wait(signal, SWEEP_MS);
+      }
+      return undefined;
+    },
+    async close() {
+      for (const unlisten of stops) unlisten();
+      await flush(link);
+    },
+  };
+}

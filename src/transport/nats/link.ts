@@ -1,0 +1,108 @@
+// One connection to NATS, made on first use, and what can go wrong with it.
+import type { JetStreamManager } from '@nats-io/jetstream';
+import type { NatsConnection } from '@nats-io/transport-node';
+import { AgentrtError, codeOf, messageOf } from '../../core/index.ts';
+import { pause } from '../wait.ts';
+import { optionsFor, type Address } from './address.ts';
+import { STREAMS } from './subjects.ts';
+
+/** How long a call waits for a lost server to come back. */
+const PATIENCE_MS = 15_000;
+const RETRY_MS = 100;
+const CONNECT_TIMEOUT_MS = 10_000;
+const STREAM_EXISTS = '10058';
+/** The server is away, is starting, or has lost its streams. */
+const PASSING = ['TimeoutError', 'RequestError', 'JetStreamNotEnabled', 'StreamNotFoundError', 'ConnectionError'];
+const NO_LEADER_YET = '10008';
+
+export interface Line {
+  readonly nats: NatsConnection;
+  readonly manager: JetStreamManager;
+}
+
+export interface Link {
+  readonly location: string;
+  readonly closing: AbortSignal;
+  /** Runs `work`, and again while the server is away, so it must be safe to repeat. Throws only `AgentrtError`. */
+  call<Result>(work: (line: Line) => Promise<Result> | Result): Promise<Result>;
+  close(): Promise<void>;
+}
+
+async function dial(address: Address, env: NodeJS.ProcessEnv): Promise<Line> {
+  const [client, { jetstreamManager }] = await Promise.all([
+    import('@nats-io/transport-node'),
+    import('@nats-io/jetstream'),
+  ]).catch((cause: unknown) => {
+    const wayOut = 'run npm install @nats-io/transport-node@3.4 @nats-io/jetstream@3.4';
+    throw new AgentrtError('missing_package', `NATS needs its client packages; ${wayOut}`, { cause });
+  });
+  const options = {
+    ...optionsFor(address, env, client),
+    name: 'agentrt',
+    timeout: CONNECT_TIMEOUT_MS,
+    maxReconnectAttempts: -1,
+    reconnectTimeWait: 250,
+    ignoreAuthErrorAbort: true,
+    pingInterval: 10_000,
+    noAsyncTraces: true,
+  };
+  const nats = await client.connect(options).catch((error: unknown) => {
+    const said = messageOf(error) || codeOf(error);
+    const check = /auth/i.test(said ?? '') ? 'the credentials' : 'the URL, the TLS settings and that the server is up';
+    throw new AgentrtError('transport_unavailable', `cannot connect to ${address.location} (${said}); check ${check}`);
+  });
+  if (nats.info?.jetstream) return { nats, manager: await jetstreamManager(nats, { checkAPI: false }) };
+  await nats.close();
+  throw new AgentrtError('transport_failed', `${address.location} has no JetStream; start nats-server with -js`);
+}
+
+/** A stream that exists is left as it is, with whatever limits and replicas its operator gave it. */
+async function createStreams({ manager }: Line): Promise<void> {
+  for (const config of STREAMS) {
+    await manager.streams.add(config).catch((error: unknown) => {
+      if (codeOf(error) !== STREAM_EXISTS) throw error;
+    });
+  }
+}
+
+function isPassing(error: unknown): boolean {
+  if (!(error instanceof Error) || /permissions violation/i.test(error.message)) return false;
+  return PASSING.includes(error.name) || codeOf(error) === NO_LEADER_YET;
+}
+
+export function openLink(address: Address, env: NodeJS.ProcessEnv): Link {
+  const { location } = address;
+  const closing = new AbortController();
+  let dialled: Promise<Line> | undefined;
+  return {
+    location,
+    closing: closing.signal,
+    async call(work) {
+      const line = await (dialled ??= dial(address, env).catch((error: unknown) => {
+        dialled = undefined;
+        throw error;
+      }));
+      let giveUpAt: number | undefined;
+      for (let lacksStreams = false; ;) {
+        try {
+          if (lacksStreams) await createStreams(line);
+          return await work(line);
+        } catch (error) {
+          if (error instanceof AgentrtError) throw error;
+          if (closing.signal.aborted || !isPassing(error))
+            throw new AgentrtError('transport_failed', `cannot use ${location}: ${messageOf(error)}`);
+          if (performance.now() > (giveUpAt ??= performance.now() + PATIENCE_MS)) {
+            const message = `cannot reach ${location} (${messageOf(error)}); check that the server is up`;
+            throw new AgentrtError('transport_unavailable', message);
+          }
+          if (lacksStreams) await pause(RETRY_MS, AbortSignal.any([closing.signal]));
+          lacksStreams = (error as Error).name !== 'TimeoutError';
+        }
+      }
+    },
+    async close() {
+      closing.abort();
+      await (await dialled?.catch(() => undefined))?.nats.close();
+    },
+  };
+}

@@ -1,0 +1,51 @@
+// What is kept on the server, and under which names. docs/nats.md states it; a change needs a new version.
+import type { StreamConfig } from '@nats-io/jetstream';
+
+const VERSION = 'v1';
+const NS_PER_MS = 1_000_000;
+
+/** The acknowledgement deadline: the server drops a claim that was not renewed for this long. */
+export const CLAIM_TTL_MS = 5000;
+
+/** The stream of each kind of record. A subject holds one record at most. */
+const STREAM_OF = {
+  inbox: 'BOXES',
+  outbox: 'BOXES',
+  agent: 'AGENTS',
+  memory: 'AGENTS',
+  claim: 'CLAIMS',
+  log: 'LOG',
+} as const;
+
+type Kind = keyof typeof STREAM_OF;
+
+const nameOf = (stream: string): string => `AGENTRT_${VERSION.toUpperCase()}_${stream}`;
+
+export const STREAMS = [...new Set(Object.values(STREAM_OF))].map((stream) => ({
+  name: nameOf(stream),
+  subjects: Object.entries(STREAM_OF).flatMap(([kind, its]) => (its === stream ? `agentrt.${VERSION}.${kind}.>` : [])),
+  max_msgs_per_subject: 1,
+  ...(stream === 'CLAIMS' ? { storage: 'memory', max_age: CLAIM_TTL_MS * NS_PER_MS } : { storage: 'file' }),
+})) satisfies Partial<StreamConfig>[];
+
+export const LOG_STREAM = nameOf('LOG');
+
+/** Percent-encoded, so that no name can be a separator or a wildcard. */
+const tokenOf = (name: string): string =>
+  encodeURIComponent(name).replace(/[.*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+
+/** The name in the last token of a subject. */
+export function lastNameIn(subject: string): string {
+  const token = subject.slice(subject.lastIndexOf('.') + 1);
+  try {
+    return decodeURIComponent(token);
+  } catch {
+    return token;
+  }
+}
+
+/** The kinds that no stream keeps only wake a waiter, or reach a runner. */
+export const subjectOf = (kind: Kind | 'asked' | 'changed' | 'online' | 'stop', ...names: string[]): string =>
+  ['agentrt', VERSION, kind, ...names.map(tokenOf)].join('.');
+
+export const streamOf = (subject: string): string => nameOf(STREAM_OF[subject.split('.')[2] as Kind]);

@@ -1,0 +1,44 @@
+// A throw-away NATS server on loopback.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, rmSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { freePort } from './postgres-server.mjs';
+import { scratch } from './scratch.ts';
+
+// Debian puts it in /usr/sbin, which is not on every user's PATH.
+const program = [...process.env.PATH.split(delimiter), '/usr/sbin']
+  .map((folder) => join(folder, 'nats-server'))
+  .find(existsSync);
+
+export const hasNats = program !== undefined;
+if (!hasNats && process.env.CI) throw new Error('nats-server is not installed, and CI must test against it');
+if (!hasNats) console.warn('nats-server is not installed, so the tests that need it are skipped.');
+
+/** `config` is added to the server's configuration file. It is killed when the test ends. */
+export async function startNats(config = '', { jetstream = true } = {}) {
+  const folder = scratch({ 'nats.conf': `${jetstream ? 'jetstream { store_dir: data }' : ''}\n${config}\n` });
+  const port = await freePort();
+  let server;
+  function start() {
+    server = spawn(program, ['-c', 'nats.conf', '-a', '127.0.0.1', '-p', String(port)], { cwd: folder });
+    let log = '';
+    return new Promise((resolve, reject) => {
+      server.stderr.on('data', (text) => (log += text).includes('Server is ready') && resolve(undefined));
+      server.on('exit', () => reject(new Error(`nats-server exited:\n${log}`)));
+    });
+  }
+  async function crash() {
+    if (server.kill('SIGKILL')) await once(server, 'exit');
+  }
+  onTestFinished(crash);
+  await start();
+  return {
+    host: `127.0.0.1:${port}`,
+    url: `nats://127.0.0.1:${port}`,
+    start,
+    crash,
+    loseData: () => rmSync(join(folder, 'data'), { recursive: true }),
+  };
+}
