@@ -1,10 +1,11 @@
 import { join } from 'node:path';
-import { cutMiddle, messageOf, sha256, type Agent } from '../core/index.ts';
+import { codeOf, cutMiddle, messageOf, sha256, type Agent } from '../core/index.ts';
 import { modelAgent, type Reply } from '../models/index.ts';
 import { readText, tryLock } from '../transport/index.ts';
 import { driverFor, type Host } from './host.ts';
+import { keeperOf } from './keeper.ts';
 import type { LoadedAgent } from './load.ts';
-import { entriesOf, memoryOf, saveDistilled, type Memory } from './memory.ts';
+import { entriesOf, memoryOf, type Memory } from './memory.ts';
 import { MAX_MEMORY_LINES, selectMemory } from './selection.ts';
 import { startWatchdog } from './watchdog.ts';
 
@@ -85,7 +86,7 @@ async function distilOnce(host: Host, loaded: LoadedAgent, memory: Memory): Prom
   const run = await driver.start(goal, { ...limits, ...LIMITS, key, signal }).finally(() => watchdog.stop());
   const summary = (run.result as Reply | null)?.answer;
   if (!summary) throw new Error(run.detail ?? 'the model gave no summary');
-  return saveDistilled(memory, { before, after: `${summary.trimEnd()}\n`, trimmed }, host.signal);
+  return keeperOf(host, name).saveDistilled({ before, after: `${summary.trimEnd()}\n`, trimmed }, host.signal);
 }
 
 /** Distils an agent's log if it is past its threshold, unless that is under way already. Never rejects. */
@@ -98,7 +99,8 @@ export async function distil(host: Host, loaded: LoadedAgent): Promise<void> {
     unlock = tryLock(join(memory.locks, 'distil.lock'));
     while (unlock && (await distilOnce(host, loaded, memory))) host.report(name, 'distilled its memory', 'info');
   } catch (error) {
-    if (!host.signal.aborted)
+    const isAnotherRunners = codeOf(error) === 'run_leased' || codeOf(error) === 'lease_lost';
+    if (!host.signal.aborted && !isAnotherRunners)
       host.report(name, `its memory was not distilled, and stays as it is: ${messageOf(error)}`, 'warning');
   } finally {
     unlock?.();

@@ -15,6 +15,8 @@ export interface HostOptions {
   readonly model?: string | undefined;
   /** How long one step may take before it is begun again. */
   readonly stuckAfterMs?: number | undefined;
+  /** How long a run stays with this process after it has stopped responding. */
+  readonly leaseTtlMs?: number | undefined;
   /** Ends the work that goes on after an answer: distilling memory. */
   readonly signal: AbortSignal;
   /** Gets what an operator should know. The text is not sanitised. */
@@ -51,11 +53,16 @@ export async function openHost(options: HostOptions): Promise<Host> {
   };
 }
 
+/** Throws `other_store` if the agent's other servers use another database: only a shared one makes effects single. */
+export async function enrol({ store, transport }: Host, agent: string): Promise<void> {
+  await transport.network?.enrol(agent, { identity: await store.identity(), location: store.location });
+}
+
 /** With a message id, the name of an agent's driver gives the id of that question's run. */
 export const driverName = (agent: string): string => `agent/${agent}`;
 
 export function driverFor(
-  { store, project }: Host,
+  { store, project, leaseTtlMs }: Host,
   loaded: LoadedAgent,
   parts: { name: string; agent: Agent; tools: Tool[]; policy: Policy },
 ): Driver {
@@ -65,6 +72,7 @@ export function driverFor(
     ...parts,
     model: model && { ...model, price: loaded.declaration.price },
     manifestSha256: manifestHash(project, loaded),
+    leaseTtlMs,
     takeOverDead: true,
   });
 }

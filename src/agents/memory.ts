@@ -23,6 +23,8 @@ export interface Memory {
   readonly distilled: string;
   readonly log: string;
   readonly archive: string;
+  /** What the files held that was not in a shared memory, when they became its copies. */
+  readonly setAside: string;
   readonly locks: string;
 }
 
@@ -32,6 +34,7 @@ export function memoryOf(project: Project, agent: string): Memory {
     distilled: file('memory.md'),
     log: file('memory.log.md'),
     archive: file('memory.archive.md'),
+    setAside: file('memory.local.md'),
     locks: stateDir(project, agent),
   };
 }
@@ -41,12 +44,13 @@ export const entriesOf = (log: string): string[] => log.split(/(?<=\n)(?=---\r?\
 
 // Last in its entry, so that an entry that a crash cut short does not count as written.
 const seal = (id: string): string => `\n<!-- ${id} -->\n`;
+export const sealOf = (entry: string): string | null => /\n<!-- (\S+) -->\r?\n$/.exec(entry)?.[1] ?? null;
 
 /** Later lines are indented, so that no text can begin an entry or seal one. */
 const field = (text: string): string =>
   cutMiddle(text.trim(), MAX_FIELD_BYTES).replace(/\r\n?|[\n\u2028\u2029]/g, '\n  ');
 
-function entryFor(question: Question, { timestamp, answer, rationale, refs }: Answer): string {
+export function entryFor(question: Question, { timestamp, answer, rationale, refs }: Answer): string {
   const lines = [
     '---',
     `**${timestamp.replace(/\.\d+Z$/, 'Z')}** Q: ${field(question.body)}`,
@@ -73,11 +77,11 @@ function appendLines(path: string, text: string): void {
   appendSynced(path, /^\n?$/.test(readEnd(path, 1)) ? text : `\n${text}`);
 }
 
-async function whileLocked<T>(memory: Memory, signal: AbortSignal, work: () => T): Promise<T> {
+export async function whileLocked<T>(memory: Memory, signal: AbortSignal, work: () => T | Promise<T>): Promise<T> {
   for (;;) {
     const unlock = tryLock(join(memory.locks, 'memory.lock'));
     try {
-      if (unlock) return work();
+      if (unlock) return await work();
     } finally {
       unlock?.();
     }

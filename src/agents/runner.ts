@@ -11,7 +11,8 @@ import {
   type Delivery,
 } from '../transport/index.ts';
 import { baselineVersion } from './baseline.ts';
-import type { Host } from './host.ts';
+import { enrol, type Host } from './host.ts';
+import { keeperOf } from './keeper.ts';
 import { loadAgent } from './load.ts';
 import { serve } from './serve.ts';
 import { backoffMs } from './watchdog.ts';
@@ -31,6 +32,8 @@ export interface Shutdown {
 /** Keeps one agent online until it is told to go. Throws if it cannot be served. */
 export async function serveAgent(host: Host, name: string, shutdown: Shutdown): Promise<void> {
   const { declaration, model } = loadAgent(host.project, name, host.model);
+  await enrol(host, name);
+  await keeperOf(host, name).publish(shutdown.stop);
   const inbox = await host.transport.goOnline(name);
   const drain = AbortSignal.any([shutdown.drain, shutdown.stop, inbox.stopRequested]);
   for (const warning of declaration.warnings) host.report(name, warning, 'warning');

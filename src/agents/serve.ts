@@ -1,5 +1,5 @@
 // The one path by which a question is answered: by `agent-runner`, by `ask up`, and by an `ask` whose agent is offline.
-import { codeOf, isFinished, messageOf, type Run } from '../core/index.ts';
+import { codeOf, isFinished, messageOf, type Run, type RunRecord } from '../core/index.ts';
 import type { Reply } from '../models/index.ts';
 import { cancel, formatApproval, getApproval } from '../operator/index.ts';
 import { runIdFor, waitUntilResumable } from '../runtime/index.ts';
@@ -18,9 +18,9 @@ import {
 import { attempt, type Work } from './attempt.ts';
 import { delegateFor } from './delegate.ts';
 import { distil } from './distil.ts';
-import { driverName, type Host } from './host.ts';
+import { driverName, enrol, type Host } from './host.ts';
+import { keeperOf } from './keeper.ts';
 import { loadAgent, type LoadedAgent } from './load.ts';
-import { memoryOf, remember } from './memory.ts';
 import { backoffMs } from './watchdog.ts';
 
 /** Times that one question may get stuck before its run is cancelled. */
@@ -42,9 +42,10 @@ export interface Serving {
 /** One question, and all that its run needs. */
 type Job = Work & Required<Serving>;
 
-async function waitForTurn({ host, runId, signal, drain }: Job): Promise<void> {
+/** Another runner may move the run on meanwhile. `orUntil` sees that, so that the asker is told what it now waits for. */
+async function waitForTurn({ host, runId, signal, drain }: Job, orUntil: (run: RunRecord) => boolean): Promise<void> {
   const leave = AbortSignal.any([signal, drain]);
-  await waitUntilResumable(host.store, runId, { signal: leave, takeOverDead: true });
+  await waitUntilResumable(host.store, runId, { signal: leave, takeOverDead: true, orUntil });
   leave.throwIfAborted();
 }
 
@@ -55,7 +56,7 @@ async function waitForDecision(job: Job, approvalId: string): Promise<void> {
   const text = formatApproval(approval, { db: host.store.location });
   delivery.notify({ agent: delivery.question.to, activity, approval: { id: approvalId, run_id: runId, text } });
   host.report(delivery.question.to, `${delivery.question.id} ${activity}, in run ${runId}`, 'info');
-  await waitForTurn(job);
+  await waitForTurn(job, ({ pendingApprovalId }) => pendingApprovalId !== approvalId);
 }
 
 /** Waits as a person's `ask` would, and passes on what it hears, so that an approval surfaces at the top. */
@@ -110,12 +111,13 @@ async function finish(job: Job): Promise<{ run: Run; loaded: LoadedAgent }> {
   const { host, delivery, delegate } = job;
   for (let stalls = 0; ;) {
     const loaded = loadAgent(host.project, delivery.question.to, host.model);
+    await keeperOf(host, delivery.question.to).refresh(job.signal);
     const run = await attempt(job, loaded);
     if (typeof run === 'object') await delegate.discardAnswers(isFinished(run.status));
     if (typeof run === 'object' && isFinished(run.status)) return { run, loaded };
     job.onIdle();
     if (run === 'stuck') await recoverFromStall(job, ++stalls);
-    else if (run === 'held') await waitForTurn(job);
+    else if (run === 'held') await waitForTurn(job, ({ status }) => status !== 'RUNNING');
     else if (run.pendingApprovalId) await waitForDecision(job, run.pendingApprovalId);
     else await waitForAgent(job, delegate.lastSent());
   }
@@ -151,7 +153,7 @@ export async function serve(
       onIdle,
     });
     const answer = answerFrom(question, run);
-    await remember(memoryOf(host.project, question.to), question, answer, { isRepeat, signal });
+    await keeperOf(host, question.to).remember(question, answer, { isRepeat, signal });
     await delivery.answer(answer);
     host.report(
       question.to,
@@ -173,6 +175,7 @@ export async function serve(
 /** Serves one question of an offline agent, unless another process holds it. */
 export async function serveOne(host: Host, agent: string, id: string, signal: AbortSignal): Promise<void> {
   const { declaration } = loadAgent(host.project, agent, host.model);
+  await enrol(host, agent);
   const delivery = await host.transport.claim(agent, id);
   if (!delivery) return;
   for (const warning of declaration.warnings) host.report(agent, warning, 'warning');

@@ -94,6 +94,8 @@ export interface WaitOptions {
   readonly timeoutMs?: number;
   /** Also ends the wait when the lease's holder was a process on this machine that no longer exists. */
   readonly takeOverDead?: boolean;
+  /** Also ends the wait when this holds of the run. */
+  readonly orUntil?: (run: RunRecord) => boolean;
 }
 
 /** How long the run stays blocked if nobody commits to it; 0 when it is not blocked. */
@@ -120,7 +122,7 @@ export async function waitUntilResumable(store: Store, runId: string, options: W
       if (!child || !isFinished(child.run.status)) blockedMs = Infinity;
       watched.set(state.run.waitingOnRunId, child?.run.version ?? 0);
     }
-    if (blockedMs === 0) return true;
+    if (blockedMs === 0 || options.orUntil?.(state.run)) return true;
     const leftMs = giveUpAt - clock.now();
     if (leftMs <= 0) return false;
     await watcher.next(watched, { signal, clock, timeoutMs: Math.min(blockedMs, leftMs) });

@@ -24,6 +24,8 @@ export type Access = 'create' | 'write' | 'read';
 export interface Backend {
   /** Where the database is, with no password. */
   readonly location: string;
+  /** Names this very database: the same by whatever path or URL it is reached, and different for any copy. */
+  identity(): Promise<string>;
   /** How often to look for other processes' commits. */
   readonly pollMs: number;
   /** Calls `listener` when another process has committed, if the database can tell. */

@@ -1,4 +1,5 @@
 export { isPostgresUrl, withoutPassword } from './location.ts';
+export type { Summary } from './memories.ts';
 export { copyStore, openExisting, openStore, type StoreOptions } from './open.ts';
 export type { ApprovalFilter, BoundRecords, LoadedRun, Page } from './reads.ts';
 export type { Store } from './store.ts';

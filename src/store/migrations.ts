@@ -53,6 +53,12 @@ CREATE TABLE budgets (
   root_run_id TEXT PRIMARY KEY, version BIGINT NOT NULL, limits_json TEXT NOT NULL, model_calls BIGINT NOT NULL,
   input_tokens BIGINT NOT NULL, output_tokens BIGINT NOT NULL, cost_usd DOUBLE PRECISION NOT NULL
 ) ${clustered};
+
+CREATE TABLE memories (agent TEXT PRIMARY KEY, version BIGINT NOT NULL, summary TEXT NOT NULL, archived BIGINT NOT NULL);
+CREATE TABLE memory_entries (
+  agent TEXT NOT NULL, seq BIGINT NOT NULL, message_id TEXT, entry TEXT NOT NULL,
+  PRIMARY KEY (agent, seq), UNIQUE (agent, message_id)
+);
 `,
 ];
 

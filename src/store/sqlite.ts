@@ -1,4 +1,7 @@
+import { randomUUID } from 'node:crypto';
+import { realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
@@ -119,6 +122,8 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
 
   return {
     location,
+    identity: async () =>
+      inMemory ? randomUUID() : `${hostname()}:${realpathSync(location)}:${statSync(location).ino}`,
     pollMs: POLL_MS,
     query: (sql, params = []) => patiently(() => statement(sql).all(params)),
     commit: (writes) => patiently(() => commit.immediate(writes)),

@@ -12,6 +12,7 @@ import {
 } from '../core/index.ts';
 import { AuditReads } from './audit.ts';
 import type { Backend, Write } from './backend.ts';
+import { Memories } from './memories.ts';
 import { Reads, type LoadedRun } from './reads.ts';
 import { Watcher } from './watcher.ts';
 import { renewalOf, writeFor } from './writes.ts';
@@ -43,10 +44,13 @@ export class Store {
   readonly audit: AuditReads;
   /** @internal */
   readonly watcher: Watcher;
+  /** @internal */
+  readonly memories: Memories;
 
   readonly #backend: Backend;
   readonly #queue: Queued[] = [];
   #flushing: Promise<void> | undefined;
+  #identity: string | undefined;
 
   /** @internal */
   constructor(backend: Backend, clock: Clock, newId: () => string) {
@@ -56,8 +60,14 @@ export class Store {
     this.newId = newId;
     this.audit = new AuditReads(backend);
     this.read = new Reads(backend);
+    this.memories = new Memories(backend, (write) => this.#enqueue(write));
     this.watcher = new Watcher(this.read, backend.pollMs);
     backend.listen?.(() => void this.watcher.look());
+  }
+
+  /** @internal Equal for two stores only if they are one database. */
+  async identity(): Promise<string> {
+    return (this.#identity ??= await this.#backend.identity());
   }
 
   /** @internal Throws `run_not_found`. */

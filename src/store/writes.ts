@@ -59,7 +59,7 @@ export function writeFor(change: Change, leaseTtlMs: number | null): Write {
   return { guard: guardFor(change, leaseTtlMs), statements, events: change.events };
 }
 
-/** A renewal is the one write without an event. It succeeds for as long as nobody has taken the lease. */
+/** A renewal is the one write to a run without an event. It succeeds for as long as nobody has taken the lease. */
 export function renewalOf(runId: string, holder: string, leaseTtlMs: number): Write {
   return { guard: { sql: RENEW_LEASE, params: [leaseTtlMs, runId, holder] }, statements: [], events: [] };
 }

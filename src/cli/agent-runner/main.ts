@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { AgentrtError, codeOf, sanitize } from '../../core/index.ts';
 import { chooseModel } from '../../models/index.ts';
-import { agentsIn, locateProject, openFileTransport } from '../../transport/index.ts';
+import { agentsIn, locateProject, openTransport } from '../../transport/index.ts';
 import { answeredAbout, notify, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 
 const HELP = `Keep every agent in ./agents (or AGENTS_DIR) online, in one process.
@@ -11,6 +11,8 @@ Usage: agent-runner [flags]
 
   --model <model>           use this model for all agents, over ASK_MODEL and AGENT.md
   --stuck-after <seconds>   begin a step again that takes this long (600; 0 is never)
+  --transport <url>         files, or a NATS server: nats://host:4222; overrides ASK_TRANSPORT
+  --lease <seconds>         how long a frozen runner keeps its runs from the others (30)
 
 SIGTERM finishes the questions under way and then exits. SIGINT exits at once.
 Either way, and after a crash, the next start carries on with what is unanswered.
@@ -18,7 +20,12 @@ Either way, and after a crash, the next start carries on with what is unanswered
 Exit codes: 0 stopped, 1 error, 2 usage.`;
 
 async function main(argv: string[]): Promise<number> {
-  const { flags, words } = parseArguments(argv, { model: 'text', 'stuck-after': 'text' });
+  const { flags, words } = parseArguments(argv, {
+    model: 'text',
+    'stuck-after': 'text',
+    lease: 'text',
+    transport: 'text',
+  });
   if (answeredAbout(flags, HELP)) return 0;
   if (words.length > 0)
     throw new UsageError('agent-runner serves all agents and takes no names; for one, use "ask up <agent>"');
@@ -37,8 +44,14 @@ async function main(argv: string[]): Promise<number> {
     import('../../agents/index.ts'),
     import('../shared/server.ts'),
   ]);
-  const transport = openFileTransport(project);
-  await runServer({ project, transport, flags }, serveTeam).finally(() => transport.close());
+  const transport = await openTransport(project, flags.transport);
+  try {
+    // A server that cannot be reached is an error now. Later it is an outage, and is waited out.
+    await transport.agents();
+    await runServer({ project, transport, flags }, serveTeam);
+  } finally {
+    await transport.close();
+  }
   return 0;
 }
 

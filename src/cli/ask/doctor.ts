@@ -2,6 +2,7 @@ import { readAgent, wideningsOf } from '../../agents/index.ts';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram } from '../../models/index.ts';
 import { commandWarnings, folderWarnings } from '../../tools/index.ts';
+import { agentsIn } from '../../transport/index.ts';
 import { print } from '../shared/index.ts';
 import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
 
@@ -22,6 +23,7 @@ interface Finding {
 }
 
 async function examine({ project, flags }: Session, name: string, team: readonly string[]): Promise<Finding[]> {
+  if (!agentsIn(project.agentsDir).includes(name)) return [{ level: 'ok', text: 'defined on another machine' }];
   try {
     const loaded = readAgent(project, name, flags.model);
     const { declaration, model } = loaded;
@@ -60,7 +62,7 @@ async function examine({ project, flags }: Session, name: string, team: readonly
 export async function doctor(session: Session, [only]: string[]): Promise<number> {
   if (only !== undefined) await requireAgent(session, only);
   const team = await session.transport.agents();
-  if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(session.project));
+  if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(session));
   const findings: (Finding & { name: string })[] = [];
   for (const name of only === undefined ? team : [only]) {
     for (const finding of await examine(session, name, team)) findings.push({ name, ...finding });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { AgentrtError, clip, sanitize, sanitizeLines } from '../../core/index.ts';
-import { pause, type Message, type Pending } from '../../transport/index.ts';
-import { formatTable, notify, print, printJson } from '../shared/index.ts';
+import { pause, type Message, type Pending, type Presence } from '../../transport/index.ts';
+import { formatTable, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { timeoutMsOf } from './question.ts';
 import { EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
 
@@ -15,9 +15,10 @@ function printTable(rows: readonly string[][]): void {
   if (rows.length > 0) print(formatTable(rows));
 }
 
-export async function who({ project, transport, flags }: Session): Promise<number> {
+export async function who(session: Session): Promise<number> {
+  const { transport, flags } = session;
   const agents = await transport.agents();
-  if (agents.length === 0) notify(sanitize(noAgentsHint(project)));
+  if (agents.length === 0) notify(sanitize(noAgentsHint(session)));
   if (flags.json) printJson(agents);
   else for (const name of agents) print(sanitize(name));
   return EXIT.answered;
@@ -44,6 +45,7 @@ interface Status {
   readonly status: 'running' | 'stopped';
   readonly inbox: number;
   readonly pid: number | null;
+  readonly host?: string;
   readonly last_active: string | null;
   readonly waiting: readonly Waiting[];
 }
@@ -67,6 +69,7 @@ async function statusOf(session: Session, agent: string): Promise<Status> {
     status: presence ? 'running' : 'stopped',
     inbox: pending.length,
     pid: presence?.pid ?? null,
+    host: presence?.host,
     last_active: (await transport.lastActive(agent))?.toISOString().replace(/\.\d+Z$/, 'Z') ?? null,
     waiting: await waitingAmong(session, pending, presence !== undefined),
   };
@@ -88,6 +91,7 @@ export async function status(session: Session, [agent]: string[]): Promise<numbe
     `STATUS: ${found.status}`,
     `INBOX: ${found.inbox} pending`,
     ...(found.pid === null ? [] : [`PID: ${found.pid}`]),
+    ...(found.host === undefined ? [] : [`HOST: ${found.host}`]),
     `LAST_ACTIVE: ${found.last_active ?? 'never'}`,
     ...found.waiting.map((one) => `WAITING: ${one.message_id}: ${one.agent} ${one.activity} (run ${one.run_id})`),
   ];
@@ -150,11 +154,24 @@ export async function down(session: Session, [agent = '']: string[]): Promise<nu
   const deadline = timeoutMs === undefined ? new AbortController().signal : AbortSignal.timeout(timeoutMs);
   const pid = (await transport.presence(agent))?.pid;
   await transport.requestStop(agent);
-  while (pid !== undefined && (await transport.presence(agent))?.pid === pid) {
+  // With files, another pid is a runner that stood by. On a network it is one of several that were told to go.
+  const isStillUp = (now: Presence | undefined): boolean => (transport.network ? now !== undefined : now?.pid === pid);
+  while (pid !== undefined && isStillUp(await transport.presence(agent))) {
     if (deadline.aborted)
       throw new AgentrtError('timed_out', `${agent} is still finishing its work, and goes offline after it`);
     await pause(DOWN_CHECK_MS, deadline);
   }
   print(sanitize(`${agent} ${pid === undefined ? 'was not online' : 'is offline'}`));
+  return EXIT.answered;
+}
+
+export async function forget(session: Session, [agent = '']: string[]): Promise<number> {
+  const { transport } = session;
+  if (!transport.network) throw new UsageError('ask forget is for NATS; with files, an agent is just its folder');
+  await requireAgent(session, agent);
+  if (await transport.presence(agent))
+    throw new AgentrtError('already_online', `${agent} is online; first run: ask down ${agent}`);
+  await transport.network.forget(agent);
+  print(sanitize(`${agent} is forgotten`));
   return EXIT.answered;
 }

@@ -21,7 +21,7 @@ async function run(command: keyof typeof COMMANDS | undefined, session: Session,
   if (given.length > wanted.length || given.length < wanted.filter((word) => word.startsWith('<')).length) {
     throw new UsageError(`the form is: ask ${command} ${operands}`.trim());
   }
-  const stray = Object.keys(session.flags).find((flag) => !flags.split(' ').includes(flag));
+  const stray = Object.keys(session.flags).find((flag) => !['transport', ...flags.split(' ')].includes(flag));
   if (stray) throw new UsageError(`ask ${command} takes no --${stray}`);
   if (command === 'wait') return waitForAnswer(session, given);
   // Loaded on demand, which keeps a question to an online agent quick.
@@ -34,7 +34,7 @@ async function run(command: keyof typeof COMMANDS | undefined, session: Session,
 async function main(argv: string[]): Promise<number> {
   const { flags, words } = parseArguments(argv, FLAGS);
   if (answeredAbout(flags, HELP)) return EXIT.answered;
-  const session = openSession(flags);
+  const session = await openSession(flags);
   try {
     return await run(commandOf(argv, words), session, words);
   } finally {

@@ -3,7 +3,7 @@ import { collect, isMessageId, MAX_QUESTION_BYTES, newQuestion, type Answer } fr
 import { flushed, isAttended, millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { formatAnswer } from './format.ts';
 import { createProgress } from './progress.ts';
-import { EXIT, requireAgent, type Session } from './session.ts';
+import { EXIT, mayServe, requireAgent, type Session } from './session.ts';
 import type { LocalServer } from './serving.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -35,8 +35,10 @@ export function timeoutMsOf({ flags }: Session): number | undefined {
   return millisecondsOf('--timeout', flags.timeout) || undefined;
 }
 
-function collectCommand({ flags }: Session, agent: string, id: string): string {
-  return ['ask', 'wait', agent, id, ...(flags.model ? ['--model', flags.model] : [])].map(shellWord).join(' ');
+function collectCommand({ flags, transport }: Session, agent: string, id: string): string {
+  const model = flags.model ? ['--model', flags.model] : [];
+  const way = flags.transport ? ['--transport', transport.network?.location ?? 'files'] : [];
+  return ['ask', 'wait', agent, id, ...model, ...way].map(shellWord).join(' ');
 }
 
 async function isOnline({ transport, flags }: Session, agent: string): Promise<boolean> {
@@ -93,7 +95,13 @@ async function receive(session: Session, agent: string, id: string): Promise<num
   const { signal, end } = patienceFor(session, agent, id);
   const progress = createProgress(session);
   let server: LocalServer | undefined;
+  let wasOffline = false;
   const serve = async (serving: AbortSignal): Promise<void> => {
+    if (!mayServe(session, agent)) {
+      if (!wasOffline) progress.say(sanitize(`warning: ${agent} is offline; waiting for it to come back`));
+      wasOffline = true;
+      return;
+    }
     server ??= (await loadServing()).localServer(session, signal, progress.say);
     await server.serve(agent, id, serving);
   };
@@ -111,7 +119,7 @@ async function receive(session: Session, agent: string, id: string): Promise<num
 export async function askQuestion(session: Session, [agent, ...words]: string[]): Promise<number> {
   const { transport, flags } = session;
   if (agent === undefined) throw new UsageError('name an agent and a question, as in: ask architect "what is this?"');
-  const stray = (['lines', 'no-follow', 'stuck-after'] as const).find((flag) => flag in flags);
+  const stray = (['lines', 'no-follow', 'stuck-after', 'lease'] as const).find((flag) => flag in flags);
   if (stray) throw new UsageError(`a question takes no --${stray}`);
   if (flags.timeout !== undefined) timeoutMsOf(session);
   await requireAgent(session, agent);
@@ -134,7 +142,8 @@ export async function waitForAnswer(session: Session, [agent = '', id = '']: str
   const found = isMessageId(id) ? await transport.lookup(agent, id) : undefined;
   if (found?.state === 'answered') return present(session, found.answer);
   if (found?.state === 'pending') {
-    if (!(await isOnline(session, agent))) (await loadServing()).checkServable(session, agent);
+    if (!(await isOnline(session, agent)) && mayServe(session, agent))
+      (await loadServing()).checkServable(session, agent);
     return receive(session, agent, id);
   }
   // It may have been collected before.

@@ -1,11 +1,15 @@
 import { loadAgent, openHost, serveAgent, serveOne, type Host } from '../../agents/index.ts';
-import { codeOf, sanitize } from '../../core/index.ts';
+import { AgentrtError, codeOf, messageOf, sanitize } from '../../core/index.ts';
 import { runServer } from '../shared/server.ts';
-import { EXIT, requireAgent, type Session } from './session.ts';
+import { EXIT, mayServe, requireAgent, type Session } from './session.ts';
 
 /** Throws if this process could not serve the agent. */
-export function checkServable({ project, flags }: Session, agent: string): void {
-  loadAgent(project, agent, flags.model);
+export function checkServable(session: Session, agent: string): void {
+  if (!mayServe(session, agent)) {
+    const wayOut = 'start one of its runners, or leave the question for it with --async';
+    throw new AgentrtError('agent_offline', `${agent} is offline, and cannot be served from here; ${wayOut}`);
+  }
+  loadAgent(session.project, agent, session.flags.model);
 }
 
 /** Serves a question in the process of the `ask` that waits for it. */
@@ -29,6 +33,8 @@ export function localServer(session: Session, signal: AbortSignal, say: (text: s
         host ??= await openHost({ project, transport, model: flags.model, signal, report });
         await serveOne(host, agent, id, serving);
       } catch (error) {
+        if (codeOf(error) === 'other_store')
+          return report(agent, `waiting for a runner: ${messageOf(error)}`, 'warning');
         // The server that left had been given a model, and may come back with it.
         if (codeOf(error) !== 'no_model') throw error;
         report(agent, 'it has gone offline; waiting for it to come back', 'warning');

@@ -1,5 +1,5 @@
 import { AgentrtError, clip, closest } from '../../core/index.ts';
-import { locateProject, openFileTransport, type Project, type Transport } from '../../transport/index.ts';
+import { agentsIn, locateProject, openTransport, type Project, type Transport } from '../../transport/index.ts';
 import { UsageError, type Flags } from '../shared/index.ts';
 
 export const EXIT = { answered: 0, noAnswer: 1, unavailable: 2, timedOut: 3, internal: 4, usage: 64 } as const;
@@ -12,12 +12,15 @@ export const FLAGS = {
   lines: 'count',
   'no-follow': 'switch',
   'stuck-after': 'text',
+  lease: 'text',
+  transport: 'text',
 } as const;
 
 export const COMMANDS = {
   wait: { operands: '<agent> <id>', flags: 'json timeout model' },
-  up: { operands: '<agent>', flags: 'model stuck-after' },
+  up: { operands: '<agent>', flags: 'model stuck-after lease' },
   down: { operands: '<agent>', flags: 'timeout' },
+  forget: { operands: '<agent>', flags: '' },
   who: { operands: '', flags: 'json' },
   where: { operands: '[agent]', flags: 'json' },
   status: { operands: '[agent]', flags: 'json' },
@@ -39,6 +42,7 @@ Usage:
   ask doctor [agent]         check definitions and model settings
   ask up <agent>             keep an agent online (agent-runner keeps them all)
   ask down <agent>           let it finish its work and go offline
+  ask forget <agent>         on NATS: drop it from the list, and untie it from its database
 
   ask who                    list the agents
   ask where [agent]          print its folder
@@ -55,6 +59,8 @@ Flags:
                              or cmd:<command line>; overrides ASK_MODEL and AGENT.md
   --lines <n>, --no-follow   tail: begin with the last n messages (10); stop after them
   --stuck-after <seconds>    up: begin a step again that takes this long (600)
+  --lease <seconds>          up: how long its runs wait for it if it freezes (30)
+  --transport <url>          files, or a NATS server: nats://host:4222; overrides ASK_TRANSPORT
 
 Exit codes: 0 answered, 1 could not answer, 2 agent not available, 3 timed out, 4 internal error, 64 usage.`;
 
@@ -65,22 +71,28 @@ export interface Session {
   readonly flags: Flags<typeof FLAGS>;
 }
 
-export function openSession(flags: Session['flags']): Session {
+export async function openSession(flags: Session['flags']): Promise<Session> {
   if (flags.model?.trim() === '') throw new UsageError('--model needs a value');
   const project = locateProject();
-  return { project, transport: openFileTransport(project), flags };
+  return { project, transport: await openTransport(project, flags.transport), flags };
 }
 
-export const noAgentsHint = ({ agentsDir }: Project): string =>
-  `there are no agents in ${agentsDir}; make a team with "ask init", or set AGENTS_DIR`;
+export const noAgentsHint = ({ project, transport: { network } }: Session): string =>
+  network
+    ? `no agent has come online at ${network.location}; start agent-runner with the same transport`
+    : `there are no agents in ${project.agentsDir}; make a team with "ask init", or set AGENTS_DIR`;
+
+/** Whether `ask` may stand in for an offline agent. On a network that takes its folder, and a database that is shared. */
+export const mayServe = ({ project, transport }: Session, agent: string): boolean =>
+  !transport.network || (project.db.includes('://') && agentsIn(project.agentsDir).includes(agent));
 
 /** Throws `unknown_agent` unless `name` is one. Only a name that passed goes into a path. */
-export async function requireAgent({ project, transport }: Session, name: string): Promise<void> {
-  const agents = await transport.agents();
+export async function requireAgent(session: Session, name: string): Promise<void> {
+  const agents = await session.transport.agents();
   if (agents.includes(name)) return;
   const command = closest(name, Object.keys(COMMANDS));
   const guess = closest(name, agents) ?? (command && `"ask ${command}"`);
-  const known = agents.length > 0 ? `the agents are ${clip(agents.join(', '), 200)}` : noAgentsHint(project);
+  const known = agents.length > 0 ? `the agents are ${clip(agents.join(', '), 200)}` : noAgentsHint(session);
   throw new AgentrtError(
     'unknown_agent',
     `there is no agent "${clip(name, 60)}"; ${guess ? `did you mean ${guess}?` : known}`,

@@ -3,12 +3,14 @@ import { openHost, type Host, type Shutdown } from '../../agents/index.ts';
 import { sanitize } from '../../core/index.ts';
 import type { Project, Transport } from '../../transport/index.ts';
 import { millisecondsOf } from './flags.ts';
-import { notify } from './program.ts';
+import { notify, UsageError } from './program.ts';
+
+const MIN_LEASE_MS = 1000;
 
 interface ServerOptions {
   readonly project: Project;
   readonly transport: Transport;
-  readonly flags: { readonly model?: string; readonly 'stuck-after'?: string };
+  readonly flags: { readonly model?: string; readonly 'stuck-after'?: string; readonly lease?: string };
 }
 
 /** Runs a server in the foreground. SIGTERM drains it; SIGINT, SIGHUP or a second SIGTERM stops it at once. */
@@ -18,6 +20,8 @@ export async function runServer(
 ): Promise<void> {
   const stuckAfter = flags['stuck-after'];
   const stuckAfterMs = stuckAfter === undefined ? undefined : millisecondsOf('--stuck-after', stuckAfter) || Infinity;
+  const leaseTtlMs = flags.lease === undefined ? undefined : millisecondsOf('--lease', flags.lease);
+  if (leaseTtlMs !== undefined && leaseTtlMs < MIN_LEASE_MS) throw new UsageError('--lease must be a second or more');
   const [drain, stop] = [new AbortController(), new AbortController()];
   process.on('SIGTERM', () => (drain.signal.aborted ? stop : drain).abort());
   for (const name of ['SIGINT', 'SIGHUP']) process.on(name, () => stop.abort());
@@ -26,6 +30,7 @@ export async function runServer(
     transport,
     model: flags.model,
     stuckAfterMs,
+    leaseTtlMs,
     signal: AbortSignal.any([drain.signal, stop.signal]),
     report: (agent, text, level) => notify(sanitize(`[${agent}] ${level === 'warning' ? 'warning: ' : ''}${text}`)),
   });

@@ -10,6 +10,11 @@ import { CHANNEL, migrate, pendingMigration } from './schema.ts';
 /** Notifications do the waking; this only catches those lost with a connection. */
 const POLL_MS = 1000;
 
+// A standby that takes over keeps all three numbers, and a restored dump does not.
+const IDENTITY = `
+  SELECT concat_ws(':', system_identifier, d.oid, 'runs'::regclass::oid) AS id
+  FROM pg_control_system(), pg_database d WHERE datname = current_database()`;
+
 function numbered(sql: string): string {
   let count = 0;
   return sql.replaceAll('?', () => `$${++count}`);
@@ -109,6 +114,7 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
 
   return {
     location,
+    identity: async () => String((await patiently(({ client }) => client.query<{ id: string }>(IDENTITY))).rows[0]?.id),
     pollMs: POLL_MS,
     listen: (listener) => void (onCommit = listener),
 
