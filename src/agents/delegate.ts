@@ -1,6 +1,6 @@
 import { closest, sha256, type ToolContext } from '../core/index.ts';
 import { runIdFor, waitForRun } from '../runtime/index.ts';
-import { newQuestion, type Answer, type Question } from '../transport/index.ts';
+import { agentsIn, newQuestion, type Answer, type Question } from '../transport/index.ts';
 import { driverName, type Host } from './host.ts';
 import { loadAgent } from './load.ts';
 
@@ -30,7 +30,8 @@ async function checkReachable(
     const guess = closest(agent, agents);
     throw new Error(`there is no agent "${agent}"${guess ? `; did you mean ${guess}?` : ''}`);
   }
-  if (!(await transport.presence(agent))) loadAgent(project, agent, model);
+  const isOurs = !transport.network || agentsIn(project.agentsDir).includes(agent);
+  if (isOurs && !(await transport.presence(agent))) loadAgent(project, agent, model);
 }
 
 export function delegateFor(host: Host, asked: Question): Delegate {

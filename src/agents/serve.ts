@@ -70,7 +70,12 @@ async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to,
     delivery.notify(notice);
     leaveIfBlocked();
   };
-  const serveHere = (serving: AbortSignal): Promise<void> => serveOne(host, to, id, serving);
+  const serveHere = (serving: AbortSignal): Promise<void> =>
+    serveOne(host, to, id, serving).catch((error: unknown) => {
+      // On a network, an agent that cannot be served here has runners elsewhere, and they are waited for.
+      if (!transport.network || !isUnavailable(error)) throw error;
+      if (drain.aborted) leave.abort();
+    });
   drain.addEventListener('abort', leaveIfBlocked);
   try {
     await firstOf<unknown>(

@@ -18,4 +18,4 @@ export {
 export { openTransport } from './open.ts';
 export { locateProject, stateDir, type Project } from './project.ts';
 export { createBell, firstOf, pause } from './wait.ts';
-export { isUnavailable } from './unavailable.ts';
+export { ignoreOutage, isUnavailable } from './unavailable.ts';

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { hasNats, startNats } from '../support/nats-server.ts';
 import { PASSWORD } from '../support/postgres-server.mjs';
 import { newLocation, postgresUrl } from '../support/stores.ts';
-import { agentFile, script, write, WRITER } from '../support/team.ts';
+import { agentFile, askAgent, script, write, WRITER } from '../support/team.ts';
 import { machine } from './fleet.ts';
 
 const AGENT = { 'agents/a/AGENT.md': agentFile(WRITER) };
@@ -18,7 +18,7 @@ async function deploy(config = '') {
     const [, runId, id] = / approve (\w+) -approval (\w+)$/m.exec(output.stderr);
     expect((await agentrt('approve', runId, '-approval', id)).code).toBe(0);
   }
-  return { nats, url, db, server, agentrt, approve, laptop: machine({ ASK_TRANSPORT: url }) };
+  return { nats, url, db, server, approve, laptop: machine({ ASK_TRANSPORT: url }) };
 }
 
 describe.skipIf(!hasNats || !postgresUrl)('over NATS', () => {
@@ -29,7 +29,10 @@ describe.skipIf(!hasNats || !postgresUrl)('over NATS', () => {
     const runners = await Promise.all(sites.map(({ runner }) => runner()));
     const tail = laptop.start('ask', ['tail']);
     expect((await laptop.ask('who')).stdout).toBe('a\n');
-    expect(await laptop.ask('a', 'hello')).toMatchObject({ code: 0, stdout: expect.stringContaining('a heard: hello') });
+    expect(await laptop.ask('a', 'hello')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('a heard: hello'),
+    });
     expect((await laptop.ask('log', 'a')).stdout).toMatch(/Q: hello\nA: a heard: hello\n/);
     await expect.poll(() => tail.output.stdout).toMatch(/question: hello\n.*answer: a heard: hello\n$/);
 
@@ -78,12 +81,30 @@ describe.skipIf(!hasNats || !postgresUrl)('over NATS', () => {
     expect((await laptop.ask('log', 'a')).stdout.match(/Q: \w+/g)).toEqual(['Q: before', 'Q: script']);
   });
 
+  test('an agent asks one on another machine, waits while that is offline, and passes its approval up', async () => {
+    const { url, db, server, approve, laptop } = await deploy();
+    const far = machine({ ASK_TRANSPORT: url, AGENTRT_DB: db }, { 'agents/b/AGENT.md': agentFile(WRITER) });
+    const [near] = await Promise.all([server().runner(), far.runner(['b'])]);
+    await laptop.ask('down', 'b');
+    const asking = laptop.start('ask', ['a', script(askAgent('b', script(write('out/x'), { answer: 'from b' })))]);
+    await expect.poll(async () => (await laptop.ask('status', 'b')).stdout).toContain('INBOX: 1');
+    near.child.kill('SIGTERM');
+    expect((await near.done).code).toBe(0);
+    await server().runner();
+    await far.runner(['b']);
+    await approve(asking);
+    expect([(await asking.done).stdout, far.read('out/x')]).toEqual([expect.stringContaining('from b'), 'text\n']);
+  });
+
   test('a runner on another database is refused, even on a copy, until the agent is forgotten', async () => {
     const { db, server, laptop } = await deploy();
     const [old, moved] = [server({}, 'runs.db'), server()];
     await old.runner();
     await laptop.ask('a', 'before');
-    const refusal = { code: 2, stderr: expect.stringMatching(/^error: a is served from the database .*runs\.db.*ask forget a\n$/) };
+    const refusal = {
+      code: 2,
+      stderr: expect.stringMatching(/^error: a is served from the database .*runs\.db.*ask forget a\n$/),
+    };
     expect(await server({}, 'runs.db').ask('up', 'a')).toMatchObject(refusal);
     expect(await laptop.ask('forget', 'a')).toMatchObject({ code: 2, stderr: expect.stringContaining('ask down a') });
     await laptop.ask('down', 'a');
@@ -104,7 +125,11 @@ describe.skipIf(!hasNats || !postgresUrl)('over NATS', () => {
     const { server } = await deploy();
     const log = Array.from({ length: 15 }, (_, n) => `---\n**2026-01-01T00:00:00Z** Q: q${n}\nA: a${n}\n`).join('');
     const common = { 'agents/a/AGENT.md': agentFile('memoryThreshold: 58'), 'summary.json': '{"answer": "DISTILLED"}' };
-    const one = server({ ...common, 'agents/a/memory.md': 'OLD\n', 'agents/a/memory.log.md': log.replaceAll('\n', '\r\n').trim() });
+    const one = server({
+      ...common,
+      'agents/a/memory.md': 'OLD\n',
+      'agents/a/memory.log.md': log.replaceAll('\n', '\r\n').trim(),
+    });
     const two = server({ ...common, 'agents/a/memory.md': 'MINE\n', 'agents/a/memory.log.md': '---\nmy note\n' });
     const lastPrompt = ({ read }) => JSON.parse(read('calls.jsonl').trim().split('\n').at(-1)).prompt;
     const copyOf = ({ read }) => ['md', 'archive.md', 'log.md'].map((end) => read(`agents/a/memory.${end}`));
@@ -120,22 +145,30 @@ describe.skipIf(!hasNats || !postgresUrl)('over NATS', () => {
     await one.ask('a', 'fourth');
     expect(lastPrompt(one)).toMatch(/DISTILLED[^]*Q: third/);
     const [summary, archive, rest] = copyOf(one);
-    expect([summary, archive.includes('Q: q0'), one.read('agents/a/memory.local.md')]).toEqual(['DISTILLED\n', true, '']);
-    expect((archive + rest).match(/(?<=Q: )\w+/g)).toEqual([...log.match(/q\d+/g), 'first', 'second', 'third', 'fourth']);
+    expect([summary, archive.includes('Q: q0'), one.read('agents/a/memory.local.md')]).toEqual([
+      'DISTILLED\n',
+      true,
+      '',
+    ]);
+    expect((archive + rest).match(/(?<=Q: )\w+/g)).toEqual([
+      ...log.match(/q\d+/g),
+      'first',
+      'second',
+      'third',
+      'fourth',
+    ]);
     const three = server(common);
     await three.runner();
     expect(copyOf(three)).toEqual(copyOf(one));
   });
 
-  test('past max_payload a question is not sent, and an answer is left in its run', async () => {
-    const { server, agentrt, laptop } = await deploy('max_payload: 16384');
-    const answer = `${'long '.repeat(4000)}end`;
-    await server({ 'agents/a/AGENT.md': agentFile('', `cmd:node -p "'long '.repeat(4000) + 'end'"`) }).runner();
-    expect(await laptop.ask('a', answer)).toMatchObject({ code: 64, stderr: expect.stringMatching(/not sent.*max_payload/) });
-    expect((await laptop.ask('tail', '--no-follow')).stdout).toBe('');
-    const { code, stderr } = await laptop.ask('a', 'x'.repeat(15_000));
-    expect(code).toBe(1);
-    const command = /max_payload.*: agentrt (.*)/.exec(stderr)[1];
-    expect((await agentrt(...command.split(' '))).stdout).toContain(answer);
+  test('a question and an answer of several times max_payload arrive whole', async () => {
+    const { server, laptop } = await deploy('max_payload: 65536');
+    await server().runner();
+    const body = `start ${'é😀"\n'.repeat(40_000)} end`;
+    const { stdout } = await laptop.start('ask', ['a', '--json'], body).done;
+    const logged = (await laptop.ask('tail', '--no-follow', '--json')).stdout.trim().split('\n').map(JSON.parse);
+    expect(logged[0].body === body && logged[1].answer === JSON.parse(stdout).answer).toBe(true);
+    expect(logged[1].answer === `a heard: ${body}`).toBe(true);
   });
 });

@@ -22,8 +22,10 @@ const CONNECTED = { code: 0, stdout: '[]\n' };
 
 test('without the client packages, files work and NATS says what to install', async () => {
   const cwd = scratch({ 'package.json': '{"type": "module"}' });
-  cpSync(join(repository, 'dist'), join(cwd, 'dist'), { recursive: true });
-  const ask = (...args: string[]) => start(process.execPath, ['dist/bin/ask.js', 'who', '--json', ...args], { cwd }).done;
+  for (const part of ['dist', 'node_modules/canonicalize'])
+    cpSync(join(repository, part), join(cwd, part), { recursive: true });
+  const ask = (...args: string[]) =>
+    start(process.execPath, ['dist/bin/ask.js', 'who', '--json', ...args], { cwd }).done;
   expect(await ask()).toMatchObject(CONNECTED);
   await expectRefusal(ask('--transport', 'nats://127.0.0.1:1'), 4, /npm install @nats-io\/transport-node/);
 });
@@ -56,7 +58,7 @@ describe.skipIf(!hasNats)('connecting', () => {
     expect(await who(env, files)).toMatchObject(CONNECTED);
     await expectRefusal(who({ ...env, NATS_CA: '' }, files), 4, /self-signed/);
     await expectRefusal(who({ ...env, NATS_CERT: '', NATS_KEY: '' }, files), 4, /TLS settings/);
-    await expectRefusal(who(env, { seed: SECRET }), 4, /cannot connect/);
+    await expectRefusal(who(env, { seed: SECRET }), 64, /NATS_NKEY .* no usable key/);
   });
 
   test('says so if the server has no JetStream or no TLS, or the user no permission', async () => {

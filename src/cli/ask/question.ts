@@ -1,5 +1,12 @@
 import { AgentrtError, clip, messageOf, sanitize, shellWord } from '../../core/index.ts';
-import { collect, isMessageId, MAX_QUESTION_BYTES, newQuestion, type Answer } from '../../transport/index.ts';
+import {
+  collect,
+  ignoreOutage,
+  isMessageId,
+  MAX_QUESTION_BYTES,
+  newQuestion,
+  type Answer,
+} from '../../transport/index.ts';
 import { flushed, isAttended, millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { formatAnswer } from './format.ts';
 import { createProgress } from './progress.ts';
@@ -57,7 +64,7 @@ async function present({ flags, transport }: Session, answer: Answer): Promise<n
   else if (!answer.error) print(formatAnswer(answer));
   if (answer.error) notify(sanitize(`error: ${answer.from} could not answer: ${answer.rationale}`));
   await flushed();
-  await transport.discard(answer);
+  await transport.discard(answer).catch(ignoreOutage);
   return answer.answer === null ? EXIT.noAnswer : EXIT.answered;
 }
 

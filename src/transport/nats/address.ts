@@ -38,7 +38,18 @@ export function optionsFor({ urls }: Address, env: NodeJS.ProcessEnv, client: ty
       throw new AgentrtError('usage', `${variable} must name a file that can be read (${codeOf(error)})`);
     }
   };
-  const [creds, seed, ca, cert, key] = ['NATS_CREDS', 'NATS_NKEY', 'NATS_CA', 'NATS_CERT', 'NATS_KEY'].map(file);
+  const signer = (variable: string, make: (text: string) => Client.Authenticator): Client.Authenticator[] => {
+    const text = file(variable);
+    try {
+      const authenticators = text === undefined ? [] : [make(text.trim())];
+      // Tried now, because the client reports a failure to sign only as a time-out.
+      for (const authenticate of authenticators) authenticate('nonce');
+      return authenticators;
+    } catch {
+      throw new AgentrtError('usage', `${variable} names a file that holds no usable key`);
+    }
+  };
+  const [ca, cert, key] = ['NATS_CA', 'NATS_CERT', 'NATS_KEY'].map(file);
   const named = urls.find(({ username }) => username);
   const user = (named && decoded(named.username)) || env['NATS_USER'];
   const pass = (named && decoded(named.password)) || env['NATS_PASSWORD'];
@@ -48,8 +59,8 @@ export function optionsFor({ urls }: Address, env: NodeJS.ProcessEnv, client: ty
     // By NATS's custom, a name with no password is a token.
     ...(pass ? { user, pass } : { token: user || env['NATS_TOKEN'] }),
     authenticator: [
-      ...(creds ? [client.credsAuthenticator(Buffer.from(creds))] : []),
-      ...(seed ? [client.nkeyAuthenticator(Buffer.from(seed.trim()))] : []),
+      ...signer('NATS_CREDS', (text) => client.credsAuthenticator(Buffer.from(`${text.replaceAll('\r', '')}\n`))),
+      ...signer('NATS_NKEY', (text) => client.nkeyAuthenticator(Buffer.from(text))),
     ],
     ...(needsTls && { tls: { ca, cert, key } }),
   };

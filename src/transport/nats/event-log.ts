@@ -3,13 +3,14 @@ import { objectIn, type Message } from '../message.ts';
 import { ignoreOutage } from '../unavailable.ts';
 import { pause, unlessAborted } from '../wait.ts';
 import type { Link } from './link.ts';
+import { unpack } from './parts.ts';
 import { LOG_STREAM } from './subjects.ts';
 
 const MESSAGES_A_READ = 32;
 const FOLLOW_MS = 200;
 
 interface Page {
-  readonly messages: Message[];
+  readonly texts: string[];
   readonly lastSeq: number;
   readonly isLast: boolean;
 }
@@ -23,11 +24,15 @@ function pageAfter(link: Link, afterSeq: number): Promise<Page> {
     const stored = await Promise.all(
       Array.from({ length: lastSeq - firstSeq + 1 }, (_, n) => streams.getMessage(LOG_STREAM, { seq: firstSeq + n })),
     );
-    const messages = stored
-      .map((one) => objectIn(one?.string() ?? ''))
-      .filter((found) => found?.['type'] === 'question' || found?.['type'] === 'answer');
-    return { messages: messages as unknown as Message[], lastSeq, isLast: lastSeq === last_seq };
+    return { texts: stored.map((one) => one?.string() ?? ''), lastSeq, isLast: lastSeq === last_seq };
   });
+}
+
+async function* messagesOn(link: Link, { texts }: Page): AsyncGenerator<Message> {
+  for (const text of texts) {
+    const found = objectIn(await unpack(link, text));
+    if (found?.['type'] === 'question' || found?.['type'] === 'answer') yield found as unknown as Message;
+  }
 }
 
 export async function* readLog(
@@ -35,12 +40,12 @@ export async function* readLog(
   { follow, onCaughtUp }: Parameters<Transport['messages']>[0] = {},
 ): AsyncGenerator<Message> {
   let page: Page | undefined;
-  do yield* (page = await pageAfter(link, page?.lastSeq ?? 0)).messages;
+  do yield* messagesOn(link, (page = await pageAfter(link, page?.lastSeq ?? 0)));
   while (!page.isLast);
   onCaughtUp?.();
   while (follow && !follow.aborted) {
     if (page.isLast) await pause(FOLLOW_MS, follow);
     const next: Page | undefined = await unlessAborted(pageAfter(link, page.lastSeq).catch(ignoreOutage), follow);
-    if (next) yield* (page = next).messages;
+    if (next) yield* messagesOn(link, (page = next));
   }
 }

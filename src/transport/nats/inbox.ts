@@ -1,6 +1,7 @@
 // Runners share an inbox by claiming its questions. A JetStream consumer would not do: it cannot hand over a question
 // by its id, and its cursor skips new ones if a power cut takes the end of the stream.
 import { hostname } from 'node:os';
+import type { Msg } from '@nats-io/transport-node';
 import { messageOf } from '../../core/index.ts';
 import type { Delivery, Inbox, Presence } from '../contract.ts';
 import { answerTo, failure, objectIn, parseQuestion, type Question } from '../message.ts';
@@ -8,6 +9,7 @@ import { createBell, unlessAborted } from '../wait.ts';
 import { putAnswer } from './boxes.ts';
 import { tryHold } from './hold.ts';
 import type { Link } from './link.ts';
+import { unpack } from './parts.ts';
 import { flush, get, listen, namesUnder, remove } from './records.ts';
 import { CLAIM_TTL_MS, lastNameIn, subjectOf } from './subjects.ts';
 
@@ -18,8 +20,10 @@ async function takeQuestion(link: Link, agent: string, id: string): Promise<Ques
   // The answer is looked for first: whoever collects it removes the question before the answer.
   if (await get(link, subjectOf('outbox', agent, id))) return void (await remove(link, subjectOf('inbox', agent, id)));
   const asked = await get(link, subjectOf('inbox', agent, id));
+  if (!asked) return undefined;
+  const text = await unpack(link, asked.text);
   try {
-    return asked && parseQuestion(asked.text, agent, id);
+    return parseQuestion(text, agent, id);
   } catch (error) {
     const refusal = failure('invalid_message', `the message is malformed: ${messageOf(error)}`);
     await putAnswer(link, answerTo({ id, from: 'unknown', to: agent }, refusal));
@@ -43,7 +47,11 @@ export async function claim(link: Link, agent: string, id: string): Promise<Deli
 /** Whichever runner replies first. One that is frozen past the deadline counts as offline. */
 export function presenceOf(link: Link, agent: string): Promise<Presence | undefined> {
   return link.call(async ({ nats, manager }) => {
-    const reply = await nats.request(subjectOf('online', agent), '', { timeout: CLAIM_TTL_MS }).catch(() => undefined);
+    const call = (): Promise<Msg> => nats.request(subjectOf('online', agent), '', { timeout: CLAIM_TTL_MS / 2 });
+    // Twice, as the first may have been lost with a connection.
+    const reply = await call()
+      .catch(call)
+      .catch(() => undefined);
     // Silence says something of the agent only if the server is there.
     if (!reply) return void (await manager.getAccountInfo());
     const { pid, host } = objectIn(reply.string()) ?? {};
@@ -51,8 +59,8 @@ export function presenceOf(link: Link, agent: string): Promise<Presence | undefi
   });
 }
 
-/** `beforeSweep` may throw, and so keep this runner from taking questions. */
-export async function openInbox(link: Link, agent: string, beforeSweep: () => Promise<void>): Promise<Inbox> {
+/** `checkStore` may throw, and so keep this runner from taking questions. */
+export async function openInbox(link: Link, agent: string, checkStore: () => Promise<void>): Promise<Inbox> {
   const stop = new AbortController();
   const bell = createBell();
   const candidates = new Set<string>();
@@ -71,7 +79,7 @@ export async function openInbox(link: Link, agent: string, beforeSweep: () => Pr
   await flush(link);
 
   async function sweep(): Promise<void> {
-    await beforeSweep();
+    await checkStore();
     const held = new Set(await namesUnder(link, subjectOf('claim', agent)));
     for (const id of await namesUnder(link, subjectOf('inbox', agent))) if (!held.has(id)) candidates.add(id);
     sweepAt = performance.now() + SWEEP_MS;
@@ -81,6 +89,7 @@ export async function openInbox(link: Link, agent: string, beforeSweep: () => Pr
     if (performance.now() >= sweepAt) await sweep();
     for (const id of candidates) {
       if (signal.aborted) break;
+      await checkStore();
       candidates.delete(id);
       const delivery = await claim(link, agent, id);
       if (signal.aborted) await delivery?.release();

@@ -9,7 +9,7 @@ import { STREAMS } from './subjects.ts';
 /** How long a call waits for a lost server to come back. */
 const PATIENCE_MS = 15_000;
 const RETRY_MS = 100;
-const CONNECT_TIMEOUT_MS = 10_000;
+const CONNECT_TIMEOUT_MS = 5000;
 const STREAM_EXISTS = '10058';
 /** The server is away, is starting, or has lost its streams. */
 const PASSING = ['TimeoutError', 'RequestError', 'JetStreamNotEnabled', 'StreamNotFoundError', 'ConnectionError'];

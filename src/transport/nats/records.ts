@@ -13,6 +13,7 @@ const FLUSH_MS = 1000;
 
 export interface Stored {
   readonly seq: number;
+  readonly bytes: Uint8Array;
   readonly text: string;
   readonly time: Date;
 }
@@ -20,15 +21,20 @@ export interface Stored {
 export function get(link: Link, subject: string): Promise<Stored | undefined> {
   return link.call(async ({ manager }) => {
     const found = await manager.streams.getMessage(streamOf(subject), { last_by_subj: subject });
-    return found ? { seq: found.seq, text: found.string(), time: found.time } : undefined;
+    return found ? { seq: found.seq, bytes: found.data, text: found.string(), time: found.time } : undefined;
   });
 }
 
 /** Replaces the record numbered `lastSeq`, or with 0 makes the first. Gives its number, or nothing if another is there. */
-export function put(link: Link, subject: string, text: string, lastSeq = 0): Promise<number | undefined> {
+export function put(
+  link: Link,
+  subject: string,
+  content: string | Uint8Array,
+  lastSeq = 0,
+): Promise<number | undefined> {
   return link.call(async ({ manager }) => {
     try {
-      return (await manager.jetstream().publish(subject, text, { expect: { lastSubjectSequence: lastSeq } })).seq;
+      return (await manager.jetstream().publish(subject, content, { expect: { lastSubjectSequence: lastSeq } })).seq;
     } catch (error) {
       if (WRONG_SEQUENCE.includes(codeOf(error) ?? '')) return undefined;
       throw error;

@@ -15,6 +15,7 @@ const STREAM_OF = {
   memory: 'AGENTS',
   claim: 'CLAIMS',
   log: 'LOG',
+  part: 'PARTS',
 } as const;
 
 type Kind = keyof typeof STREAM_OF;

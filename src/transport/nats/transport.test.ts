@@ -1,11 +1,12 @@
-import { connect } from '@nats-io/transport-node';
+import { join } from 'node:path';
+import * as client from '@nats-io/transport-node';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { hasNats, startNats } from '../../../test/support/nats-server.ts';
 import { scratch } from '../../../test/support/scratch.ts';
 import { transportConformance } from '../../../test/support/transport-conformance.ts';
 import { answerTo, locateProject, newQuestion } from '../index.ts';
-import { parseAddress } from './address.ts';
+import { optionsFor, parseAddress } from './address.ts';
 import { lastNameIn, subjectOf } from './subjects.ts';
 import { openNatsTransport } from './transport.ts';
 
@@ -26,7 +27,7 @@ async function setUp(config?: string) {
   });
   const question = newQuestion({ from: 'human', to: 'a', body: 'q', id: 'v1.2@x:y' });
   await asker.send(question);
-  const reply = (answer: string) => answerTo(question, { answer, rationale: '', refs: [], run_id: 'abc' });
+  const reply = (answer: string) => answerTo(question, { answer, rationale: '', refs: [] });
   return { server, asker, one, other, question, id: question.id, reply, signal: ended.signal };
 }
 
@@ -53,6 +54,16 @@ test('whatever a password holds, neither the location nor an error shows it', ()
   const marks = fc.array(fc.constantFrom(...'/?#@:,% \\[]'), { maxLength: 4 });
   fc.assert(fc.property(marks, fc.constantFrom('', 'user:'), hides), { seed: 1, numRuns: 1000 });
   expect(parseAddress('nats://u:p@one:1, TLS://two').location).toBe('nats://one:1,tls://two');
+});
+
+test.each(['\n', '\r\n'])('a credentials file whose lines end in %j gives its JWT and signs with its seed', (end) => {
+  const user = client.nkeys.createUser();
+  const block = (name: string, text: string) => [`-----BEGIN ${name}-----`, text, `------END ${name}------`, ''];
+  const lines = [...block('NATS USER JWT', 'a.b.c'), ...block('USER NKEY SEED', `${Buffer.from(user.getSeed())}`)];
+  const NATS_CREDS = join(scratch({ creds: lines.join(end) }), 'creds');
+  const [authenticate] = optionsFor(parseAddress('nats://host'), { NATS_CREDS }, client).authenticator;
+  const { jwt, sig } = authenticate('nonce');
+  expect([jwt, user.verify(Buffer.from('nonce'), Buffer.from(sig, 'base64'))]).toEqual(['a.b.c', true]);
 });
 
 describe.skipIf(!hasNats)('with a server', () => {
@@ -93,12 +104,21 @@ describe.skipIf(!hasNats)('with a server', () => {
 
   test('a message that is no question is answered as malformed', async () => {
     const { server, asker, one, signal } = await setUp();
-    const raw = await connect({ servers: server.host });
+    const raw = await client.connect({ servers: server.host });
     await raw.request('agentrt.v1.inbox.b.m1', '{"body": ');
     await raw.close();
     expect(await asker.pending('b')).toEqual([{ id: 'm1' }]);
     expect(await one.claim('b', 'm1')).toBeUndefined();
     expect(await asker.awaitAnswer('b', 'm1', { signal })).toMatchObject({ error: 'invalid_message' });
+  });
+
+  test('the largest question passes the default max_payload, and so does its answer', async () => {
+    const { asker, one, signal } = await setUp();
+    const question = newQuestion({ from: 'human', to: 'b', body: 'é😀"x'.repeat(1024 * 1024) });
+    await asker.send(question);
+    const delivery = await one.claim('b', question.id);
+    await delivery.answer(answerTo(question, { answer: delivery.question.body, rationale: '', refs: [] }));
+    expect((await asker.awaitAnswer('b', question.id, { signal })).answer === question.body).toBe(true);
   });
 
   test('past max_payload, a notice and the memory log lose their middle', async () => {

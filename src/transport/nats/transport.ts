@@ -9,6 +9,7 @@ import { readLog } from './event-log.ts';
 import { readNotice } from './hold.ts';
 import { claim, openInbox, presenceOf } from './inbox.ts';
 import { openLink, type Link } from './link.ts';
+import { unpack } from './parts.ts';
 import { flush, get, maxRecordBytes, namesUnder, put, remove, ring } from './records.ts';
 import { subjectOf } from './subjects.ts';
 
@@ -44,10 +45,12 @@ async function shareMemoryLog(link: Link, agent: string, read: () => Promise<str
 
 async function describePending(link: Link, agent: string, id: string): Promise<[seq: number, Pending] | undefined> {
   const [asked, notice] = await Promise.all([get(link, subjectOf('inbox', agent, id)), readNotice(link, agent, id)]);
+  if (!asked) return undefined;
+  const text = await unpack(link, asked.text);
   try {
-    return asked && [asked.seq, { id, question: parseQuestion(asked.text, agent, id), ...(notice && { notice }) }];
+    return [asked.seq, { id, question: parseQuestion(text, agent, id), ...(notice && { notice }) }];
   } catch {
-    return asked && [asked.seq, { id }];
+    return [asked.seq, { id }];
   }
 }
 
