@@ -35,12 +35,12 @@ function flagValue(flag: string, kind: FlagKind, given: string | undefined): boo
 /**
  * Splits arguments into flags and words. A flag takes one dash or two, and its value follows a space or `=`; this
  * is why neither commander nor `util.parseArgs` serves. `--` ends the flags, as does the first word with
- * `stopAtWord`. `help` (or `h`) and `version` are always known.
+ * `stopAtWord`. `help` (or `h`) and `version` are always known. Of a flag given twice the last counts, unless `once`.
  */
 export function parseArguments<const Spec extends FlagSpec>(
   argv: readonly string[],
   spec: Spec,
-  { stopAtWord = false } = {},
+  { stopAtWord = false, once = false } = {},
 ): ParsedArguments<Spec> {
   const kinds = new Map<string, FlagKind>([['help', 'switch'], ['version', 'switch'], ...Object.entries(spec)]);
   const flags: Record<string, unknown> = {};
@@ -59,6 +59,11 @@ export function parseArguments<const Spec extends FlagSpec>(
     if (!kind) {
       const guess = closest(name, kinds.keys());
       throw new UsageError(`unknown flag ${dashes}${name}${guess ? ` (did you mean ${dashes}${guess}?)` : ''}`);
+    }
+    if (once && kind !== 'list' && name in flags) throw new UsageError(`${dashes}${name} is given twice; keep one`);
+    // Else a variable that a script left empty would swallow the flag after it, as in `--out $DIR --strict`.
+    if (kind !== 'switch' && inline === undefined && kinds.has(FLAG.exec(rest[0] ?? '')?.[1] ?? '')) {
+      throw new UsageError(`${dashes}${name} needs a value; if that is ${rest[0]}, join the two with =`);
     }
     const value = flagValue(dashes + name, kind, kind === 'switch' ? inline : (inline ?? rest.shift()));
     flags[name] = kind === 'list' ? [...((flags[name] as string[] | undefined) ?? []), value] : value;

@@ -72,7 +72,7 @@ export function printJson(value: unknown, indent = 2): void {
 export function answeredAbout(flags: { help?: boolean; version?: boolean }, help: string): boolean {
   if (flags.help) print(help);
   else if (flags.version) print(manifest.version);
-  return Boolean(flags.help ?? flags.version);
+  return flags.help === true || flags.version === true;
 }
 
 /** Runs a command: an error becomes one line on stderr, and a closed stdout ends it quietly. */
