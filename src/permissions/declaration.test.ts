@@ -86,6 +86,10 @@ test.each([
   ['limits: { maxRepeats: 1 }', 'line 2: limits.maxRepeats: expected a whole number from 2'],
   ['limits: { maxSteps: 1.5 }', 'line 2: limits.maxSteps: expected a whole number'],
   ['tools: [a', 'line 2'],
+  ['description: Use when: asked', 'line 2: a value that holds ": " must be in quotes'],
+  ['tools: []\ntools: []', 'line 3: this key is given twice'],
+  ['permissions:\n  read: [“README.md”]', 'curly quotes'],
+  ['permissions:\n  read: ["[z-a]"]', 'runs backwards'],
 ])('refuses %j', (frontMatter, message) => {
   expect(() => parseDeclaration('a', `---\n${frontMatter}\n---\n`)).toThrow(message);
 });
@@ -93,6 +97,27 @@ test.each([
 test('front matter that is not closed, or not first, is refused and never read as prose', () => {
   expect(() => parseDeclaration('a', '---\ntools: []\n')).toThrow('never ends');
   expect(() => parseDeclaration('a', `# Title\n${CLEAN}`)).toThrow('must begin with');
+});
+
+test.each([
+  ['four dashes', CLEAN.replaceAll('---', '----')],
+  ['dashes that an editor joined', CLEAN.replaceAll('---', '—')],
+  ['no dashes', CLEAN.replaceAll('---\n', '')],
+  ['a code fence around it', `\`\`\`markdown\n${CLEAN}\`\`\`\n`],
+  ['no opening', 'model: builtin\ntools: [read_file]\n---\nrole'],
+  ['TOML', '+++\ntools = []\n+++\n'],
+])('settings with %s are refused, where prose would read the whole project', (_, text) => {
+  expect(() => parseDeclaration('a', text)).toThrow('must begin with a line of ---');
+});
+
+test('a role may speak of settings, and show them in a code fence', () => {
+  const role = `You review agents.\n\nTools: whichever fit.\n\n---\n\n\`\`\`\n${CLEAN}\`\`\``;
+  expect(parseDeclaration('a', role).role).toBe(role);
+});
+
+test('a name that looks like a number stays as it was typed', () => {
+  const { permissions } = meaning('---\npermissions: { read: [1.10, 007, True], exec: [[sleep, 0x10]] }\n---');
+  expect(permissions).toMatchObject({ read: ['1.10', '007', 'True'], exec: ['sleep 0x10'] });
 });
 
 test('an auto rule needs every argument, and every item of a list, to match', () => {

@@ -91,6 +91,24 @@ function listOf(field: Field, key: string): [text: string, field: Field][] {
   return texts.filter((text) => text.trim() !== '').map((text) => [text.trim(), field]);
 }
 
+const FALSE_OPENING = /^\s*([-–—]+|\+{3}|```\w*)\s*$/;
+const SETTING = /^\[?(tools|permissions|limits) *[:=\]]/i;
+const PERMISSIONS = new RegExp(`^permissions:\\s*\\{?\\s*(${PERMISSION_NAMES.join('|')})\\s*:`, 'i');
+
+/** In a file with no proper opening, the index of a line that was meant as a setting, or -1. Later code fences hold examples. */
+function straySetting(lines: readonly string[], opens: number): number {
+  const fence = lines.findIndex((line, at) => at > opens && line.startsWith('```'));
+  const head = fence < 0 ? lines : lines.slice(0, fence);
+  const closes = head.findLastIndex((line) => line.trim() === '---');
+  const first = lines[opens] ?? '';
+  if (FALSE_OPENING.test(first) || (closes >= 0 && /^[a-z]+: /.test(first)))
+    return head.findIndex((line) => SETTING.test(line));
+  return head.findIndex(
+    (line, at) =>
+      /^permissions:\s*($|\{)/i.test(line) && (at < closes || PERMISSIONS.test(`${line} ${head[at + 1] ?? ''}`)),
+  );
+}
+
 /** The front matter, with the lines before it left blank so that its lines keep their numbers, and the rest. */
 function split(text: string, file: string): { front: string; role: string } {
   const fail = (problem: string): never => {
@@ -101,12 +119,8 @@ function split(text: string, file: string): { front: string; role: string } {
   const opens = lines.findIndex((line) => line.trim() !== '');
   if (lines[opens]?.trim() !== '---') {
     // Read as prose, a narrow `permissions.read` would silently become the default: everything.
-    const stray = lines.findIndex((line) => /^permissions:\s*($|\{)/.test(line));
-    if (
-      stray >= 0 &&
-      lines.slice(stray).some((line) => line.trim() === '---') &&
-      !lines.slice(0, stray).some((line) => line.startsWith('```'))
-    ) {
+    const stray = straySetting(lines, opens);
+    if (stray >= 0) {
       fail(`line ${stray + 1} looks like front matter, so the file must begin with a line of ---`);
     }
     return { front: '', role: lines.join('\n').trim() };
@@ -152,6 +166,7 @@ export function parseDeclaration(name: string, text: string, file = `${name}/AGE
     if (!field) return undefined;
     lines.set(key, field.line);
     const values = listOf(field, key).map(([typed, item]) => {
+      if (/^[“‘]/.test(typed)) item.fail(`${typed} is in curly quotes; type straight ones, as in "docs/**"`);
       const value = checked(item, () => normalize(typed));
       lines.set(`${key} ${value}`, item.line);
       return value;

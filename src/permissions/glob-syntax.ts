@@ -81,6 +81,7 @@ const parsePart = remembering((token): CharacterSet | '*' => {
   const ranges = [...token.slice(negated ? 2 : 1, -1).matchAll(/(.)(?:-(.))?/gsu)].map(
     ([, first = '', last = first]) => [codeOf(first), codeOf(last)] as const,
   );
+  if (ranges.some(([first, last]) => first > last)) throw new Malformed(`has a range that runs backwards in ${token}`);
   return { ranges, negated };
 });
 

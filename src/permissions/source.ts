@@ -8,6 +8,8 @@ export interface Field {
   readonly line: number;
   /** Text, a number, a boolean or null; undefined for a list or a map. */
   readonly scalar: unknown;
+  /** A number or boolean as it was typed: `1.10`, and not `1.1`. */
+  readonly typed?: string | undefined;
   readonly isList: boolean;
   fail(problem: string): never;
   /** A map's entries. An empty value has none. */
@@ -28,8 +30,13 @@ export function readSource(text: string, file: string, code: string): Field {
   const quoteHint = 'a value that begins with * must be in quotes, as in "**"';
   const [error] = document.errors;
   if (error) {
-    const problem = /alias/i.test(error.message) ? quoteHint : `${error.message}; correct the YAML, or quote the value`;
-    failAt(lineCounter.linePos(error.pos[0]).line, problem);
+    const { line } = lineCounter.linePos(error.pos[0]);
+    if (/alias/i.test(error.message)) failAt(line, quoteHint);
+    if (error.code === 'DUPLICATE_KEY') failAt(line, 'this key is given twice; keep one');
+    if (error.code === 'BLOCK_AS_IMPLICIT_KEY' && /: .*: /.test(text.split('\n')[line - 1] ?? '')) {
+      failAt(line, 'a value that holds ": " must be in quotes');
+    }
+    failAt(line, `${error.message}; correct the YAML, or quote the value`);
   }
 
   let values = 0;
@@ -41,6 +48,7 @@ export function readSource(text: string, file: string, code: string): Field {
     const field: Field = {
       line,
       scalar,
+      typed: isScalar(node) ? node.source : undefined,
       isList: isSeq(node),
       fail: (problem) => failAt(line, label ? `${label}: ${problem}` : problem),
       entries() {
@@ -84,7 +92,7 @@ export function keyed<Key extends string>(
 export function textOf(field: Field): string {
   const { scalar } = field;
   if (typeof scalar === 'string') return scalar.trim();
-  if (typeof scalar === 'number' || typeof scalar === 'boolean') return String(scalar);
+  if (typeof scalar === 'number' || typeof scalar === 'boolean') return field.typed ?? String(scalar);
   return field.fail('expected text; put the value in quotes');
 }
 
