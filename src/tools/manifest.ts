@@ -1,3 +1,4 @@
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { AgentrtError, type ToolDefinition, type ToolPermissions } from '../core/index.ts';
 import {
@@ -53,6 +54,17 @@ export function manifestOfAgents(agentsDir: string, { model }: { readonly model?
   return sealManifest(readTeam(agentsDir).map((declaration) => manifestAgent(declaration, model)));
 }
 
+function isThere(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    // Whoever reads it will say what is wrong.
+    return true;
+  }
+}
+
+/** The team's baseline, in JSON or else YAML, or where it would be. A broken link counts as one. */
 export function baselinePath(agentsDir: string): string {
-  return join(agentsDir, 'permissions.baseline.json');
+  const stem = join(agentsDir, 'permissions.baseline');
+  return [`${stem}.json`, `${stem}.yaml`, `${stem}.yml`].find(isThere) ?? `${stem}.json`;
 }

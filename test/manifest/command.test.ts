@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { manifestOfAgents, parseManifest, renderManifest } from '../../src/api/manifest.ts';
+import { createManifest, manifestOfAgents, parseManifest, renderManifest } from '../../src/api/manifest.ts';
+import { defineTool } from '../../src/api/index.ts';
 import { command, repository } from '../support/process.ts';
 import { team } from '../support/team.ts';
 
@@ -89,6 +90,65 @@ test('an entrypoint exports agents or permissionManifest(), and its prints and t
   ]);
 });
 
+const TOOLS = `import { defineTool } from '${repository}/dist/index.js';
+  const tools = [defineTool({ name: 'pay', description: '', input: {}, effect: 'remote_mutation', execute() {} })];`;
+
+test.each([
+  ['export default { name: "a", tools }; export const b = { tools };', ['a', 'b']],
+  ['export { tools }; export const b = { tools, model: null }; export default b;', ['b']],
+  ['export { tools };', ['default']],
+  ['export const agents = new Map([["a", { tools }]]);', ['a']],
+])('no agent of an entrypoint is left out: %s', async (code, names) => {
+  const { stdout } = await project({}, { 'e.mjs': TOOLS + code }).manifest('generate', '--entrypoint', 'e.mjs');
+  expect(JSON.parse(stdout).agents.map(({ name }) => name)).toEqual(names);
+});
+
+test.each([
+  ['export const a = { tools }, b = { tools: { pay: tools[0] } };', 'agent "b": tools must be a list'],
+  ['export const agents = [{ name: "a", tools }, null];', 'something else among its agents'],
+  ['export const a = { tools }; Promise.reject(new Error("db down"));', 'nothing caught: db down'],
+  ['setTimeout(() => { throw new Error("late") }); await new Promise(() => {});', 'nothing caught: late'],
+])('an entrypoint that is at fault exits 3 with one line: %s', async (code, message) => {
+  const { manifest } = project({}, { 'e.mjs': TOOLS + code });
+  const result = await manifest('generate', '--entrypoint', 'e.mjs');
+  expect(result).toMatchObject({ code: 3, stdout: '', stderr: expect.stringMatching(/^error: .*\n$/) });
+  expect(result.stderr).toContain(message);
+});
+
+test.each([
+  [{ approvals: { pay: 'none' } }, 'did you mean approval?'],
+  [{ limit: { maxSteps: 3 } }, 'did you mean limits?'],
+  [{ limits: { maxSteps: Infinity } }, 'limits.maxSteps must be a finite number'],
+  [{ approval: { pay: true } }, "'denied', 'required' or 'none'"],
+  [{ auto: { tool: 'pay' } }, 'auto must be a list'],
+  [{ auto: [{ tool: 'pey' }] }, 'auto names pey'],
+])('a slip in a hand-written agent is named: %j', (slip, message) => {
+  const tools = [defineTool({ name: 'pay', description: '', input: {}, effect: 'remote_mutation', execute() {} })];
+  expect(() => createManifest([{ name: 'a', tools, ...slip }])).toThrow(message);
+});
+
+test('- is stdout for --out, and stdin for a manifest', async () => {
+  const { manifest, root, exists } = project();
+  const { stdout: input } = await manifest('generate', '--out', '-');
+  expect(exists('-')).toBe(false);
+  const verified = await command('agentrt', ['manifest', 'verify', '--baseline', '-'], { cwd: root, input });
+  expect(verified).toMatchObject({ code: 0, stdout: expect.stringContaining('ok') });
+});
+
+test('generate warns of a key that it ignores and of a glob that names a folder', async () => {
+  const { manifest } = project({ a: writer('docs').replace('tools', 'tool') }, { 'docs/a.md': '' });
+  const { code, stderr } = await manifest('generate');
+  expect(code).toBe(0);
+  expect(stderr).toMatch(/^warning: .*line 2: the key "tool" is ignored.*\nwarning: .*line 5: "docs" is a folder.*\n$/);
+});
+
+test.each([
+  ['\n', 'it is empty'],
+  ['{\n<<<<<<< HEAD\n', 'merge conflict'],
+])('a baseline of %j is refused with its cause', (text, cause) => {
+  expect(() => parseManifest(text)).toThrow(cause);
+});
+
 test('explain gives the verdict and its rule, and runs nothing', async () => {
   const { manifest, exists } = project({
     a: writer('docs/**').replace(/---\n$/, 'auto: [{ tool: write_file, when: { path: docs/x } }]\n---\n'),
@@ -112,6 +172,8 @@ test.each([
   [2, 'verify'],
   [2, 'generate --format xml'],
   [2, 'generate --agents agents --entrypoint x'],
+  [2, 'generate --agents other --agents agents'],
+  [2, 'verify --baseline --json'],
   [2, 'explain a write_file {'],
   [3, 'generate --agents nowhere'],
   [3, 'generate --entrypoint none.mjs'],

@@ -32,6 +32,14 @@ test('a run records the hash of the manifest that was reviewed', async () => {
   expect(runs.map((run) => run.manifest_sha256)).toEqual([JSON.parse(read(BASELINE)).manifestSha256]);
 });
 
+test('a baseline in YAML is enforced too', async () => {
+  const { ask, put, root } = team({ a: reader('docs/**') });
+  await command('agentrt', ['manifest', 'generate', '--out', 'agents/permissions.baseline.yaml'], { cwd: root });
+  put({ 'agents/a/AGENT.md': reader('**') });
+  expect(await ask('a', 'hello')).toMatchObject({ code: 2, stderr: expect.stringContaining('baseline.yaml') });
+  expect((await command('agentrt', ['manifest', 'verify'], { cwd: root })).code).toBe(1);
+});
+
 test('an agent wider than the baseline does not start until that is accepted; the others do', async () => {
   const { ask, put, calls, accept } = await reviewedTeam();
   put({

@@ -195,7 +195,7 @@ describe('agents that a program builds', () => {
     [{}, { auto: [{ tool: 't', when: { to: 'me*' } }] }, 'tool.approval.relaxed'],
     [{}, { auto: [{ tool: 't', when: { to: 'me', kind: 'x', more: 'y' } }] }, ''],
     [{ description: 'Other words' }, {}, ''],
-    [{ name: 'u', risk: 'low', effect: 'read_only', permissions: undefined }, { approval: {} }, 'tool.added'],
+    [{ name: 'u', risk: 'low', effect: 'read_only', permissions: undefined }, { approval: {}, auto: [] }, 'tool.added'],
   ])('%j %j gives "%s"', (more, agent, expected) => {
     expect(codes(built(more, agent), built({}))).toBe(expected);
   });

@@ -132,7 +132,7 @@ test('the config is a source for the manifest, whose hash each run records', asy
     return command('agentrt', ['manifest', 'verify', '--proxy', config, '--baseline', baseline]);
   };
   expect((await verify(bank.entry(auto('friends/ann'), { read: { access: 'hidden' } }))).code).toBe(0);
-  const { code, stdout } = await verify(bank.entry({ ...auto('**'), args: ['/'] }));
+  const { code, stdout, stderr } = await verify(bank.entry({ ...auto('**'), args: ['/'] }));
   const line =
     readFileSync(config, 'utf8')
       .split('\n')
@@ -140,6 +140,7 @@ test('the config is a source for the manifest, whose hash each run records', asy
   expect(code).toBe(1);
   expect(stdout).toContain(`proxy.yaml:${line}: high tool.approval.relaxed`);
   expect(stdout).toContain('agent.delegation.widened');
+  expect(stderr).toContain(`accept it with: agentrt manifest generate --proxy ${config} --out ${baseline}`);
 });
 
 test.skipIf(!hasTerminal)(

@@ -18,4 +18,6 @@ source
 --baseline defaults to permissions.baseline.json in the agents folder. While that file exists, an agent that is wider
 than it does not start. To accept a change: agentrt manifest generate --out agents/permissions.baseline.json
 
+A FILE of - is stdin, or for --out stdout.
+
 exit codes: 0 done, 1 widened, 2 usage, 3 cannot load`;

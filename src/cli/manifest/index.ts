@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import {
   AgentrtError,
   closest,
+  codeOf,
   isObject,
   messageOf,
   sanitize,
@@ -11,8 +12,8 @@ import {
   toJson,
   type Json,
 } from '../../core/index.ts';
-import { findingLine, readManifest, renderManifest, sarifOf, verifyManifest } from '../../permissions/index.ts';
-import { baselinePath, explainCall, readDeclaration } from '../../tools/index.ts';
+import { findingLine, renderManifest, sarifOf, verifyManifest } from '../../permissions/index.ts';
+import { baselinePath, explainCall, folderWarnings, readDeclaration } from '../../tools/index.ts';
 import {
   answeredAbout,
   notify,
@@ -24,7 +25,7 @@ import {
   type FlagSpec,
 } from '../shared/index.ts';
 import { HELP } from './help.ts';
-import { CANNOT_LOAD, projectOf, SOURCE_FLAGS, sourceOf } from './source.ts';
+import { CANNOT_LOAD, manifestIn, projectOf, shown, SOURCE_FLAGS, sourceOf, warn } from './source.ts';
 
 const OUTPUT_FLAGS = { format: 'text', out: 'text' } as const;
 
@@ -36,7 +37,7 @@ function command<const Spec extends FlagSpec>(
   run: (flags: Flags<Spec>, words: string[]) => Promise<number>,
 ): Command {
   return async (argv) => {
-    const { flags, words } = parseArguments(argv, spec);
+    const { flags, words } = parseArguments(argv, spec, { once: true });
     if (answeredAbout(flags, HELP)) return 0;
     if (words.length < least || words.length > most) throw new UsageError(wanted);
     const empty = Object.entries(flags).find(([, value]) => value === '');
@@ -51,7 +52,7 @@ function writerOf({ out, format: typed }: Flags<typeof OUTPUT_FLAGS>): (manifest
   if (format !== 'json' && format !== 'yaml') throw new UsageError(`--format is json or yaml, not "${typed}"`);
   return (manifest) => {
     const text = renderManifest(manifest, format);
-    if (out === undefined) {
+    if (out === undefined || out === '-') {
       process.stdout.write(process.stdout.isTTY ? sanitizeLines(text) : text);
       return 0;
     }
@@ -59,7 +60,8 @@ function writerOf({ out, format: typed }: Flags<typeof OUTPUT_FLAGS>): (manifest
       mkdirSync(dirname(out), { recursive: true });
       writeFileSync(out, text);
     } catch (error) {
-      throw new AgentrtError('unwritable', `cannot write ${out}: ${messageOf(error)}`, { cause: error });
+      const problem = codeOf(error) === 'EISDIR' ? 'it is a folder; name a file' : messageOf(error);
+      throw new AgentrtError('unwritable', `cannot write ${out}: ${problem}`, { cause: error });
     }
     notify(sanitize(`wrote ${out}`));
     return 0;
@@ -71,15 +73,27 @@ const generate = command(
   [0, 0, 'generate takes only flags, such as --agents DIR'],
   async (flags) => {
     const write = writerOf(flags);
-    return write((await sourceOf(flags)()).manifest);
+    const { manifest, team } = await sourceOf(flags)();
+    warn(team.flatMap((declaration) => folderWarnings(declaration, projectOf(flags).root)));
+    return write(manifest);
   },
 );
 
 const inspect = command(OUTPUT_FLAGS, [1, 1, 'inspect takes one manifest file'], async (flags, [file = '']) =>
-  writerOf(flags)(readManifest(file)),
+  writerOf(flags)(manifestIn(file)),
 );
 
 const VERIFY_FLAGS = { ...SOURCE_FLAGS, baseline: 'text', current: 'text', json: 'switch', sarif: 'switch' } as const;
+
+/** The command that makes the current manifest the baseline. */
+function acceptance(flags: Flags<typeof VERIFY_FLAGS>, baseline: string): string {
+  const names = Object.keys(SOURCE_FLAGS) as (keyof typeof SOURCE_FLAGS)[];
+  const source = names.flatMap((name) => (flags[name] ? [`--${name}`, flags[name]] : []));
+  const words = flags.current
+    ? ['cp', flags.current, baseline]
+    : ['agentrt', 'manifest', 'generate', ...source, '--out', baseline];
+  return words.map(shellWord).join(' ');
+}
 
 const verify = command(
   VERIFY_FLAGS,
@@ -87,11 +101,14 @@ const verify = command(
   async (flags) => {
     if (flags.json && flags.sarif) throw new UsageError('give only one of --json and --sarif');
     const load = sourceOf(flags);
-    const isTeam = flags.entrypoint === undefined && flags.current === undefined;
-    const file = flags.baseline ?? baselinePath(projectOf(flags).agentsDir);
-    if (flags.baseline === undefined && !(isTeam && existsSync(file)))
-      throw new UsageError('name the baseline with --baseline FILE');
-    const baseline = readManifest(file);
+    const isTeam = (flags.entrypoint ?? flags.proxy ?? flags.current) === undefined;
+    if (flags.baseline === undefined && !isTeam) throw new UsageError('name the baseline with --baseline FILE');
+    const file = flags.baseline ?? shown(baselinePath(projectOf(flags).agentsDir));
+    if (flags.baseline === undefined && !existsSync(file)) {
+      throw new UsageError(`name the baseline with --baseline FILE, or make one with: ${acceptance(flags, file)}`);
+    }
+    if (file === '-' && flags.current === '-') throw new UsageError('only one of the two manifests can be on stdin');
+    const baseline = manifestIn(file);
     const { manifest, locate } = await load();
     const { ok, findings } = verifyManifest(manifest, baseline);
 
@@ -105,17 +122,13 @@ const verify = command(
       printJson({ ok, ...hashes, findings: findings.map((finding) => ({ ...finding, ...locate(finding) })) });
     } else {
       for (const finding of findings)
-        print(findingLine(finding, isTeam && finding.agent ? locate(finding) : undefined));
+        print(findingLine(finding, (isTeam || flags.proxy) && finding.agent ? locate(finding) : undefined));
       if (ok) print('ok: nothing is wider than the baseline');
     }
     if (ok) return 0;
-    const source = (['agents', 'model', 'entrypoint'] as const).flatMap((name) =>
-      flags[name] ? [`--${name}`, flags[name]] : [],
-    );
-    const accept = flags.current
-      ? ['cp', flags.current, file]
-      : ['agentrt', 'manifest', 'generate', ...source, '--out', file];
-    notify(sanitize(`wider than the baseline; if that is meant, accept it with: ${accept.map(shellWord).join(' ')}`));
+    const isPiped = file === '-' || flags.current === '-';
+    const wayOut = isPiped ? '' : `; if that is meant, accept it with: ${acceptance(flags, file)}`;
+    notify(sanitize(`wider than the baseline${wayOut}`));
     return 1;
   },
 );
@@ -139,6 +152,7 @@ const explain = command(
     const args = argumentsOf(text);
     const { root, agentsDir, db } = projectOf(flags);
     const declaration = readDeclaration(agentsDir, agent);
+    warn([...declaration.warnings, ...folderWarnings(declaration, root)]);
     const verdict = await explainCall({ declaration, root, agentsDir, dbPath: db }, tool, args);
     if (flags.json) {
       printJson(verdict);

@@ -1,10 +1,13 @@
+import { readFileSync } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
-import { sanitize } from '../../core/index.ts';
+import { messageOf, sanitize } from '../../core/index.ts';
 import {
   lineOf,
   manifestOfEntrypoint,
+  parseManifest,
   readManifest,
   sealManifest,
+  type Declaration,
   type Finding,
   type ForeignManifest,
   type Location,
@@ -19,6 +22,8 @@ export const CANNOT_LOAD = 3;
 
 export interface Source {
   readonly manifest: Manifest | ForeignManifest;
+  /** The declarations, if it comes from a folder of agents. */
+  readonly team: readonly Declaration[];
   /** Where to look for a finding's cause. */
   readonly locate: (finding: Finding) => Location;
 }
@@ -27,14 +32,26 @@ export function projectOf({ agents }: { agents?: string }): Project {
   return locateProject({ ...process.env, ...(agents !== undefined && { AGENTS_DIR: agents }) });
 }
 
-const shown = (path: string): string => relative('.', path).replaceAll(sep, '/');
+export const shown = (path: string): string => relative('.', path).replaceAll(sep, '/');
+
+export function warn(warnings: readonly string[]): void {
+  for (const warning of warnings) notify(`warning: ${sanitize(warning)}`);
+}
+
+/** The manifest in a file or, for `-`, on stdin. */
+export function manifestIn(file: string): Source['manifest'] {
+  return file === '-' ? parseManifest(readFileSync(0, 'utf8'), 'stdin') : readManifest(file);
+}
 
 function fromAgents({ agentsDir }: Project, model: string | undefined): Source {
-  const team = new Map(readTeam(agentsDir).map((declaration) => [declaration.name, declaration]));
+  const team = readTeam(agentsDir);
+  const byName = new Map(team.map((declaration) => [declaration.name, declaration]));
+  warn(team.flatMap(({ warnings }) => warnings));
   return {
-    manifest: sealManifest([...team.values()].map((declaration) => manifestAgent(declaration, model))),
+    team,
+    manifest: sealManifest(team.map((declaration) => manifestAgent(declaration, model))),
     locate(finding) {
-      const declaration = team.get(finding.agent ?? '');
+      const declaration = byName.get(finding.agent ?? '');
       if (!declaration) return { file: shown(agentsDir), line: 1 };
       return { file: shown(`${dirname(agentsDir)}/${declaration.file}`), line: lineOf(finding, declaration) };
     },
@@ -45,12 +62,13 @@ async function fromProxy(file: string): Promise<Source> {
   const { lineInConfig, loadConfig, manifestOfConfig } = await import('../../integrations/proxy/index.ts');
   const config = loadConfig(file);
   return {
+    team: [],
     manifest: manifestOfConfig(config),
     locate: (finding) => ({ file: shown(file), line: lineInConfig(config, finding) }),
   };
 }
 
-/** The module is someone's program: it may print, exit or leave timers behind, and none of that may spoil our result. */
+/** The module is someone's program: it may print, throw, exit or leave timers behind, and none of that may spoil our result. */
 async function fromEntrypoint(path: string): Promise<Source['manifest']> {
   const endedEarly = (): void => {
     notify(
@@ -58,11 +76,20 @@ async function fromEntrypoint(path: string): Promise<Source['manifest']> {
     );
     process.exitCode = CANNOT_LOAD;
   };
+  // Left to Node, this would exit with 1, which says that something is wider.
+  process.once('uncaughtException', (error) => {
+    process.off('exit', endedEarly);
+    notify(sanitize(`error: ${path} threw an error that nothing caught: ${messageOf(error)}`));
+    process.exit(CANNOT_LOAD);
+  });
   const write = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
   process.once('exit', endedEarly);
   try {
-    return await manifestOfEntrypoint(path);
+    const manifest = await manifestOfEntrypoint(path);
+    // A promise that it left rejected is reported by now, and so before any result.
+    await new Promise((resolve) => setImmediate(resolve));
+    return manifest;
   } finally {
     process.off('exit', endedEarly);
     process.stdout.write = write;
@@ -82,7 +109,8 @@ export function sourceOf(flags: Flags<typeof SOURCE_FLAGS> & { current?: string 
   if (flags.model !== undefined) throw new UsageError('--model goes only with a folder of agents');
   if (flags.proxy !== undefined) return () => fromProxy(file);
   return async () => ({
-    manifest: flags.entrypoint === undefined ? readManifest(file) : await fromEntrypoint(file),
+    team: [],
+    manifest: flags.entrypoint === undefined ? manifestIn(file) : await fromEntrypoint(file),
     locate: () => ({ file: shown(file), line: 1 }),
   });
 }

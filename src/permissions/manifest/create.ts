@@ -1,5 +1,6 @@
 import {
   AgentrtError,
+  closest,
   isList,
   isObject,
   LIMIT_NAMES,
@@ -13,7 +14,14 @@ import { normalizePattern, type Condition } from '../auto.ts';
 import { normalizeGlob } from '../glob-syntax.ts';
 import { normalizeHost, normalizePrefix } from '../patterns.ts';
 import { viewOf } from './view.ts';
-import { manifestTool, sealManifest, type ApprovalMode, type Manifest, type ManifestAgent } from './format.ts';
+import {
+  APPROVAL_MODES,
+  manifestTool,
+  sealManifest,
+  type ApprovalMode,
+  type Manifest,
+  type ManifestAgent,
+} from './format.ts';
 
 /** An agent that a program builds from the library. The options of `createDriver` and `createGate` fit. */
 export interface ManifestSubject {
@@ -50,8 +58,34 @@ function normalized(permissions: ToolPermissions): ToolPermissions {
 }
 
 function conditionOf(when: Readonly<Record<string, string | readonly string[]>> = {}): Condition {
-  const patterns = (name: string): string[] => [when[name] ?? []].flat().map((typed) => normalizePattern(name, typed));
+  const patterns = (name: string): string[] =>
+    [when[name] ?? []].flat().map((typed: unknown) => normalizePattern(name, String(typed)));
   return Object.fromEntries(Object.keys(when).map((name) => [name, patterns(name)]));
+}
+
+/** A module's author has no types to help them, and a slip must not drop a restriction from the manifest. */
+function check({ name, tools, limits = {}, approval = {}, auto = [], ...rest }: ManifestSubject): void {
+  if (typeof name !== 'string' || name === '') throw new Error('it needs a name');
+  if (!isList(tools) || !tools.every((tool) => isObject(tool) && isObject(tool.definition))) {
+    throw new Error('tools must be a list of what defineTool returns');
+  }
+  if (!isList(auto) || !auto.every(isObject)) throw new Error('auto must be a list of { tool, when }');
+  for (const key of Object.keys(rest)) {
+    const guess = closest(key, ['limits', 'approval']);
+    if (guess) throw new Error(`${key} is unknown; did you mean ${guess}?`);
+  }
+  for (const [key, value] of Object.entries(limits)) {
+    if (!LIMIT_NAMES.some((known) => known === key))
+      throw new Error(`limits.${key} is unknown; use ${LIMIT_NAMES.join(', ')}`);
+    if (value !== undefined && !Number.isFinite(value)) throw new Error(`limits.${key} must be a finite number`);
+  }
+  if (!isObject(approval) || !Object.values(approval).every((mode) => APPROVAL_MODES.includes(mode))) {
+    throw new Error("approval must give each tool's name 'denied', 'required' or 'none'");
+  }
+  for (const [key, names] of Object.entries({ approval: Object.keys(approval), auto: auto.map(({ tool }) => tool) })) {
+    const unknown = names.filter((named) => !tools.some(({ definition }) => definition.name === named));
+    if (unknown.length > 0) throw new Error(`${key} names ${String(unknown[0])}, which is not one of its tools`);
+  }
 }
 
 function agentOf({
@@ -63,16 +97,9 @@ function agentOf({
   approval = {},
   auto = [],
 }: ManifestSubject): ManifestAgent {
-  if (!isList(tools) || !tools.every((tool) => isObject(tool) && isObject(tool.definition))) {
-    throw new Error('tools must be a list of what defineTool returns');
-  }
-  const unknownLimit = Object.keys(limits).find((key) => !LIMIT_NAMES.some((known) => known === key));
-  if (unknownLimit) throw new Error(`limits.${unknownLimit} is unknown; use ${LIMIT_NAMES.join(', ')}`);
-  const unknownTool = Object.keys(approval).find((key) => !tools.some(({ definition }) => definition.name === key));
-  if (unknownTool) throw new Error(`approval names ${unknownTool}, which is not one of its tools`);
   return {
     name,
-    ...(typeof model === 'object' ? { model: model.name, price: model.price } : { model: model ?? null }),
+    ...(model && typeof model === 'object' ? { model: model.name, price: model.price } : { model: model ?? null }),
     limits,
     delegation: [ask].flat(),
     tools: tools.map(({ definition }) => {
@@ -89,7 +116,7 @@ function agentOf({
 export function createManifest(subjects: readonly ManifestSubject[]): Manifest {
   const agents = subjects.map((subject) => {
     try {
-      if (typeof subject.name !== 'string' || subject.name === '') throw new Error('it needs a name');
+      check(subject);
       return agentOf(subject);
     } catch (error) {
       throw new AgentrtError('invalid_manifest', `agent ${JSON.stringify(subject.name)}: ${messageOf(error)}`, {

@@ -8,6 +8,7 @@ import { checkManifest, type ForeignManifest } from './parse.ts';
 /** The agents in a value: one agent, a list of them, or an object of them by name. */
 function subjectsIn(value: unknown, name: string): unknown[] {
   if (isList(value)) return [...value];
+  if (value instanceof Map) return subjectsIn(Object.fromEntries(value), name);
   if (!isObject(value)) return [];
   if (isList(value['tools'])) return [{ name, ...value }];
   return Object.entries(value).map(([key, agent]) => (isObject(agent) ? { name: key, ...agent } : agent));
@@ -17,12 +18,17 @@ async function exportedBy(path: string): Promise<unknown> {
   const module = (await import(pathToFileURL(resolve(path)).href)) as Record<string, unknown>;
   // What a CommonJS module exports arrives as its default.
   const exports = isObject(module['default']) ? { ...module['default'], ...module } : module;
-  const { permissionManifest, agents, tools } = exports;
+  const { permissionManifest, agents } = exports;
   if (typeof permissionManifest === 'function') return (permissionManifest as () => unknown)();
   if (agents !== undefined) return agents;
-  if (isList(tools)) return exports;
   if (isList(module['default'])) return module['default'];
-  return Object.fromEntries(Object.entries(exports).filter(([, value]) => isObject(value) && isList(value['tools'])));
+  // Every export that looks like an agent counts, once, since one that was left out would never be reviewed.
+  const found = new Map<object, string>();
+  for (const [name, value] of Object.entries(exports)) {
+    if (isObject(value) && 'tools' in value && (found.get(value) ?? 'default') === 'default') found.set(value, name);
+  }
+  if (found.size === 0 && 'tools' in exports) return exports;
+  return [...found].map(([agent, name]) => ({ name, ...agent }));
 }
 
 /** Imports a module, and so runs it, for the manifest of what it exports. Throws `invalid_entrypoint`. */
@@ -37,8 +43,9 @@ export async function manifestOfEntrypoint(path: string): Promise<Manifest | For
   if (isObject(exported) && 'manifestSha256' in exported) return checkManifest(exported, `what ${path} exports`);
   const subjects = subjectsIn(exported, 'default');
   if (subjects.length === 0 || !subjects.every(isObject)) {
+    const problem = subjects.length === 0 ? 'no agents' : 'something else among its agents';
     const wanted = 'export `agents`, a list of { name, tools }, or a function permissionManifest()';
-    throw new AgentrtError('invalid_entrypoint', `${path} exports no agents; ${wanted}`);
+    throw new AgentrtError('invalid_entrypoint', `${path} exports ${problem}; ${wanted}`);
   }
   return createManifest(subjects as unknown as ManifestSubject[]);
 }

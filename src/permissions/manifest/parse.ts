@@ -13,6 +13,11 @@ export interface ForeignManifest {
 
 const MAX_MANIFEST_LENGTH = 64 * 2 ** 20;
 
+const READ_PROBLEMS: Record<string, string> = {
+  ENOENT: 'there is no such file; agentrt manifest generate --out writes one',
+  EISDIR: 'it is a folder; name a manifest file',
+};
+
 const invalid = (source: string, problem: string): AgentrtError =>
   new AgentrtError('invalid_manifest', `${source} is not a valid manifest: ${problem}`);
 
@@ -31,6 +36,9 @@ export function checkManifest(value: unknown, source: string): Manifest | Foreig
 export function parseManifest(text: string, source = 'the text'): Manifest | ForeignManifest {
   if (text.length > MAX_MANIFEST_LENGTH) throw invalid(source, 'it is over 64 MiB');
   if (text.includes('\0')) throw invalid(source, 'it is not UTF-8 text; save it as UTF-8');
+  if (text.trim() === '') throw invalid(source, 'it is empty; generate it again');
+  if (/^<{7} /m.test(text))
+    throw invalid(source, 'it holds a merge conflict; merge the sources, then generate it again');
   let value: unknown;
   try {
     // Trimming also drops a byte order mark.
@@ -47,10 +55,7 @@ export function readManifest(path: string): Manifest | ForeignManifest {
   try {
     text = readFileSync(path, 'utf8');
   } catch (error) {
-    const problem =
-      codeOf(error) === 'ENOENT'
-        ? 'there is no such file; agentrt manifest generate --out writes one'
-        : messageOf(error);
+    const problem = READ_PROBLEMS[codeOf(error) ?? ''] ?? messageOf(error);
     throw new AgentrtError('unreadable_manifest', `cannot read ${path}: ${problem}`, { cause: error });
   }
   return parseManifest(text, path);
