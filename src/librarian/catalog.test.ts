@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
@@ -219,10 +219,27 @@ describe('the scan', () => {
     [{ include: ['docs/*.md'] }, 'docs/d.md docs/old/c.md'],
     [{ include: ['[!b].*'], exclude: ['?.json, ./docs/old/'] }, 'a.md docs/d.md'],
     [{ exclude: ['d*s/*l*/*'] }, 'a.md b.json docs/d.md'],
+    [{ exclude: ['**/docs/**'] }, 'a.md b.json'],
+    [{ include: ['**/*.md'], exclude: ['docs/**/d.md', '**/ld/*'] }, 'a.md docs/old/c.md'],
     [{ mayRead: (path) => !path.startsWith('docs/') }, 'a.md b.json'],
   ])('%o', async (options, expected) => {
     const { files } = await catalogOf(Object.fromEntries(TREE.map((path) => [path, '{}'])), options);
     expect(Object.keys(files).join(' ')).toBe(expected);
+  });
+
+  test.each(['include', 'exclude'])('braces in --%s are refused, as they would match nothing', async (option) => {
+    await expect(catalogOf({}, { [option]: ['*.{md,json}'] })).rejects.toMatchObject({ code: 'invalid_pattern' });
+  });
+
+  test.runIf(process.platform === 'linux')('a name that is not UTF-8 is given as the cause', async () => {
+    const source = scratch();
+    writeFileSync(Buffer.from(`${source}/caf\xe9.md`, 'latin1'), '');
+    expect((await catalogOf({}, {}, source)).diagnostics.files[0].error).toContain('its name is not UTF-8');
+  });
+
+  test('no-break spaces do not hide a heading', async () => {
+    const entry = await entryOf('a.md', '##\u00a0When\u00a0to\u00a0use\n- Often');
+    expect(entry.activation_triggers).toEqual(['Often']);
   });
 });
 

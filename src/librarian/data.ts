@@ -116,7 +116,7 @@ function recover(text: string, cause: GrammarError): Record<string, unknown> {
     const closer = CLOSERS[value.charAt(0)];
     // With a bracket or quote left open, there is no telling where the value was meant to end.
     if (closer !== undefined && !value.includes(closer, 1)) throw cause;
-    return [[key, value]];
+    return [[key, value.trimEnd()]];
   });
   return Object.fromEntries(pairs);
 }

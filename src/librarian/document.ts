@@ -31,7 +31,7 @@ export function formatOf(path: string): SourceFormat | undefined {
 
 /** Makes `Side-Effects`, `side effects` and `side_effects` one name. */
 export function fieldName(key: string): string {
-  return key.trim().toLowerCase().replace(/[- ]/g, '_');
+  return key.trim().toLowerCase().replace(/[-\s]/g, '_');
 }
 
 function keysOf(value: unknown, flaw: string): Pick<Document, 'keys' | 'flaws'> {
@@ -39,7 +39,7 @@ function keysOf(value: unknown, flaw: string): Pick<Document, 'keys' | 'flaws'> 
   return { keys: new Map(Object.entries(value).map(([key, child]) => [fieldName(key), child])), flaws: [] };
 }
 
-const HEADING_OR_FENCE = /\n(?: {0,3}(#{1,6})[ \t]|([ \t]*)(`{3,}|~{3,}))([^\n]*)/g;
+const HEADING_OR_FENCE = /\n(?: {0,3}(#{1,6})[ \t\u00a0]|([ \t]*)(`{3,}|~{3,}))([^\n]*)/g;
 
 /** `body` starts with a line break. */
 function outline(body: string): Pick<Document, 'title' | 'sections'> {
@@ -52,7 +52,7 @@ function outline(body: string): Pick<Document, 'title' | 'sections'> {
     } else if (mark) {
       if (mark.startsWith('~') || !rest.includes('`')) fence = { mark, indent: indent.length };
     } else {
-      const name = rest.trim().replace(/ #+$/, '').trimEnd();
+      const name = rest.replaceAll('\u00a0', ' ').trim().replace(/ #+$/, '').trimEnd();
       if (hashes === '#') title ||= name;
       else if (name) headings.push({ name: name.toLowerCase(), start: index, end: index + line.length });
     }

@@ -26,12 +26,23 @@ export interface Found {
 }
 
 function wildcard(pattern: string): RegExp {
-  const pieces = pattern.split(/\*+/).map((piece) =>
-    piece.replace(/\[(!?)([^\]]+)\]|[^\w/]/gu, (token, not?: string, set?: string) => {
-      if (set !== undefined) return `[${not ? '^' : ''}${set.replace(/[\\^[]/g, '\\$&')}]`;
-      return token === '?' ? '.' : token.replace(/[\\^$.+()[\]{}|]/, '\\$&');
-    }),
-  );
+  if (/\{[^}]*(,|$)/.test(pattern)) {
+    throw new AgentrtError(
+      'invalid_pattern',
+      'a pattern cannot hold {a,b}; give each alternative as a pattern of its own',
+    );
+  }
+  // `**/` is any folders or none: a star that ends where a name begins. NUL, which no path holds, marks that place.
+  const pieces = pattern
+    .replace(/(?<=^|\/)\*\*\//g, '*\0')
+    .split(/\*+/)
+    .map((piece) =>
+      piece.replace(/\[(!?)([^\]]+)\]|[^\w/]/gu, (token, not?: string, set?: string) => {
+        if (set !== undefined) return `[${not ? '^' : ''}${set.replace(/[\\^[]/g, '\\$&')}]`;
+        if (token === '\0') return '(?<=^|/)';
+        return token === '?' ? '.' : token.replace(/[\\^$.+()[\]{}|]/, '\\$&');
+      }),
+    );
   // A piece between two stars takes its first match for good (a lookahead never backtracks), so stars cannot multiply the work.
   const source = pieces.map((piece, at) => {
     if (at === 0) return piece;
@@ -99,6 +110,7 @@ export function readText(file: string, maxBytes: number): { text: string; modifi
     const code = codeOf(error);
     if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw new SourceError('not UTF-8 text; save it as UTF-8');
     if (code === 'ELOOP') throw new SourceError('a link, and links are not followed');
+    if (code === 'ENOENT' && file.includes('\ufffd')) throw new SourceError('its name is not UTF-8; rename it');
     throw new SourceError(code === 'ENOENT' ? 'missing' : `unreadable (${code})`);
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
