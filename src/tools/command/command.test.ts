@@ -232,6 +232,14 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
     expect((await node(attempt(`${web.port}, '127.0.0.1'`) + attempt(`'service.sock'`))).stdout).toBe('no\nno\n');
   });
 
+  test('a missing program is named in words, also behind the proxy', async () => {
+    const { call } = agent({ network: ['127.0.0.1:1'] });
+    expect(await call('run_command', { argv: ['missing'] })).toMatchObject({
+      exit_code: 127,
+      stderr: 'missing: no such program in the sandbox\n',
+    });
+  });
+
   test('each command reaches its own declared hosts, through a proxy, and no others', async () => {
     const servers = await Promise.all(['one', 'two'].map((text) => webServer((_, response) => response.end(text))));
     const code = `(async () => {

@@ -19,7 +19,7 @@ relay.listen(0, '127.0.0.1', () => {
   const url = 'http://127.0.0.1:' + relay.address().port;
   const env = { ...process.env, HTTP_PROXY: url, HTTPS_PROXY: url, http_proxy: url, https_proxy: url, NODE_USE_ENV_PROXY: '1' };
   require('node:child_process').spawn(program, args, { env, stdio: 'inherit' })
-    .on('error', (error) => { console.error(error.message); process.exit(127); })
+    .on('error', (error) => { console.error(program + (error.code === 'ENOENT' ? ': no such program in the sandbox' : ': cannot be run (' + error.code + ')')); process.exit(127); })
     .on('exit', (code, signal) => process.exit(code ?? 128 + require('node:os').constants.signals[signal]));
 });`;
 

@@ -27,6 +27,16 @@ const DOCS = `${TOOLS}\npermissions: { read: ["docs/**"], write: ["docs/**"] }`;
 const read = (root: string, path: string) => readFileSync(join(root, path), 'utf8');
 
 describe('paths', () => {
+  test('a path that leads through a file is denied in words', async () => {
+    const { judge } = agentWith(DOCS, { 'docs/a.md': 'a', 'secret/key': 'k' });
+    const write = (path: string) => judge('write_file', { path, content: '' });
+    expect(await write('docs/a.md/x/y')).toMatchObject({
+      outcome: 'deny',
+      reason: expect.stringContaining('is a file'),
+    });
+    expect((await write('secret/key/x')).reason).toContain('outside permissions.write');
+  });
+
   test('G1: relative, absolute, .. and linked spellings of a path get one verdict', async () => {
     const { root, judge } = agentWith(DOCS, { 'docs/a.md': 'a', 'secret/key': 'k', 'secret/deep/x': 'x' });
     symlinkSync('../secret', join(root, 'docs/out'));
@@ -77,7 +87,7 @@ describe('paths', () => {
       '.': /project root/,
       pipe: /not a regular/,
       'a\0b': /NUL/,
-      'docs/a.md/x': /ENOTDIR|does not exist/,
+      'docs/a.md/x': /a part of it is a file/,
       ['x'.repeat(300)]: /ENAMETOOLONG/,
     };
     for (const [path, reason] of Object.entries(cases)) {

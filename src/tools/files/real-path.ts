@@ -10,7 +10,8 @@ export function from(folder: string, path: string): string {
   return isAbsolute(path) ? path : `${folder}${sep}${path}`;
 }
 
-function entryAt(path: string): Stats | undefined {
+/** What is at `path`, without following a link there. */
+export function entryAt(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {

@@ -1,10 +1,10 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readFileSync, type Stats } from 'node:fs';
-import { relative, sep } from 'node:path';
+import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from 'node:fs';
+import { dirname, relative, sep } from 'node:path';
 import { clip } from '../../core/index.ts';
 import { Denial, type Rules } from '../../permissions/index.ts';
 import type { Scope } from '../builtin.ts';
 import { protectionOf, type Access, type Protection } from './protected.ts';
-import { from, isWithin, realPath } from './real-path.ts';
+import { entryAt, from, isWithin, realPath } from './real-path.ts';
 
 /** The project's files as one agent may see them, for the length of one call. */
 export interface Workspace {
@@ -49,15 +49,21 @@ export function locate(workspace: Workspace, spelled: string, access: Access): L
   };
   if (path === '') throw new Denial('that is the project root, not a file; list_files shows what it holds');
   refuse(protection.closed(absolute, access));
-  const stats = lstatSync(absolute, { throwIfNoEntry: false });
+  const stats = entryAt(absolute);
   if (stats?.isDirectory() && rules.readable.reaches(path)) {
     throw new Denial(`${path} is a folder, not a file; list_files shows what it holds`);
   }
   const rule = rules[access](path);
+  const holder = stats ? undefined : nearestAbove(absolute);
+  if (holder?.isDirectory() === false)
+    throw new Denial(`${path} cannot exist, as a part of it is a file and not a folder`);
   if (stats && !stats.isFile()) throw new Denial(`${path} is not a regular file`);
   refuse(stats && protection.linkedTo(stats));
   return { path, absolute, rule, stats };
 }
+
+const nearestAbove = (path: string): Stats | undefined =>
+  dirname(path) === path ? undefined : (entryAt(dirname(path)) ?? nearestAbove(dirname(path)));
 
 /** `locate`, for a file that must exist. */
 export function locateExisting(workspace: Workspace, spelled: string, access: Access): Located & { stats: Stats } {
