@@ -83,6 +83,7 @@ test.skipIf(!hasNats || !postgresUrl)(
       thawed: undefined,
     }));
     async function startRunner(site) {
+      ended.signal.throwIfAborted();
       site.running = await site.runner(['a', 'b'], ['--lease', `${LEASE_MS}ms`]);
       outputs.push(site.running.output);
     }
@@ -113,16 +114,24 @@ test.skipIf(!hasNats || !postgresUrl)(
     }
     const hear = (runId: string, id: string) => decisions.has(id) || decisions.set(id, decide(runId, id));
 
+    /** Runs `ask`, and again if it began while NATS was down. */
+    async function askCommand(...args: string[]) {
+      ended.signal.throwIfAborted();
+      const { child, output, done } = laptop.start('ask', args);
+      outputs.push(output);
+      child.stderr.on('data', () => {
+        for (const [, runId, id] of output.stderr.matchAll(/ approve (\w+) -approval (\w+)\n/g)) hear(runId, id);
+      });
+      const { code, stdout, stderr } = await done;
+      if (code === 4 && stderr.startsWith('error: cannot connect')) return askCommand(...args);
+      expect(code, stderr).toBe(0);
+      return JSON.parse(stdout);
+    }
+
     async function askOnce({ body, byCommand }) {
       if (byCommand) {
-        const id = (await laptop.ask('a', body, '--async')).stdout.trim();
-        const { child, output, done } = laptop.start('ask', ['wait', 'a', id, '--json', '--timeout', '0']);
-        outputs.push(output);
-        child.stderr.on('data', () => {
-          for (const [, runId, id] of output.stderr.matchAll(/ approve (\w+) -approval (\w+)\n/g)) hear(runId, id);
-        });
-        expect((await done).code, output.stderr).toBe(0);
-        return JSON.parse(output.stdout);
+        const { id } = await askCommand('a', body, '--async', '--json');
+        return askCommand('wait', 'a', id, '--json', '--timeout', '0');
       }
       const question = newQuestion({ from: 'human', to: 'a', body });
       await transport.send(question);
@@ -157,7 +166,7 @@ test.skipIf(!hasNats || !postgresUrl)(
       await blow(site);
     }
     const restart = (server) =>
-      strike(async () => void (await server.crash(), await sleep(OUTAGE_MS), await server.start()));
+      strike(async () => void (await server.crash(), await sleep(OUTAGE_MS, undefined, ended), await server.start()));
     const faults = {
       kill: () =>
         strike(async (site) => {
