@@ -7,8 +7,8 @@ import { withoutPassword } from '../location.ts';
 import { connect, isConnectionLoss, translate } from './connection.ts';
 import { CHANNEL, migrate, pendingMigration } from './schema.ts';
 
-/** Notifications do the waking; this only catches those lost with a connection. */
-const POLL_MS = 1000;
+/** Notifications do the waking. This catches those lost with a connection, and the steps of a run being followed. */
+const POLL_MS = 500;
 
 // A standby that takes over keeps all three numbers, and a restored dump does not.
 const IDENTITY = `
@@ -127,15 +127,19 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
 
     async commit(writes) {
       const batch = ++batches;
+      // Nobody waits on a run's ordinary progress, and a notification wakes every process that shares the database.
+      const wakes = writes.some(({ events }) => events.some(({ type }) => !/^(step|model)\./.test(type)));
       const { rows } = await patiently(async (current) =>
-        current.client.query<{ heads: (string | null)[] }>({
+        current.client.query<[string]>({
           name: 'commit',
-          text: 'SELECT agentrt_commit($1, $2, $3) AS heads',
-          values: [sender, batch, await itemsOf(current, writes)],
+          text: 'SELECT agentrt_commit($1, $2, $3, $4)',
+          values: [sender, batch, wakes, await itemsOf(current, writes)],
+          rowMode: 'array',
         }),
       );
+      const heads = rows[0]?.[0].split(',');
       return writes.map(({ events }, index) => {
-        const [seq, hash] = rows[0]?.heads[index]?.split(':') ?? [];
+        const [seq, hash] = heads?.[index]?.split(':') ?? [];
         return hash === undefined ? undefined : chainOnto({ seq: Number(seq), hash }, events);
       });
     },

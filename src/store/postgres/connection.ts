@@ -59,7 +59,10 @@ export async function connect(url: string, access: Access, lockTimeoutMs: number
   client.on('error', () => {});
   try {
     await client.connect();
+    // Plans are kept for the life of the connection, so one made while a table was small must not scan it.
     await client.query(`
+      SET enable_seqscan = off;
+      SET jit = off;
       SET default_transaction_isolation = 'read committed';
       SET lock_timeout = ${Math.max(1, Math.ceil(lockTimeoutMs))};
       SET default_transaction_read_only = ${access === 'read'};

@@ -3,6 +3,7 @@ import type { Client } from 'pg';
 import { AgentrtError, codeOf } from '../../core/index.ts';
 import type { Access } from '../backend.ts';
 import { migrationFrom, notRunsDatabase, SCHEMA_VERSION } from '../migrations.ts';
+import { HEAD_SQL } from '../tables.ts';
 
 export const CHANNEL = 'agentrt';
 
@@ -11,38 +12,47 @@ export const LOCK = 'pg_advisory_xact_lock(1634169460)';
 
 const DIALECT = { rowKey: 'BIGINT', clustered: '' };
 
+const EVENT_FIELDS = [1, 2, 3, 4, 5].map((offset) => `items[i + ${offset}]`);
+const HASHED = ['head_hash', 'head_seq::TEXT', ...EVENT_FIELDS]
+  .map((text) => `octet_length(${text}) || ':' || ${text} || ','`)
+  .join(' || ');
+
 // A whole commit is one call, so it costs one round trip, and a client that freezes can never be holding the lock.
 // It runs the session's prepared statements by name, and hashes as `eventHash` does. The receipt lets a client that
 // lost the answer send the same batch again and read what came of it.
 const ROUTINES = `
 CREATE TABLE IF NOT EXISTS agentrt_schema (version INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS agentrt_receipts (
-  client TEXT COLLATE "C" PRIMARY KEY, batch BIGINT NOT NULL, heads TEXT[] NOT NULL, at TIMESTAMPTZ NOT NULL
+  client TEXT COLLATE "C" PRIMARY KEY, batch BIGINT NOT NULL, heads TEXT NOT NULL, at TIMESTAMPTZ NOT NULL
 );
 
 CREATE OR REPLACE FUNCTION now_ms() RETURNS BIGINT LANGUAGE sql VOLATILE
 AS $$ SELECT (date_part('epoch', clock_timestamp()) * 1000)::BIGINT $$;
 
-CREATE OR REPLACE FUNCTION agentrt_commit(sender TEXT, number BIGINT, items TEXT[]) RETURNS TEXT[] LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION agentrt_commit(sender TEXT, number BIGINT, wakes BOOLEAN, items TEXT[]) RETURNS TEXT
+LANGUAGE plpgsql AS $$
 DECLARE
-  result TEXT[] := '{}';
-  done BIGINT;
-  earlier TEXT[];
+  -- For each write, the head that its events follow, or nothing if its guard failed.
+  result TEXT := '';
+  earlier TEXT;
+  chained events[] := '{}';
   head_seq BIGINT;
   head_hash TEXT;
   passed INTEGER;
   i INTEGER := 1;
+  -- Assigning to this is quicker than PERFORM, which starts the executor.
+  nothing BOOLEAN;
 BEGIN
-  PERFORM ${LOCK};
-  SELECT batch, heads INTO done, earlier FROM agentrt_receipts WHERE client = sender;
-  IF done >= number THEN RETURN earlier; END IF;
-  SELECT seq, hash INTO head_seq, head_hash FROM events ORDER BY seq DESC LIMIT 1;
-  IF NOT FOUND THEN head_seq := 0; head_hash := ''; END IF;
+  nothing := ${LOCK} IS NULL;
+  SELECT COALESCE(last.seq, 0), COALESCE(last.hash, ''), (SELECT heads FROM agentrt_receipts WHERE client = sender AND batch >= number)
+  INTO head_seq, head_hash, earlier
+  FROM (SELECT) AS always LEFT JOIN (${HEAD_SQL}) AS last ON TRUE;
+  IF earlier IS NOT NULL THEN RETURN earlier; END IF;
 
   WHILE i <= cardinality(items) LOOP
     IF items[i] = 'guard' THEN
       EXECUTE items[i + 1] INTO passed;
-      result := result || CASE WHEN passed = 1 THEN head_seq || ':' || head_hash END;
+      result := result || CASE WHEN passed = 1 THEN head_seq || ':' || head_hash ELSE '' END || ',';
       i := i + 2;
     ELSIF items[i] = 'statement' THEN
       IF passed = 1 THEN EXECUTE items[i + 1]; END IF;
@@ -50,24 +60,20 @@ BEGIN
     ELSE
       IF passed = 1 THEN
         head_seq := head_seq + 1;
-        head_hash := encode(sha256(convert_to(
-          octet_length(head_hash) || ':' || head_hash || ',' || length(head_seq::TEXT) || ':' || head_seq || ',' ||
-          octet_length(items[i + 1]) || ':' || items[i + 1] || ',' || octet_length(items[i + 2]) || ':' || items[i + 2] || ',' ||
-          octet_length(items[i + 3]) || ':' || items[i + 3] || ',' || octet_length(items[i + 4]) || ':' || items[i + 4] || ',' ||
-          octet_length(items[i + 5]) || ':' || items[i + 5] || ',', 'UTF8')), 'hex');
-        INSERT INTO events (seq, run_id, step_id, at, type, payload_json, hash)
-        VALUES (head_seq, items[i + 1], items[i + 2], items[i + 3], items[i + 4], items[i + 5], head_hash);
+        head_hash := encode(sha256(convert_to(${HASHED}, 'UTF8')), 'hex');
+        chained := chained || (head_seq, ${EVENT_FIELDS.join(', ')}, head_hash)::events;
       END IF;
       i := i + 6;
     END IF;
   END LOOP;
+  INSERT INTO events SELECT * FROM unnest(chained);
 
   UPDATE agentrt_receipts SET batch = number, heads = result, at = now() WHERE client = sender;
   IF NOT FOUND THEN
     DELETE FROM agentrt_receipts WHERE at < now() - INTERVAL '7 days';
     INSERT INTO agentrt_receipts VALUES (sender, number, result, now());
   END IF;
-  PERFORM pg_notify('${CHANNEL}', sender);
+  IF wakes THEN nothing := pg_notify('${CHANNEL}', sender) IS NULL; END IF;
   RETURN result;
 END $$;
 
