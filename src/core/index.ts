@@ -64,4 +64,5 @@ export {
 } from './records.ts';
 export { secretsOf, type Secrets } from './secrets.ts';
 export * from './transitions/index.ts';
+export { readSimpleYaml, type YamlValue } from './simple-yaml.ts';
 export { CUT, unlessCut } from './signals.ts';

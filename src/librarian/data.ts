@@ -1,9 +1,8 @@
 // YAML, JSON and front matter, as plain values of bounded size. Every refusal is a `SourceError`.
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
-import { isObject, messageOf } from '../core/index.ts';
+import { isObject, messageOf, readSimpleYaml, type YamlValue } from '../core/index.ts';
 import { MAX_FILE_BYTES, SourceError } from './scan.ts';
-import { parseSimpleYaml } from './simple-yaml.ts';
 
 const MAX_DEPTH = 100;
 // Far less than a file may hold, because the parser takes seconds for each megabyte.
@@ -58,7 +57,7 @@ export function parseJson(text: string): unknown {
 const require = createRequire(import.meta.url);
 let yaml: typeof Yaml | undefined;
 
-export function parseYaml(text: string, firstLine = 1): unknown {
+function parseYaml(text: string, firstLine = 1): unknown {
   if (Buffer.byteLength(text) > MAX_YAML_KIB * 1024)
     throw new SourceError(`its YAML is over the limit of ${MAX_YAML_KIB} KiB`);
   yaml ??= require('yaml') as typeof Yaml;
@@ -85,6 +84,17 @@ export function parseYaml(text: string, firstLine = 1): unknown {
       error instanceof RangeError ? TOO_DEEP : 'its YAML aliases expand too far or cannot be merged',
     );
   }
+}
+
+/** As `YAML_OPTIONS` would have it. */
+function plain({ scalar, typed, items, entries }: YamlValue): unknown {
+  if (entries) return Object.fromEntries(entries.map(([key, value]) => [key, plain(value)]));
+  return items?.map(plain) ?? (scalar === null ? null : (typed ?? scalar));
+}
+
+function parseSimpleYaml(text: string): unknown {
+  const simple = readSimpleYaml(text);
+  return simple && plain(simple);
 }
 
 export function parseData(format: 'json' | 'yaml', text: string): unknown {

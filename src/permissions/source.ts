@@ -1,15 +1,8 @@
-import { AgentrtError, clip, closest, messageOf } from '../core/index.ts';
+import { AgentrtError, clip, closest, messageOf, readSimpleYaml, type YamlValue } from '../core/index.ts';
 import { yaml } from './yaml.ts';
 
-const { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = yaml;
-
 /** A value in a YAML or JSON file, which knows its line. Each reader throws an error that names that line. */
-export interface Field {
-  readonly line: number;
-  /** Text, a number, a boolean or null; undefined for a list or a map. */
-  readonly scalar: unknown;
-  /** A number or boolean as it was typed: `1.10`, and not `1.1`. */
-  readonly typed?: string | undefined;
+export interface Field extends Pick<YamlValue, 'line' | 'scalar' | 'typed'> {
   readonly isList: boolean;
   fail(problem: string): never;
   /** A map's entries. An empty value has none. */
@@ -19,19 +12,19 @@ export interface Field {
 }
 
 const MAX_VALUES = 100_000;
+const QUOTE_HINT = 'a value that begins with * must be in quotes, as in "**"';
 
-/** Reads YAML, and so JSON too. Errors have the given `code`, and begin with `file` and the line. */
-export function readSource(text: string, file: string, code: string): Field {
+type FailAt = (line: number, problem: string) => never;
+
+/** Any YAML. Lists and maps are read only when asked for, since aliases can make them endless. */
+function parseYaml(text: string, failAt: FailAt): YamlValue {
+  const { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = yaml();
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
-  const failAt = (line: number, problem: string): never => {
-    throw new AgentrtError(code, `${file} line ${line}: ${problem}`);
-  };
-  const quoteHint = 'a value that begins with * must be in quotes, as in "**"';
   const [error] = document.errors;
   if (error) {
     const { line } = lineCounter.linePos(error.pos[0]);
-    if (/alias/i.test(error.message)) failAt(line, quoteHint);
+    if (/alias/i.test(error.message)) failAt(line, QUOTE_HINT);
     if (error.code === 'DUPLICATE_KEY') failAt(line, 'this key is given twice; keep one');
     if (error.code === 'BLOCK_AS_IMPLICIT_KEY' && /: .*: /.test(text.split('\n')[line - 1] ?? '')) {
       failAt(line, 'a value that holds ": " must be in quotes');
@@ -40,30 +33,58 @@ export function readSource(text: string, file: string, code: string): Field {
   }
 
   let values = 0;
-  const fieldOf = (given: unknown, label: string, place: unknown = given): Field => {
+  const valueOf = (given: unknown, place: unknown = given): YamlValue => {
     const { line } = lineCounter.linePos((isNode(place) && place.range?.[0]) || 0);
     if (++values > MAX_VALUES) failAt(line, `there are over ${MAX_VALUES} values; use fewer aliases`);
-    const node = isAlias(given) ? (given.resolve(document) ?? failAt(line, quoteHint)) : given;
-    const scalar = isScalar(node) ? node.value : isNode(node) ? undefined : null;
+    const node = isAlias(given) ? (given.resolve(document) ?? failAt(line, QUOTE_HINT)) : given;
+    if (isScalar(node)) return { line, scalar: node.value, typed: node.source };
+    if (isSeq(node)) {
+      return {
+        line,
+        get items() {
+          return node.items.map((item) => valueOf(item));
+        },
+      };
+    }
+    if (!isMap(node)) return { line, scalar: null };
+    const nameOf = (key: unknown): string =>
+      isScalar(key) ? String(key.value) : failAt(line, 'a key must be text; put globs in quotes');
+    return {
+      line,
+      get entries() {
+        return node.items.map(({ key, value }) => [nameOf(key), valueOf(value, key)] as const);
+      },
+    };
+  };
+  return valueOf(document.contents);
+}
+
+/** Reads YAML, and so JSON too. Errors have the given `code`, and begin with `file` and the line. */
+export function readSource(text: string, file: string, code: string): Field {
+  const failAt: FailAt = (line, problem) => {
+    throw new AgentrtError(code, `${file} line ${line}: ${problem}`);
+  };
+  const fieldOf = (value: YamlValue, label: string): Field => {
+    const { line, scalar, typed } = value;
     const field: Field = {
       line,
       scalar,
-      typed: isScalar(node) ? node.source : undefined,
-      isList: isSeq(node),
+      typed,
+      isList: 'items' in value,
       fail: (problem) => failAt(line, label ? `${label}: ${problem}` : problem),
       entries() {
         if (scalar === null) return [];
-        if (!isMap(node)) return field.fail('expected lines of the form "key: value"');
-        return node.items.map(({ key, value }) => {
-          const name = isScalar(key) ? String(key.value) : field.fail('a key must be text; put globs in quotes');
-          return [name, fieldOf(value, label ? `${label}.${clip(name, 40)}` : clip(name, 40), key)];
-        });
+        const entries = value.entries ?? field.fail('expected lines of the form "key: value"');
+        return entries.map(([key, child]) => [
+          key,
+          fieldOf(child, label ? `${label}.${clip(key, 40)}` : clip(key, 40)),
+        ]);
       },
-      items: () => (isSeq(node) ? node.items.map((item) => fieldOf(item, label)) : scalar === null ? [] : [field]),
+      items: () => value.items?.map((item) => fieldOf(item, label)) ?? (scalar === null ? [] : [field]),
     };
     return field;
   };
-  return fieldOf(document.contents, '');
+  return fieldOf(text === '' ? { line: 1, scalar: null } : (readSimpleYaml(text) ?? parseYaml(text, failAt)), '');
 }
 
 export function didYouMean(word: string, known: readonly string[]): string {

@@ -162,5 +162,5 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
 /** The bytes of a manifest's file. */
 export function renderManifest(manifest: object, format: 'json' | 'yaml' = 'json'): string {
   if (format === 'json') return `${JSON.stringify(manifest, null, 2)}\n`;
-  return yaml.stringify(manifest, { aliasDuplicateObjects: false, lineWidth: 0 });
+  return yaml().stringify(manifest, { aliasDuplicateObjects: false, lineWidth: 0 });
 }

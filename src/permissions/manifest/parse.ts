@@ -42,7 +42,7 @@ export function parseManifest(text: string, source = 'the text'): Manifest | For
   let value: unknown;
   try {
     // Trimming also drops a byte order mark.
-    value = /^\s*\{/.test(text) ? JSON.parse(text.trim()) : toJson(yaml.parse(text, { logLevel: 'error' }), 'it');
+    value = /^\s*\{/.test(text) ? JSON.parse(text.trim()) : toJson(yaml().parse(text, { logLevel: 'error' }), 'it');
   } catch (error) {
     throw invalid(source, messageOf(error).replace(/:?\n.*/s, ''));
   }
