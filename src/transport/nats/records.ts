@@ -79,5 +79,5 @@ export function listen(link: Link, subject: string, onRing: (message: Msg) => vo
 
 /** Waits for the server to have heard all that was said, but not for one that is away. */
 export async function flush(link: Link): Promise<void> {
-  await link.call(({ nats }) => unlessAborted(nats.flush(), AbortSignal.timeout(FLUSH_MS)));
+  await link.call(({ nats }) => unlessAborted(nats.flush(), AbortSignal.timeout(FLUSH_MS)).catch(() => {}));
 }

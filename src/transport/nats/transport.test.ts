@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { jetstreamManager } from '@nats-io/jetstream';
 import * as client from '@nats-io/transport-node';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -100,6 +101,24 @@ describe.skipIf(!hasNats)('with a server', () => {
     const logged = [];
     for await (const message of asker.messages()) logged.push(message);
     expect(logged).toEqual([question, first]);
+  });
+
+  test('an agent can go offline while the server is away', async () => {
+    const { server, one } = await setUp();
+    const [inbox, delivery] = [await one.goOnline('a'), await one.claim('a', 'v1.2@x:y')];
+    await server.crash();
+    await expect(Promise.all([delivery.release(), inbox.close()])).resolves.toHaveLength(2);
+  });
+
+  test("a stream that is missing is made, and one with an operator's limits is left as it is", async () => {
+    const { server, one, question, id } = await setUp();
+    const raw = await client.connect({ servers: server.host });
+    onTestFinished(() => raw.close());
+    const { streams } = await jetstreamManager(raw);
+    await streams.update('AGENTRT_V1_LOG', { max_age: 3600e9 });
+    await streams.delete('AGENTRT_V1_CLAIMS');
+    expect((await one.claim('a', id)).question).toEqual(question);
+    expect((await streams.info('AGENTRT_V1_LOG')).config.max_age).toBe(3600e9);
   });
 
   test('a message that is no question is answered as malformed', async () => {
