@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
 import { parseDeclaration, type Declaration } from '../permissions/index.ts';
@@ -37,4 +37,22 @@ export function folderWarnings({ permissions, file, lines }: Declaration, root: 
           `${file} line ${lines.get(`permissions.${access} ${glob}`)}: "${glob}" is a folder; write "${glob}/**" for its files`,
       ),
   );
+}
+
+/** A sentence for each folder that is no agent only because its AGENT.md is spelled a little otherwise. */
+export function misnamedWarnings(agentsDir: string): string[] {
+  const filesIn = (folder: string): string[] => {
+    try {
+      return readdirSync(folder);
+    } catch {
+      return [];
+    }
+  };
+  return filesIn(agentsDir)
+    .filter((name) => !name.startsWith('.') && !existsSync(join(agentsDir, name, 'AGENT.md')))
+    .flatMap((name) =>
+      filesIn(join(agentsDir, name))
+        .filter((file) => /^agents?\.md(\.txt)?$/i.test(file))
+        .map((file) => `${basename(resolve(agentsDir))}/${name}/${file} declares no agent; rename it to AGENT.md`),
+    );
 }

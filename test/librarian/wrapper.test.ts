@@ -102,6 +102,7 @@ describe('run', () => {
     [[...APPROVED, '--sensitivity', 'unclear'], 'blocked', 'none'],
     [[...APPROVED, '--sensitivity', 'public'], 'is one of', 'none'],
     [[...APPROVED, '--include', '$(id)'], 'shell syntax', 'none'],
+    [[...APPROVED, '--sensitivity', 'work-internal', '--sensitivity', 'private-local'], 'given twice', 'none'],
     [[...APPROVED, '--force'], 'unknown flag', 'none'],
     [[...APPROVED, 'more'], 'takes one folder', 'none'],
     [[...APPROVED, '--db', 'private'], 'private', 'none'],

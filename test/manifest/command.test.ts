@@ -1,3 +1,4 @@
+import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createManifest, manifestOfAgents, parseManifest, renderManifest } from '../../src/api/manifest.ts';
@@ -147,6 +148,25 @@ test.each([
   ['{\n<<<<<<< HEAD\n', 'merge conflict'],
 ])('a baseline of %j is refused with its cause', (text, cause) => {
   expect(() => parseManifest(text)).toThrow(cause);
+});
+
+test('an AGENT.md under a slightly other name is pointed out', async () => {
+  const { manifest, ask } = project(undefined, { 'agents/b/AGENTS.md': '', 'agents/notes/README.md': '' });
+  const warning = 'agents/b/AGENTS.md declares no agent; rename it to AGENT.md\n';
+  expect((await manifest('generate')).stderr).toBe(`warning: ${warning}`);
+  expect((await ask('doctor')).stdout).toContain(warning);
+});
+
+test('a manifest is not read past its limit', async () => {
+  const { manifest, root } = project(undefined, { 'huge.json': '' });
+  truncateSync(join(root, 'huge.json'), 2 ** 33);
+  expect(await manifest('inspect', 'huge.json')).toMatchObject({ code: 3, stderr: expect.stringContaining('64 MiB') });
+});
+
+test("the JVM's largest number survives the way from JSON to YAML and back", () => {
+  const agents = '[{ "name": "a", "budget": { "maxDurationMillis": 9223372036854775807 } }]';
+  const foreign = parseManifest(`{ "format": "agents-kt.permission-manifest", "agents": ${agents} }`);
+  expect(parseManifest(renderManifest(foreign, 'yaml'))).toEqual(foreign);
 });
 
 test('explain gives the verdict and its rule, and runs nothing', async () => {

@@ -111,7 +111,7 @@ await runProgram({
   async main(argv) {
     let request;
     try {
-      const { flags, words } = parseArguments(argv, FLAGS);
+      const { flags, words } = parseArguments(argv, FLAGS, { once: true });
       if (answeredAbout(flags, HELP)) return 0;
       request = { ...readRequest(words, flags), mode: words[0], flags };
     } catch (error) {

@@ -1,7 +1,7 @@
 import { readAgent, wideningsOf } from '../../agents/index.ts';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram } from '../../models/index.ts';
-import { commandWarnings, folderWarnings } from '../../tools/index.ts';
+import { commandWarnings, folderWarnings, misnamedWarnings } from '../../tools/index.ts';
 import { agentsIn } from '../../transport/index.ts';
 import { print } from '../shared/index.ts';
 import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
@@ -62,6 +62,8 @@ async function examine({ project, flags }: Session, name: string, team: readonly
 export async function doctor(session: Session, [only]: string[]): Promise<number> {
   if (only !== undefined) await requireAgent(session, only);
   const team = await session.transport.agents();
+  if (only === undefined)
+    for (const text of misnamedWarnings(session.project.agentsDir)) print(sanitize(`warning ${text}`));
   if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(session));
   const findings: (Finding & { name: string })[] = [];
   for (const name of only === undefined ? team : [only]) {

@@ -12,7 +12,7 @@ import {
   toJson,
   type Json,
 } from '../../core/index.ts';
-import { findingLine, renderManifest, sarifOf, verifyManifest } from '../../permissions/index.ts';
+import { findingLine, readManifest, renderManifest, sarifOf, verifyManifest } from '../../permissions/index.ts';
 import { baselinePath, explainCall, folderWarnings, readDeclaration } from '../../tools/index.ts';
 import {
   answeredAbout,
@@ -25,7 +25,7 @@ import {
   type FlagSpec,
 } from '../shared/index.ts';
 import { HELP } from './help.ts';
-import { CANNOT_LOAD, manifestIn, projectOf, shown, SOURCE_FLAGS, sourceOf, warn } from './source.ts';
+import { CANNOT_LOAD, projectOf, shown, SOURCE_FLAGS, sourceOf, warn } from './source.ts';
 
 const OUTPUT_FLAGS = { format: 'text', out: 'text' } as const;
 
@@ -80,7 +80,7 @@ const generate = command(
 );
 
 const inspect = command(OUTPUT_FLAGS, [1, 1, 'inspect takes one manifest file'], async (flags, [file = '']) =>
-  writerOf(flags)(manifestIn(file)),
+  writerOf(flags)(readManifest(file)),
 );
 
 const VERIFY_FLAGS = { ...SOURCE_FLAGS, baseline: 'text', current: 'text', json: 'switch', sarif: 'switch' } as const;
@@ -108,7 +108,7 @@ const verify = command(
       throw new UsageError(`name the baseline with --baseline FILE, or make one with: ${acceptance(flags, file)}`);
     }
     if (file === '-' && flags.current === '-') throw new UsageError('only one of the two manifests can be on stdin');
-    const baseline = manifestIn(file);
+    const baseline = readManifest(file);
     const { manifest, locate } = await load();
     const { ok, findings } = verifyManifest(manifest, baseline);
 

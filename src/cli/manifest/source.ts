@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
 import { messageOf, sanitize } from '../../core/index.ts';
 import {
   lineOf,
   manifestOfEntrypoint,
-  parseManifest,
   readManifest,
   sealManifest,
   type Declaration,
@@ -13,7 +11,7 @@ import {
   type Location,
   type Manifest,
 } from '../../permissions/index.ts';
-import { manifestAgent, readTeam } from '../../tools/index.ts';
+import { manifestAgent, misnamedWarnings, readTeam } from '../../tools/index.ts';
 import { locateProject, type Project } from '../../transport/index.ts';
 import { notify, UsageError, type Flags } from '../shared/index.ts';
 
@@ -38,15 +36,10 @@ export function warn(warnings: readonly string[]): void {
   for (const warning of warnings) notify(`warning: ${sanitize(warning)}`);
 }
 
-/** The manifest in a file or, for `-`, on stdin. */
-export function manifestIn(file: string): Source['manifest'] {
-  return file === '-' ? parseManifest(readFileSync(0, 'utf8'), 'stdin') : readManifest(file);
-}
-
 function fromAgents({ agentsDir }: Project, model: string | undefined): Source {
   const team = readTeam(agentsDir);
   const byName = new Map(team.map((declaration) => [declaration.name, declaration]));
-  warn(team.flatMap(({ warnings }) => warnings));
+  warn([...misnamedWarnings(agentsDir), ...team.flatMap(({ warnings }) => warnings)]);
   return {
     team,
     manifest: sealManifest(team.map((declaration) => manifestAgent(declaration, model))),
@@ -110,7 +103,7 @@ export function sourceOf(flags: Flags<typeof SOURCE_FLAGS> & { current?: string 
   if (flags.proxy !== undefined) return () => fromProxy(file);
   return async () => ({
     team: [],
-    manifest: flags.entrypoint === undefined ? manifestIn(file) : await fromEntrypoint(file),
+    manifest: flags.entrypoint === undefined ? readManifest(file) : await fromEntrypoint(file),
     locate: () => ({ file: shown(file), line: 1 }),
   });
 }

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { AgentrtError, codeOf, messageOf, toJson } from '../../core/index.ts';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { AgentrtError, codeOf, messageOf } from '../../core/index.ts';
 import { yaml } from '../yaml.ts';
 import type { FOREIGN_FORMAT } from './foreign.ts';
 import { contentHash, FORMAT, type Manifest } from './format.ts';
@@ -41,22 +41,39 @@ export function parseManifest(text: string, source = 'the text'): Manifest | For
     throw invalid(source, 'it holds a merge conflict; merge the sources, then generate it again');
   let value: unknown;
   try {
-    // Trimming also drops a byte order mark.
-    value = /^\s*\{/.test(text) ? JSON.parse(text.trim()) : toJson(yaml().parse(text, { logLevel: 'error' }), 'it');
+    // Trimming also drops a byte order mark. YAML goes by way of JSON, so that both give the same values.
+    value = JSON.parse(/^\s*\{/.test(text) ? text.trim() : JSON.stringify(yaml().parse(text, { logLevel: 'error' })));
   } catch (error) {
     throw invalid(source, messageOf(error).replace(/:?\n.*/s, ''));
   }
   return checkManifest(value, source);
 }
 
-/** `parseManifest` for a file. */
+/** Stops once past the limit, since a pipe has no size to ask for. */
+function readBounded(path: string): string {
+  const file = path === '-' ? 0 : openSync(path, 'r');
+  try {
+    const chunks: Buffer[] = [];
+    const buffer = Buffer.allocUnsafe(2 ** 20);
+    for (let size = 0, count = 1; count > 0; size += count) {
+      if (size > MAX_MANIFEST_LENGTH) throw new Error('it is over 64 MiB');
+      count = readSync(file, buffer);
+      chunks.push(Buffer.from(buffer.subarray(0, count)));
+    }
+    return Buffer.concat(chunks).toString();
+  } finally {
+    if (path !== '-') closeSync(file);
+  }
+}
+
+/** `parseManifest` for a file or, for `-`, stdin. */
 export function readManifest(path: string): Manifest | ForeignManifest {
   let text: string;
   try {
-    text = readFileSync(path, 'utf8');
+    text = readBounded(path);
   } catch (error) {
     const problem = READ_PROBLEMS[codeOf(error) ?? ''] ?? messageOf(error);
     throw new AgentrtError('unreadable_manifest', `cannot read ${path}: ${problem}`, { cause: error });
   }
-  return parseManifest(text, path);
+  return parseManifest(text, path === '-' ? 'stdin' : path);
 }
