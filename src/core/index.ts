@@ -1,15 +1,7 @@
 export { AgentrtError, codeOf, messageOf, ModelError, UnknownOutcomeError } from './errors.ts';
 export { canonical, hashOf, sha256 } from './hash.ts';
 export { deepFreeze, isList, isObject, parseJson, toJson, type Json, type JsonObject } from './json.ts';
-export type {
-  MeteredModel,
-  Model,
-  ModelMessage,
-  ModelRequest,
-  ModelResponse,
-  ModelToolCall,
-  ModelUsage,
-} from './model.ts';
+export type { MeteredModel, Model, ModelMessage, ModelRequest, ModelResponse } from './model.ts';
 export {
   DEFAULT_LIMITS,
   isFinished,
@@ -18,7 +10,6 @@ export {
   type AgentInput,
   type Decision,
   type Limits,
-  type ObservationKind,
   type Policy,
   type Run,
   type RunInfo,
@@ -60,7 +51,6 @@ export {
   type RunRecord,
   type RunState,
   type StepRecord,
-  type StepStatus,
 } from './records.ts';
 export { secretsOf, type Secrets } from './secrets.ts';
 export * from './transitions/index.ts';

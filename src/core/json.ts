@@ -5,8 +5,8 @@ export interface JsonObject {
   readonly [key: string]: Json;
 }
 
-export const MAX_JSON_BYTES = 16 * 1024 * 1024;
-export const MAX_JSON_DEPTH = 100;
+const MAX_JSON_BYTES = 16 * 1024 * 1024;
+const MAX_JSON_DEPTH = 100;
 
 /** True for an object that is neither null nor an array. */
 export function isObject(value: Json | undefined): value is JsonObject;

@@ -16,7 +16,8 @@ export async function resolveId(store: Store, what: 'run' | 'approval', prefix: 
   const wellFormed = /^[0-9a-f]+$/.test(typed) && typed.length <= ID_LENGTH;
   const [id, ...others] = wellFormed ? await store.read.idsStartingWith(`${what}s`, typed, 6) : [];
   if (id === undefined) {
-    throw new AgentrtError(`${what}_not_found`, `there is no ${what} ${clip(prefix, 80)} in ${store.location}`);
+    const code = what === 'run' ? 'run_not_found' : 'approval_not_found';
+    throw new AgentrtError(code, `there is no ${what} ${clip(prefix, 80)} in ${store.location}`);
   }
   if (others.length === 0) return id;
   const some = [id, ...others].slice(0, 5).join(', ') + (others.length > 4 ? ' and more' : '');

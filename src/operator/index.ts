@@ -1,4 +1,4 @@
-export { getApproval, listPending, pendingApproval, type ApprovalPage, type PendingOptions } from './approvals.ts';
+export { getApproval, listPending, pendingApproval } from './approvals.ts';
 export {
   approveShown,
   cancel,
@@ -12,10 +12,10 @@ export { follow, type EventBatch, type FollowOptions } from './audit/follow.ts';
 export { prune, type PruneOptions } from './audit/prune.ts';
 export { recheck, type RecheckedVerdict, type RecheckReport } from './audit/recheck.ts';
 export { verifyState, type StateProblem, type StateReport } from './audit/state.ts';
-export { commandFor, formatApproval, formatTime, type FormatOptions } from './format.ts';
+export { commandFor, formatApproval, formatTime } from './format.ts';
 export { resolveId } from './ids.ts';
-export { eventJson, eventText, jsonlObserver, textObserver, type Sink, type TraceObserver } from './trace.ts';
-export { verifyChain, type ChainReport, type VerifyOptions } from './verify.ts';
+export { eventJson, eventText, jsonlObserver, textObserver, type TraceObserver } from './trace.ts';
+export { verifyChain, type ChainReport } from './verify.ts';
 export {
   countEvents,
   getRun,

@@ -7,9 +7,8 @@ export {
   notPending,
   statusAt,
   type Answer,
-  type Terms,
 } from './approvals.ts';
-export { plan, storable, type Change, type Draft, type Transition } from './draft.ts';
+export { plan, storable, type Change, type Transition } from './draft.ts';
 export { interruptStep, rule, type Judged, type Verdict } from './gate.ts';
 export { cancelRun, finishRun, pruneRun, releaseRun, resumeRun, startRun, unborn } from './runs.ts';
 export {

@@ -8,7 +8,7 @@ import { HEAD_SQL } from '../tables.ts';
 export const CHANNEL = 'agentrt';
 
 /** The advisory lock that every writer takes, which is what orders the chain. The number spells "agrt". */
-export const LOCK = 'pg_advisory_xact_lock(1634169460)';
+const LOCK = 'pg_advisory_xact_lock(1634169460)';
 
 const DIALECT = { rowKey: 'BIGINT', clustered: '' };
 

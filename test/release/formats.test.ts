@@ -1,0 +1,74 @@
+// Each folder here holds what a release stored. Every later release must open it whole, so it is never edited.
+import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { openStore } from '../../dist/index.js';
+import { createDatabase, sql } from '../support/postgres-server.mjs';
+import { command } from '../support/process.ts';
+import { scratch } from '../support/scratch.ts';
+import { onEachStore, postgresUrl } from '../support/stores.ts';
+import { ARGS, consumer } from './consumer.mjs';
+
+describe.each(['0.1'])('what release %s stored', (release) => {
+  function restored() {
+    const cwd = scratch();
+    cpSync(join(import.meta.dirname, release), cwd, { recursive: true });
+    chmodSync(join(cwd, 'runs.db'), 0o600);
+    async function run(name: string, ...args: string[]) {
+      const { code, stdout, stderr } = await command(name, args, { cwd });
+      expect(code, stderr + stdout).toBe(0);
+      return stdout;
+    }
+    return { cwd, run, read: (path: string) => readFileSync(join(cwd, path), 'utf8') };
+  }
+
+  onEachStore('runs', (kind) => {
+    test('verify, and carry on from where they stood', async () => {
+      const { cwd, run, read } = restored();
+      const db = kind === 'sqlite' ? join(cwd, 'runs.db') : await createDatabase(postgresUrl);
+      if (kind === 'postgres') await sql(db, read('postgres.sql'));
+      const store = await openStore(db);
+      onTestFinished(() => store.close());
+      const { driver, gate, effects } = consumer(store);
+      const start = (key) => driver.start(key, { key });
+
+      expect((await start('completed')).result).toEqual({ receipt: 'r1' });
+      expect((await gate.call({ key: 'done', tool: 'pay', args: ARGS })).result).toEqual({ receipt: 'r1' });
+      expect((await gate.call({ key: 'interrupted', tool: 'pay', args: ARGS })).approval.kind).toBe(
+        'interrupted_side_effect',
+      );
+      expect(effects).toEqual([]);
+      await run('agentrt', '-db', db, 'approve', (await start('pending')).id, '-yes');
+      for (const key of ['pending', 'approved'])
+        expect(await start(key)).toMatchObject({ status: 'COMPLETED', usage: { inputTokens: 14 } });
+      expect(effects).toEqual([ARGS, ARGS]);
+      await run('agentrt', '-db', db, 'verify', '-state');
+    });
+  });
+
+  test('an export reads as it did, and its cursor keeps its place', async () => {
+    const { cwd, run, read } = restored();
+    await (await openStore(join(cwd, 'runs.db'))).close();
+    expect(await run('agentrt', '-db', 'runs.db', 'export')).toBe(read('log.jsonl'));
+    expect(await run('agentrt', '-db', 'runs.db', 'export', '-cursor', 'log.cursor')).toBe('');
+  });
+
+  test('a waiting question is answered under the stored baseline, and memory is kept', async () => {
+    const { cwd, run, read } = restored();
+    const [file] = readdirSync(join(cwd, 'agents/clerk/inbox')).filter((name) => name.endsWith('.json'));
+    const archive = read('agents/clerk/memory.archive.md');
+    expect(await run('ask', 'log', 'clerk')).toContain('Who reviews a change?');
+    expect(await run('ask', 'wait', 'clerk', file.replace('.json', ''))).toContain('Tuesdays');
+    expect(read('agents/clerk/memory.archive.md')).toContain(archive);
+    expect(read('agents/clerk/memory.md')).toContain('When do we release?');
+  });
+
+  test('manifests, a proxy config and a catalog still pass', async () => {
+    const { run } = restored();
+    await run('agentrt', 'manifest', 'verify', '--agents', 'agents', '--baseline', 'agents/permissions.baseline.json');
+    await run('agentrt', 'manifest', 'verify', '--agents', 'agents', '--baseline', 'manifest.yaml');
+    await run('agentrt', 'manifest', 'verify', '--proxy', 'proxy.yaml', '--baseline', 'proxy-manifest.json');
+    await run('agent-librarian', 'validate', 'catalog');
+    expect(await run('agent-librarian', 'report', 'catalog')).toContain('clerk');
+  });
+});
