@@ -5,6 +5,7 @@ import ts from 'typescript-eslint';
 // A folder imports only from those before it, and only through their index.ts.
 const layers = [
   'core',
+  'disk',
   'store',
   'runtime',
   'operator',

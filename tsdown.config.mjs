@@ -10,7 +10,10 @@ const commands = readdirSync('src/cli')
 // A command's start is mostly the loading of files, so what a question to a running agent needs is kept in two.
 const groups = [
   { name: 'basics', test: /src.(core.(errors|json|text)|cli.shared.(flags|program))\.ts$/, priority: 1 },
-  { name: 'asking', test: /src.(transport.(?!nats).+|cli.ask.(format|progress|question|session))(?<!\.d)\.ts$/ },
+  {
+    name: 'asking',
+    test: /src.(disk.index|transport.(?!nats).+|cli.ask.(format|progress|question|session))(?<!\.d)\.ts$/,
+  },
 ];
 
 // Importing node:fs evaluates its lazy exports, which loads streams and promises whether they are used or not.

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { codeOf, cutMiddle, messageOf, sha256, type Agent } from '../core/index.ts';
+import { readText } from '../disk/index.ts';
 import { modelAgent, type Reply } from '../models/index.ts';
-import { readText, tryLock } from '../transport/index.ts';
+import { tryLock } from '../transport/index.ts';
 import { driverFor, type Host } from './host.ts';
 import { keeperOf } from './keeper.ts';
 import type { LoadedAgent } from './load.ts';

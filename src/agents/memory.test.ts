@@ -1,9 +1,10 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readText } from '../disk/index.ts';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scratch } from '../../test/support/scratch.ts';
-import { answerTo, locateProject, newQuestion, readText } from '../transport/index.ts';
+import { answerTo, locateProject, newQuestion } from '../transport/index.ts';
 import { entriesOf, memoryOf, recall, remember, saveDistilled } from './memory.ts';
 import { selectMemory } from './selection.ts';
 

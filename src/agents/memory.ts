@@ -1,17 +1,8 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { cutMiddle } from '../core/index.ts';
-import {
-  appendSynced,
-  pause,
-  readText,
-  replaceFile,
-  stateDir,
-  tryLock,
-  type Answer,
-  type Project,
-  type Question,
-} from '../transport/index.ts';
+import { appendSynced, readText, replaceFile } from '../disk/index.ts';
+import { pause, stateDir, tryLock, type Answer, type Project, type Question } from '../transport/index.ts';
 
 const MAX_FIELD_BYTES = 8192;
 const LATEST_EXCHANGES = 5;

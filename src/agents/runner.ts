@@ -1,15 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip, messageOf } from '../core/index.ts';
-import {
-  agentsIn,
-  createBell,
-  isUnavailable,
-  pause,
-  readText,
-  watchFolder,
-  type Delivery,
-} from '../transport/index.ts';
+import { readText } from '../disk/index.ts';
+import { agentsIn, createBell, isUnavailable, pause, watchFolder, type Delivery } from '../transport/index.ts';
 import { baselineVersion } from './baseline.ts';
 import { enrol, type Host } from './host.ts';
 import { keeperOf } from './keeper.ts';

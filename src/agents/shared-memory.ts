@@ -2,8 +2,9 @@
 import { existsSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { isObject, parseJson, sha256 } from '../core/index.ts';
+import { appendSynced, readText, replaceFile } from '../disk/index.ts';
 import type { Store, Summary } from '../store/index.ts';
-import { appendSynced, readText, replaceFile, type Network } from '../transport/index.ts';
+import { type Network } from '../transport/index.ts';
 import type { Keeper } from './keeper.ts';
 import { entriesOf, entryFor, sealOf, whileLocked, type Memory } from './memory.ts';
 

@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { AgentrtError } from '../core/index.ts';
+import { isWithin } from '../disk/index.ts';
 import { BUCKETS, classify } from './classify.ts';
 import { EMPTY_DOCUMENT, formatOf, parseDocument } from './document.ts';
 import { entryOf, makeIdsUnique } from './entry.ts';
-import { existingFolder, isWithin, realPathOf, replaceFiles } from './files.ts';
+import { existingFolder, realPathOf, replaceFiles } from './files.ts';
 import {
   CATALOG_FILES,
   jsonText,

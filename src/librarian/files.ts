@@ -13,11 +13,6 @@ export function realPathOf(path: string): string {
   throw new AgentrtError('no_such_folder', `"${path}" is a link that leads nowhere; give the folder's own path`);
 }
 
-/** True when `path` is `folder` or lies under it. Both are real paths. */
-export function isWithin(folder: string, path: string): boolean {
-  return join(path, sep).startsWith(join(folder, sep));
-}
-
 /** The real path of a folder that must exist. */
 export function existingFolder(path: string): string {
   if (existsSync(path) && statSync(path).isDirectory()) return realpathSync.native(path);

@@ -1,6 +1,5 @@
 export { collect } from './collect.ts';
 export type { Delivery, Network, Notice, Pending, Presence, Transport } from './contract.ts';
-export { appendSynced, readText, replaceFile } from './files/disk.ts';
 export { tryLock } from './files/lock.ts';
 export { openFileTransport } from './files/transport.ts';
 export { agentsIn } from './files/layout.ts';

@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { sanitize } from '../../core/index.ts';
-import { readText } from '../../transport/index.ts';
+import { readText } from '../../disk/index.ts';
 import { print } from '../shared/index.ts';
 import { EXIT, type Session } from './session.ts';
 

@@ -3,11 +3,12 @@ import { realpathSync, statSync } from 'node:fs';
 import { structuredPatch } from 'diff';
 import { isMap, isScalar, parseDocument, YAMLMap } from 'yaml';
 import { AgentrtError, canonical, messageOf, sanitize, type Effect } from '../../core/index.ts';
+import { replaceFile } from '../../disk/index.ts';
 import { parseConfig, readText, type ToolConfig } from './config.ts';
 import { survey } from './connection.ts';
 import { entryFor, usable } from './init.ts';
 import { pinOf, proposedEffect, type Listing } from './listing.ts';
-import { readReviewed, replaceFile, writeReviewed } from './reviewed.ts';
+import { readReviewed, writeReviewed } from './reviewed.ts';
 
 export interface Drift {
   readonly server: string;
@@ -97,7 +98,7 @@ export function acceptDrift(file: string, drift: readonly Drift[]): void {
     parseConfig(text, file).servers.flatMap(({ tools }) => [...tools.values()].map(({ pin }) => pin)),
   );
   const known = new Map([...readReviewed(file), ...drift.map(({ listing }) => [pinOf(listing), listing] as const)]);
-  replaceFile(realpathSync(file), text, statSync(file).mode);
+  replaceFile(realpathSync(file), text, { mode: statSync(file).mode });
   writeReviewed(
     file,
     [...known].flatMap(([pin, listing]) => (pins.has(pin) ? [listing] : [])),

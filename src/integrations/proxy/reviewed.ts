@@ -1,7 +1,8 @@
 // A copy of each tool's definition as it was pinned, kept beside the config so that `pin` can show what changed.
 // The config's pins alone decide anything.
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { isObject } from '../../core/index.ts';
+import { replaceFile } from '../../disk/index.ts';
 import { pinOf, type Listing } from './listing.ts';
 
 const VERSION = 1;
@@ -20,11 +21,4 @@ export function readReviewed(config: string): Map<string, Listing> {
 
 export function writeReviewed(config: string, tools: readonly Listing[]): void {
   replaceFile(fileFor(config), `${JSON.stringify({ version: VERSION, tools }, null, 2)}\n`);
-}
-
-/** A proxy that starts meanwhile reads the old text or the new, never half of one. */
-export function replaceFile(file: string, text: string, mode?: number): void {
-  const draft = `${file}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode });
-  renameSync(draft, file);
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { isWithin, realPathOf } from '../files.ts';
+import { isWithin } from '../../disk/index.ts';
+import { realPathOf } from '../files.ts';
 
 export const SENSITIVITIES = ['synthetic-public', 'private-local', 'work-internal', 'unclear'] as const;
 export type Sensitivity = (typeof SENSITIVITIES)[number];

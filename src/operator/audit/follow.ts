@@ -1,5 +1,5 @@
 // Streams the chain, checking each link on the way, so that a head which it yields vouches for all before it.
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   AgentrtError,
@@ -13,6 +13,7 @@ import {
   type Head,
   type RunEvent,
 } from '../../core/index.ts';
+import { replaceFile } from '../../disk/index.ts';
 import type { Store } from '../../store/index.ts';
 
 const EVENTS_A_BATCH = 1000;
@@ -48,11 +49,9 @@ async function readCursor(path: string): Promise<Head | undefined> {
   throw new AgentrtError('invalid_cursor', `${path} is not a cursor of this agentrt; name another file`);
 }
 
-async function writeCursor(path: string, head: Head): Promise<void> {
-  const draft = `${path}.${process.pid}.tmp`;
+function writeCursor(path: string, head: Head): void {
   try {
-    await writeFile(draft, `${JSON.stringify({ version: CURSOR_VERSION, ...head })}\n`, { flush: true });
-    await rename(draft, path);
+    replaceFile(path, `${JSON.stringify({ version: CURSOR_VERSION, ...head })}\n`);
   } catch (error) {
     throw new AgentrtError('invalid_cursor', `cannot write the cursor ${path}: ${messageOf(error)}`);
   }
@@ -82,13 +81,13 @@ export async function* follow(store: Store, options: FollowOptions = {}): AsyncG
   let head = (cursorFile === undefined ? undefined : await readCursor(cursorFile)) ?? options.after ?? EMPTY_HEAD;
   const endSeq = live ? Infinity : (await store.read.head()).seq;
   // Written at once, so that a path which will not do is known before anything is handed over.
-  if (cursorFile !== undefined) await writeCursor(cursorFile, head);
+  if (cursorFile !== undefined) writeCursor(cursorFile, head);
   do {
     const batch = await batchAfter(store, head, EVENTS_A_BATCH);
     if (batch.events.length > 0) {
       yield batch;
       head = batch.head;
-      if (cursorFile !== undefined) await writeCursor(cursorFile, head);
+      if (cursorFile !== undefined) writeCursor(cursorFile, head);
     } else if (live) await sleep(POLL_MS, undefined, { signal }).catch(() => {});
     else return;
   } while (head.seq < endSeq && !signal?.aborted);

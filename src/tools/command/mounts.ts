@@ -1,9 +1,10 @@
 import { mkdirSync, readlinkSync, type Dirent } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ToolPermissions } from '../../core/index.ts';
+import { isWithin } from '../../disk/index.ts';
 import { coversFolder, globSet, literalsOf } from '../../permissions/index.ts';
 import { entriesOf } from '../files/protected.ts';
-import { isWithin, realPath } from '../files/real-path.ts';
+import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { pacer } from '../pace.ts';
 

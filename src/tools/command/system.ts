@@ -1,8 +1,9 @@
 import { existsSync, readlinkSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { isWithin } from '../../disk/index.ts';
 import { entriesOf } from '../files/protected.ts';
-import { isWithin, realPath } from '../files/real-path.ts';
+import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/nix/store'];

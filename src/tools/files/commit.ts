@@ -1,34 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  fchmodSync,
-  fchownSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  renameSync,
-  rmSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { fchmodSync, fchownSync, mkdirSync, renameSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, UnknownOutcomeError } from '../../core/index.ts';
+import { synced } from '../../disk/index.ts';
 import type { Located } from './workspace.ts';
 
 export type Operation =
   | { readonly kind: 'write'; readonly file: Located; readonly content: string }
   | { readonly kind: 'move'; readonly source: Located; readonly file: Located }
   | { readonly kind: 'delete'; readonly file: Located };
-
-function synced(path: string, flags: string, work?: (descriptor: number) => void): void {
-  const descriptor = openSync(path, flags);
-  try {
-    work?.(descriptor);
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 function stage(draft: string, { stats }: Located, content: string): void {
   synced(draft, 'wx', (descriptor) => {

@@ -1,7 +1,8 @@
 import { lstatSync, readdirSync, type Dirent } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
+import { isWithin } from '../../disk/index.ts';
 import type { Scope } from '../builtin.ts';
-import { isWithin, realPath } from './real-path.ts';
+import { realPath } from './real-path.ts';
 
 export type Access = 'read' | 'write';
 

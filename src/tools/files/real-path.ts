@@ -34,7 +34,3 @@ export function realPath(path: string, onLink?: (link: string) => void): string 
   };
   return follow(from(process.cwd(), path));
 }
-
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}

@@ -1,10 +1,11 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
 import { clip } from '../../core/index.ts';
+import { isWithin } from '../../disk/index.ts';
 import { Denial, type Rules } from '../../permissions/index.ts';
 import type { Scope } from '../builtin.ts';
 import { protectionOf, type Access, type Protection } from './protected.ts';
-import { entryAt, from, isWithin, realPath } from './real-path.ts';
+import { entryAt, from, realPath } from './real-path.ts';
 
 /** The project's files as one agent may see them, for the length of one call. */
 export interface Workspace {

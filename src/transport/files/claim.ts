@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../core/index.ts';
+import { readText, remove, replaceFile } from '../../disk/index.ts';
 import type { Delivery, Notice } from '../contract.ts';
 import { answerTo, failure, objectIn, parseQuestion, type Message, type Question } from '../message.ts';
-import { readText, remove, replaceFile } from './disk.ts';
 import { findInLog, logMessage, logSize } from './event-log.ts';
 import { messagePath, readMessage, type Layout } from './layout.ts';
 import { lockHolder, tryLock } from './lock.ts';

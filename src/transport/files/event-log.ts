@@ -1,8 +1,8 @@
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { ifPresent } from '../../disk/index.ts';
 import { objectIn, type Message } from '../message.ts';
 import { createBell } from '../wait.ts';
-import { ifPresent } from './disk.ts';
 import { watchFolder } from './watch.ts';
 
 const NEWLINE = 0x0a;

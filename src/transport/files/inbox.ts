@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { AgentrtError } from '../../core/index.ts';
+import { ifPresent, namesIn, readText, remove, replaceFile } from '../../disk/index.ts';
 import type { Inbox, Presence } from '../contract.ts';
 import { createBell } from '../wait.ts';
 import { claim, SETTLE_MS } from './claim.ts';
-import { ifPresent, namesIn, readText, remove, replaceFile } from './disk.ts';
 import { idOfFile, messagePath, type Layout } from './layout.ts';
 import { lockHolder, tryLock } from './lock.ts';
 import { hasRunSince } from './process.ts';

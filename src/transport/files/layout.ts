@@ -1,8 +1,8 @@
 import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../../core/index.ts';
+import { ifPresent, namesIn } from '../../disk/index.ts';
 import { stateDir, type Project } from '../project.ts';
-import { ifPresent, namesIn } from './disk.ts';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const SUFFIX = '.json';

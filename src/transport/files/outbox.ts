@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync } from 'node:fs';
+import { remove } from '../../disk/index.ts';
 import type { Waiting, Whereabouts } from '../contract.ts';
 import { objectIn, parseAnswer, type Answer } from '../message.ts';
 import { createBell } from '../wait.ts';
 import { isClaimed, readNotice, SETTLE_MS } from './claim.ts';
-import { remove } from './disk.ts';
 import { findInLog, logMessage, logSize } from './event-log.ts';
 import { messagePath, readMessage, type Layout } from './layout.ts';
 import { watchFolder } from './watch.ts';

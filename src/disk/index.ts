@@ -1,3 +1,4 @@
+// The file operations that several parts share.
 import {
   closeSync,
   fsyncSync,
@@ -8,8 +9,8 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { codeOf } from '../../core/index.ts';
+import { basename, dirname, join, sep } from 'node:path';
+import { codeOf } from '../core/index.ts';
 
 /** What `work` gives, or nothing if a path that it needs is not there. */
 export function ifPresent<T>(work: () => T): T | undefined {
@@ -28,27 +29,32 @@ export const remove = (path: string): void => ifPresent(() => unlinkSync(path));
 /** Empty for a file that is not there. */
 export const readText = (path: string): string => new TextDecoder().decode(ifPresent(() => readFileSync(path)));
 
-function synced(path: string, flags: string, text?: string): void {
-  const file = openSync(path, flags);
+/** True when `path` is `folder` or lies under it. Both are real paths. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Opens a file or folder, lets `work` write to it, and syncs it. */
+export function synced(path: string, flags: string, work?: (descriptor: number) => void): void {
+  const descriptor = openSync(path, flags);
   try {
-    if (text !== undefined) writeFileSync(file, text);
-    fsyncSync(file);
+    work?.(descriptor);
+    fsyncSync(descriptor);
   } finally {
-    closeSync(file);
+    closeSync(descriptor);
   }
 }
 
-export const appendSynced = (path: string, text: string): void => synced(path, 'a', text);
+export const appendSynced = (path: string, text: string): void => writeFileSync(path, text, { flag: 'a', flush: true });
 
 /**
  * Readers see the old content or the new, never a part. With `sync`, so does whoever looks after a power cut.
  * One path has one writer at a time, so the next attempt clears the draft that a crash left.
  */
-export function replaceFile(path: string, text: string, { sync = true } = {}): void {
+export function replaceFile(path: string, text: string, { sync = true, mode = 0o666 } = {}): void {
   const draft = join(dirname(path), `.${basename(path)}.tmp`);
   remove(draft);
-  if (sync) synced(draft, 'wx', text);
-  else writeFileSync(draft, text, { flag: 'wx' });
+  writeFileSync(draft, text, { flag: 'wx', flush: sync, mode });
   renameSync(draft, path);
   if (sync) synced(dirname(path), 'r');
 }
