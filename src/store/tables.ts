@@ -11,17 +11,17 @@ import {
 } from '../core/index.ts';
 import type { Row, Value } from './backend.ts';
 
-/** `key` identifies the row and `fixed` is written once; `json` is as `fixed`, and kept as JSON text. */
-type Role = 'key' | 'fixed' | 'json' | 'changing';
+/** `fixed` is written once; so is `json`, which is kept as JSON text. */
+type Role = 'fixed' | 'json' | 'changing';
 
 class Table<Item extends object> {
   readonly name: string;
   readonly width: number;
   readonly columns: readonly string[];
-  readonly keyColumns: readonly string[];
-  readonly changingColumns: readonly string[];
   readonly #fields: readonly [keyof Item & string, Role][];
-  readonly #changingFields: readonly (keyof Item)[];
+  readonly #changing: readonly { field: keyof Item; column: string }[];
+  /** By the set of changing columns, one bit each. */
+  readonly #assignments = new Map<number, string>();
 
   constructor(name: string, roles: Record<keyof Item, Role>) {
     const fields = Object.entries(roles) as [keyof Item & string, Role][];
@@ -31,10 +31,8 @@ class Table<Item extends object> {
     this.name = name;
     this.width = fields.length;
     this.columns = fields.map(column);
-    this.keyColumns = fields.filter(([, role]) => role === 'key').map(column);
-    this.changingColumns = changing.map(column);
     this.#fields = fields;
-    this.#changingFields = changing.map(([field]) => field);
+    this.#changing = changing.map((entry) => ({ field: entry[0], column: column(entry) }));
   }
 
   /** The columns for a SELECT, in the order that `read` expects. */
@@ -48,8 +46,22 @@ class Table<Item extends object> {
     );
   }
 
-  changingValues(item: Item): Value[] {
-    return this.#changingFields.map((field) => item[field] as Value);
+  /** The start of an UPDATE that sets only what differs, which spares the database the other columns and their indexes. */
+  update(before: Item, after: Item): { sql: string; params: Value[] } {
+    let set = 0;
+    const params: Value[] = [];
+    this.#changing.forEach(({ field }, bit) => {
+      if (before[field] === after[field]) return;
+      set |= 1 << bit;
+      params.push(after[field] as Value);
+    });
+    let sql = this.#assignments.get(set);
+    if (sql === undefined) {
+      const columns = this.#changing.filter((_, bit) => set & (1 << bit));
+      sql = `UPDATE ${this.name} SET ${columns.map(({ column }) => `${column} = ?`).join(', ')}`;
+      this.#assignments.set(set, sql);
+    }
+    return { sql, params };
   }
 
   read(row: Row, offset = 0): Item {
@@ -86,7 +98,7 @@ const USAGE = {
 } as const;
 
 export const runs = new Table<RunRecord>('runs', {
-  id: 'key',
+  id: 'fixed',
   version: 'changing',
   kind: 'fixed',
   owner: 'fixed',
@@ -111,8 +123,8 @@ export const runs = new Table<RunRecord>('runs', {
 });
 
 export const steps = new Table<StepRecord>('steps', {
-  runId: 'key',
-  index: 'key',
+  runId: 'fixed',
+  index: 'fixed',
   id: 'fixed',
   decision: 'fixed',
   tool: 'fixed',
@@ -131,7 +143,7 @@ export const steps = new Table<StepRecord>('steps', {
 });
 
 export const approvals = new Table<ApprovalRecord>('approvals', {
-  id: 'key',
+  id: 'fixed',
   runId: 'fixed',
   stepIndex: 'fixed',
   toolHash: 'fixed',
@@ -150,7 +162,7 @@ export const approvals = new Table<ApprovalRecord>('approvals', {
 });
 
 export const budgets = new Table<BudgetRecord>('budgets', {
-  rootRunId: 'key',
+  rootRunId: 'fixed',
   version: 'changing',
   limits: 'json',
   ...USAGE,
@@ -165,7 +177,7 @@ export const bodies = new Table<Body>('bodies', {
 });
 
 export const events = new Table<StoredEvent>('events', {
-  seq: 'key',
+  seq: 'fixed',
   runId: 'fixed',
   stepId: 'fixed',
   at: 'fixed',

@@ -6,19 +6,10 @@ import { approvals, bodies, budgets, insertInto, runs, steps, type Table } from 
 // Writers exclude each other, so this numbers rows in commit order.
 const nextSeq = (table: string): string => `(SELECT COALESCE(MAX(seq), 0) + 1 FROM ${table})`;
 
-function update<Item extends object>(table: Table<Item>, extra = ''): string {
-  const equals = (column: string): string => `${column} = ?`;
-  return `UPDATE ${table.name} SET ${table.changingColumns.map(equals).join(', ')}${extra} WHERE ${table.keyColumns.map(equals).join(' AND ')}`;
-}
-
 const INSERT_RUN = `${insertInto(runs, { seq: nextSeq('runs'), lease_expires_at: 'now_ms() + ?' })} ON CONFLICT (id) DO NOTHING`;
-const UPDATE_RUN = `${update(runs, ', lease_expires_at = COALESCE(now_ms() + ?, lease_expires_at)')} AND version = ?`;
 const INSERT_STEP = insertInto(steps);
-const UPDATE_STEP = update(steps);
 const INSERT_APPROVAL = insertInto(approvals, { seq: nextSeq('approvals') });
-const UPDATE_APPROVAL = update(approvals);
 const INSERT_BUDGET = insertInto(budgets);
-const UPDATE_BUDGET = update(budgets);
 const INSERT_BODY = insertInto(bodies);
 const ERASE_BODIES = 'DELETE FROM bodies WHERE run_id = ?';
 const ERASE_SUMMARIES = 'UPDATE steps SET summary = NULL WHERE run_id = ?';
@@ -27,8 +18,9 @@ const RENEW_LEASE = 'UPDATE runs SET lease_expires_at = now_ms() + ? WHERE id = 
 function guardFor({ before, after, needsExpiredLease }: Change, leaseTtlMs: number | null): Statement {
   const { run } = after;
   if (before.run.version === 0) return { sql: INSERT_RUN, params: [...runs.values(run), leaseTtlMs] };
-  let sql = UPDATE_RUN;
-  const params: Value[] = [...runs.changingValues(run), leaseTtlMs, run.id, before.run.version];
+  const { sql: update, params } = runs.update(before.run, run);
+  let sql = `${update}, lease_expires_at = COALESCE(now_ms() + ?, lease_expires_at) WHERE id = ? AND version = ?`;
+  params.push(leaseTtlMs, run.id, before.run.version);
   if (needsExpiredLease) sql += ' AND lease_expires_at <= now_ms()';
   if (before.budget && before.budget !== after.budget) {
     sql += ' AND (SELECT version FROM budgets WHERE root_run_id = ?) = ?';
@@ -42,18 +34,27 @@ export function writeFor(change: Change, leaseTtlMs: number | null): Write {
   const { before, after } = change;
   const statements: Statement[] = [];
   const add = (sql: string, params: Value[]): void => void statements.push({ sql, params });
+  function put<Item extends object>(
+    table: Table<Item>,
+    insert: string,
+    [was, is]: [Item | undefined, Item],
+    where: string,
+    key: Value[],
+  ): void {
+    if (!was) return add(insert, table.values(is));
+    const { sql, params } = table.update(was, is);
+    if (params.length > 0) add(`${sql} WHERE ${where}`, [...params, ...key]);
+  }
   for (const step of change.steps) {
-    if (step.index >= before.run.steps) add(INSERT_STEP, steps.values(step));
-    else add(UPDATE_STEP, [...steps.changingValues(step), step.runId, step.index]);
+    const was = step.id === before.step?.id ? before.step : undefined;
+    put(steps, INSERT_STEP, [was, step], 'run_id = ? AND idx = ?', [step.runId, step.index]);
   }
   for (const approval of change.approvals) {
-    if (approval.id !== before.approval?.id) add(INSERT_APPROVAL, approvals.values(approval));
-    else add(UPDATE_APPROVAL, [...approvals.changingValues(approval), approval.id]);
+    const was = approval.id === before.approval?.id ? before.approval : undefined;
+    put(approvals, INSERT_APPROVAL, [was, approval], 'id = ?', [approval.id]);
   }
-  if (after.budget && after.budget !== before.budget) {
-    if (before.budget) add(UPDATE_BUDGET, [...budgets.changingValues(after.budget), after.budget.rootRunId]);
-    else add(INSERT_BUDGET, budgets.values(after.budget));
-  }
+  if (after.budget)
+    put(budgets, INSERT_BUDGET, [before.budget, after.budget], 'root_run_id = ?', [after.budget.rootRunId]);
   for (const body of change.bodies) add(INSERT_BODY, bodies.values(body));
   if (change.erasesBodies) for (const sql of [ERASE_BODIES, ERASE_SUMMARIES]) add(sql, [after.run.id]);
   return { guard: guardFor(change, leaseTtlMs), statements, events: change.events };

@@ -127,13 +127,14 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
 
     async commit(writes) {
       const batch = ++batches;
+      let tries = 0;
       // Nobody waits on a run's ordinary progress, and a notification wakes every process that shares the database.
       const wakes = writes.some(({ events }) => events.some(({ type }) => !/^(step|model)\./.test(type)));
       const { rows } = await patiently(async (current) =>
         current.client.query<[string]>({
           name: 'commit',
-          text: 'SELECT agentrt_commit($1, $2, $3, $4)',
-          values: [sender, batch, wakes, await itemsOf(current, writes)],
+          text: 'SELECT agentrt_commit($1, $2, $3, $4, $5)',
+          values: [sender, batch, tries++ > 0, wakes, await itemsOf(current, writes)],
           rowMode: 'array',
         }),
       );

@@ -13,9 +13,8 @@ const LOCK = 'pg_advisory_xact_lock(1634169460)';
 const DIALECT = { rowKey: 'BIGINT', clustered: '' };
 
 const EVENT_FIELDS = [1, 2, 3, 4, 5].map((offset) => `items[i + ${offset}]`);
-const HASHED = ['head_hash', 'head_seq::TEXT', ...EVENT_FIELDS]
-  .map((text) => `octet_length(${text}) || ':' || ${text} || ','`)
-  .join(' || ');
+const NETSTRINGS = ['head_hash', 'head_seq::TEXT', ...EVENT_FIELDS].map((text) => `octet_length(${text}), ${text}`);
+const HASHED = `format('${'%s:%s,'.repeat(NETSTRINGS.length)}', ${NETSTRINGS.join(', ')})`;
 
 // A whole commit is one call, so it costs one round trip, and a client that freezes can never be holding the lock.
 // It runs the session's prepared statements by name, and hashes as `eventHash` does. The receipt lets a client that
@@ -29,7 +28,7 @@ CREATE TABLE IF NOT EXISTS agentrt_receipts (
 CREATE OR REPLACE FUNCTION now_ms() RETURNS BIGINT LANGUAGE sql VOLATILE
 AS $$ SELECT (date_part('epoch', clock_timestamp()) * 1000)::BIGINT $$;
 
-CREATE OR REPLACE FUNCTION agentrt_commit(sender TEXT, number BIGINT, wakes BOOLEAN, items TEXT[]) RETURNS TEXT
+CREATE OR REPLACE FUNCTION agentrt_commit(sender TEXT, number BIGINT, again BOOLEAN, wakes BOOLEAN, items TEXT[]) RETURNS TEXT
 LANGUAGE plpgsql AS $$
 DECLARE
   -- For each write, the head that its events follow, or nothing if its guard failed.
@@ -44,15 +43,17 @@ DECLARE
   nothing BOOLEAN;
 BEGIN
   nothing := ${LOCK} IS NULL;
-  SELECT COALESCE(last.seq, 0), COALESCE(last.hash, ''), (SELECT heads FROM agentrt_receipts WHERE client = sender AND batch >= number)
-  INTO head_seq, head_hash, earlier
-  FROM (SELECT) AS always LEFT JOIN (${HEAD_SQL}) AS last ON TRUE;
-  IF earlier IS NOT NULL THEN RETURN earlier; END IF;
+  IF again THEN
+    SELECT heads INTO earlier FROM agentrt_receipts WHERE client = sender AND batch = number;
+    IF FOUND THEN RETURN earlier; END IF;
+  END IF;
+  ${HEAD_SQL} INTO head_seq, head_hash;
+  IF NOT FOUND THEN head_seq := 0; head_hash := ''; END IF;
 
   WHILE i <= cardinality(items) LOOP
     IF items[i] = 'guard' THEN
       EXECUTE items[i + 1] INTO passed;
-      result := result || CASE WHEN passed = 1 THEN head_seq || ':' || head_hash ELSE '' END || ',';
+      result := CASE WHEN passed = 1 THEN concat(result, head_seq, ':', head_hash, ',') ELSE result || ',' END;
       i := i + 2;
     ELSIF items[i] = 'statement' THEN
       IF passed = 1 THEN EXECUTE items[i + 1]; END IF;
@@ -68,7 +69,8 @@ BEGIN
   END LOOP;
   INSERT INTO events SELECT * FROM unnest(chained);
 
-  UPDATE agentrt_receipts SET batch = number, heads = result, at = now() WHERE client = sender;
+  -- A first try that arrives after its second has landed ends in a duplicate key here, which undoes it.
+  UPDATE agentrt_receipts SET batch = number, heads = result, at = now() WHERE client = sender AND batch < number;
   IF NOT FOUND THEN
     DELETE FROM agentrt_receipts WHERE at < now() - INTERVAL '7 days';
     INSERT INTO agentrt_receipts VALUES (sender, number, result, now());
