@@ -10,7 +10,7 @@ servers:
     command: node
     args:
       - server.js
-      - .
+      - catalog
     protocol: 2025-11-25
     tools:
       # Read the complete contents of a file as text. DEPRECATED: Use read_text_file instead.
