@@ -90,6 +90,8 @@ async function operator(process, team) {
     // Nothing else can end a run whose stored call was altered.
     if (team.altered.length > 0 && world.timeMs > world.stormMs) for (const id of team.altered) await cancel(id);
   }
+  // A tool that outlives its cancelled run can still start a child, which may need an operator.
+  team.offDuty.push(() => process.after(0, () => void operator(process, team)));
 }
 
 /** Faults that come at any moment, not only at a read or a commit. */
@@ -124,6 +126,7 @@ export async function simulator(runtime) {
     const team = {
       jobs: new Map(),
       workers: [],
+      offDuty: [],
       altered: [],
       gateLimits: expiries(random),
       release: releases[0],
@@ -140,6 +143,7 @@ export async function simulator(runtime) {
         team.jobs.set(job.key, job);
         world.note('job', { key: job.key, limits: job.limits ?? team.gateLimits });
         for (const { take } of team.workers) take(job);
+        for (const recall of team.offDuty.splice(0)) recall();
       },
     };
     team.add(driverJob(random, 'first'));

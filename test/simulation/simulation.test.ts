@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { runBatch } from './batch.mjs';
+import { loadRuntime, patchedSources } from './load.mjs';
+import { MUTANTS } from './mutants.mjs';
+import { simulator } from './schedule.mjs';
+
+const SCHEDULES = 500;
+const runtime = await loadRuntime();
+
+test(`G1 to G8 hold in ${SCHEDULES} schedules of faults`, async () => {
+  const { violation, schedules, states } = await runBatch(runtime, { schedules: SCHEDULES });
+  expect({ violation, schedules }).toEqual({ violation: undefined, schedules: SCHEDULES });
+  // A batch that reached none of the hard cases would pass too.
+  expect(Object.keys(states)).toEqual(
+    expect.arrayContaining(['interrupted side effect', 'lease taken over', 'late outcome ends its step', 'child run']),
+  );
+});
+
+test('a child that starts after its parent was cancelled still ends', async () => {
+  const { violation, states } = await runBatch(runtime, { seed: 19_004, schedules: 1 });
+  expect(violation).toBeUndefined();
+  expect(states).toMatchObject({ 'child run': 1, 'run ended: operator_cancelled': 1 });
+});
+
+test('a seed gives the same chain head, whatever ran before it', async () => {
+  const simulate = await simulator(runtime);
+  const headOf = async (seed: number) => (await simulate(seed)).log.at(-1).hash;
+  const [first, other, again] = [await headOf(7), await headOf(8), await headOf(7)];
+  expect(first).toMatch(/^[0-9a-f]{64}$/);
+  expect(again).toBe(first);
+  expect(other).not.toBe(first);
+});
+
+test.each(Object.keys(MUTANTS))('the patch that removes "%s" still fits the source', (name) => {
+  expect(patchedSources(MUTANTS[name]).size).toBeGreaterThan(0);
+});
+
+test.each([
+  'G1 a risky call waits for approval',
+  'G3 commits compare and set',
+  'G4 an interrupted effect is not retried',
+  'G7 a held lease is not taken',
+])('the checker catches a runtime without "%s"', async (name) => {
+  const { violation } = await runBatch(await loadRuntime(MUTANTS[name]), { schedules: SCHEDULES });
+  expect(violation?.guarantee).toBe(name.split(' ')[0]);
+});
