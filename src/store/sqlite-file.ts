@@ -14,7 +14,15 @@ function create(path: string): void {
   }
 }
 
+export const damaged = (path: string, cause?: unknown): AgentrtError =>
+  new AgentrtError('store_corrupt', `${path} is damaged; restore it from a backup`, { cause });
+
+const sizeOf = (file: string): number | undefined => lstatSync(file, { throwIfNoEntry: false })?.size;
+
 export function prepareFile(path: string, access: Access): void {
+  // SQLite would delete the log and start afresh, and every keyed call would run again. The log is looked at first,
+  // because a database that is being created gets its first page before it gets a log.
+  if (sizeOf(`${path}-wal`) && sizeOf(path) === 0) throw damaged(path);
   if (access === 'create') create(path);
   for (const file of [path, `${path}-wal`, `${path}-shm`]) {
     const stats = lstatSync(file, { throwIfNoEntry: false });

@@ -8,7 +8,7 @@ import type Database from 'better-sqlite3';
 import { AgentrtError, chainOnto, codeOf, EMPTY_HEAD, messageOf, type Clock, type StoredEvent } from '../core/index.ts';
 import type { Access, Backend, Row, Value, Write } from './backend.ts';
 import { migrationFrom, notRunsDatabase, SCHEMA_VERSION } from './migrations.ts';
-import { makeOwnerOnly, prepareFile } from './sqlite-file.ts';
+import { damaged, makeOwnerOnly, prepareFile } from './sqlite-file.ts';
 import { events, HEAD_SQL, insertInto } from './tables.ts';
 
 /** "agrt", in the header of every runs database. */
@@ -27,11 +27,15 @@ function translate(error: unknown, location: string): AgentrtError {
       `${location} stays locked by another program; end that program's transaction and try again`,
     );
   }
-  if (code === 'SQLITE_FULL' || code === 'ENOSPC') {
+  // SHMSIZE: there was no room to grow the index of the write-ahead log.
+  if (code === 'SQLITE_FULL' || code === 'SQLITE_IOERR_SHMSIZE' || code === 'ENOSPC') {
     return failure('store_full', `the disk that holds ${location} is full; free some space and try again`);
   }
-  if (code.startsWith('SQLITE_CORRUPT'))
-    return failure('store_corrupt', `${location} is damaged; restore it from a backup`);
+  if (code.startsWith('SQLITE_CORRUPT')) return damaged(location, error);
+  if (code.startsWith('SQLITE_IOERR')) {
+    const wayOut = 'check the disk, its free space and any limit on file size';
+    return failure('store_failed', `cannot read or write ${location} (${code}); ${wayOut}`);
+  }
   if (code === 'SQLITE_NOTADB') return notRunsDatabase(location);
   return failure('store_failed', `cannot use the database ${location}: ${messageOf(error)}`);
 }
