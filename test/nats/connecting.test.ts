@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { nkeys } from '@nats-io/transport-node';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { hasNats, startNats } from '../support/nats-server.ts';
 import { repository, start } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
@@ -28,6 +30,14 @@ test('without the client packages, files work and NATS says what to install', as
     start(process.execPath, ['dist/bin/ask.js', 'who', '--json', ...args], { cwd }).done;
   expect(await ask()).toMatchObject(CONNECTED);
   await expectRefusal(ask('--transport', 'nats://127.0.0.1:1'), 4, /npm install @nats-io\/transport-node/);
+});
+
+test('exits when the server accepts the connection and says nothing, as a frozen one does', async () => {
+  const server = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await expectRefusal(who({ ASK_TRANSPORT: `nats://127.0.0.1:${port}` }), 4, /cannot connect .*timeout/);
 });
 
 describe.skipIf(!hasNats)('connecting', () => {

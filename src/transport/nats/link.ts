@@ -4,6 +4,7 @@ import type { NatsConnection } from '@nats-io/transport-node';
 import { AgentrtError, codeOf, messageOf } from '../../core/index.ts';
 import { pause } from '../wait.ts';
 import { optionsFor, type Address } from './address.ts';
+import { dropSilentSockets } from './silent-sockets.ts';
 import { STREAMS } from './subjects.ts';
 
 /** How long a call waits for a lost server to come back. */
@@ -73,6 +74,7 @@ function isPassing(error: unknown): boolean {
 export function openLink(address: Address, env: NodeJS.ProcessEnv): Link {
   const { location } = address;
   const closing = new AbortController();
+  const stopDropping = dropSilentSockets(address, CONNECT_TIMEOUT_MS + RETRY_MS);
   let dialled: Promise<Line> | undefined;
   return {
     location,
@@ -103,6 +105,7 @@ export function openLink(address: Address, env: NodeJS.ProcessEnv): Link {
     async close() {
       closing.abort();
       await (await dialled?.catch(() => undefined))?.nats.close();
+      stopDropping();
     },
   };
 }
