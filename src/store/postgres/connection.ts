@@ -30,6 +30,17 @@ export function translate(error: unknown, url: string): AgentrtError {
     return new AgentrtError('store_full', `the disk of ${location} is full; free some space and try again`);
   if (code === '3D000')
     return new AgentrtError('store_not_found', `there is no database at ${location}; create it with createdb`);
+  if (code === '3F000')
+    return new AgentrtError('store_not_found', `${location} has no schema for this user; make one with CREATE SCHEMA`);
+  // The client itself fails, in these words, when the server wants a password and it has none.
+  if (code === '28P01' || /client password must be/.test(said)) {
+    const problem = code === '28P01' ? 'refused the user or the password' : 'needs a password';
+    return new AgentrtError('store_failed', `${location} ${problem}; give it in PGPASSWORD, ~/.pgpass or the URL`);
+  }
+  if (code === '42501') {
+    const wayOut = 'connect as its owner, or grant this user the right';
+    return new AgentrtError('store_failed', `cannot use the database ${location} (${said}); ${wayOut}`);
+  }
   if (isConnectionLoss(error)) {
     return new AgentrtError(
       'store_unavailable',
