@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { hasNats, startNats } from '../support/nats-server.ts';
 import { PASSWORD } from '../support/postgres-server.mjs';
-import { newLocation, postgresUrl } from '../support/stores.ts';
+import { newLocation, postgresUrl, sql } from '../support/stores.ts';
 import { agentFile, askAgent, script, write, WRITER } from '../support/team.ts';
 import { machine } from './fleet.ts';
 
@@ -119,6 +119,16 @@ describe.skipIf(!hasNats || !postgresUrl)('over NATS', () => {
     const { output } = server({}, await newLocation('postgres')).start('agent-runner', []);
     await expect.poll(() => output.stderr).toContain('not served: a is served from the database postgres://tester@');
     expect(output.stderr).not.toContain(PASSWORD);
+  });
+
+  test('a runner on a new database of the same name is not told to use the name that it has', async () => {
+    const { db, server } = await deploy();
+    await server().ask('a', 'before');
+    const [{ schema }] = await sql(db, 'SELECT current_schema() AS schema');
+    await sql(db, `DROP SCHEMA ${schema} CASCADE; CREATE SCHEMA ${schema}`);
+    const { code, stderr } = await server().ask('up', 'a');
+    expect([code, stderr]).toEqual([2, expect.stringMatching(/another database by the name .*ask forget a\n$/)]);
+    expect(stderr).not.toContain('AGENTRT_DB');
   });
 
   test('runners share one memory, which starts from the first folder and takes up edits and summaries', async () => {

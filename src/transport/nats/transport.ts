@@ -26,12 +26,13 @@ async function enrol(link: Link, agent: string, store: StoreName): Promise<void>
   }
   const { identity, location } = objectIn(stored.text) ?? {};
   if (identity === store.identity) return;
-  const theirs = location === store.location ? `an earlier or another ${store.location}` : String(location);
-  throw new AgentrtError(
-    'other_store',
-    `${agent} is served from the database ${theirs}, and a second one could repeat its effects; set AGENTRT_DB to ` +
-      `that one or, to move the agent, stop its runners and run: ask forget ${shellWord(agent)}`,
-  );
+  const problem =
+    location === store.location
+      ? `${agent} is served from another database by the name ${store.location}, and a restored, new or separate one ` +
+        `could repeat its effects; to move the agent to this one`
+      : `${agent} is served from the database ${String(location)}, and a second one could repeat its effects; ` +
+        `set AGENTRT_DB to that one or, to move the agent`;
+  throw new AgentrtError('other_store', `${problem}, stop its runners and run: ask forget ${shellWord(agent)}`);
 }
 
 async function shareMemoryLog(link: Link, agent: string, read: () => Promise<string>): Promise<void> {
