@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseMove } from './reply.ts';
+import { answerIn, parseMove } from './reply.ts';
 
 const answer = (text, rest = {}) => ({ kind: 'answer', reply: { answer: text, rationale: '', refs: [], ...rest } });
 const call = { kind: 'tool_call', tool: 'search', args: { query: '}' } };
@@ -46,4 +46,33 @@ test('any answer survives, bare or in a fence, whatever it holds', () => {
       expect(parseMove(before + JSON.stringify({ answer: text }) + after)).toEqual(answer(text));
     }),
   );
+});
+
+test('any output is a sound move, and holds a sound answer', () => {
+  const value = fc.oneof(fc.jsonValue(), fc.constantFrom('search', ' ', '\ud800', ['\udc00']));
+  const object = fc
+    .dictionary(fc.constantFrom('tool', 'args', 'reason', 'answer', 'rationale', 'refs'), value)
+    .map((fields) => JSON.stringify(fields));
+  const scrap = fc.constantFrom('{', '}', '"', '\\', '\n', '```json\n', '<think>', '</think>', '{"tool":', '\ud800');
+  const output = fc.array(fc.oneof(object, scrap, fc.string()), { maxLength: 4 }).map((parts) => parts.join(''));
+  const isSound = ({ answer, rationale, refs }) =>
+    [answer ?? '', rationale, ...refs].every((text) => text.isWellFormed());
+  const kinds = new Set<string>();
+  fc.assert(
+    fc.property(output, (text) => {
+      const move = parseMove(text);
+      kinds.add(move.kind);
+      if (move.kind === 'answer') expect(isSound(move.reply) && move.reply.answer?.trim() !== '').toBe(true);
+      if (move.kind === 'tool_call') expect(move).toMatchObject({ tool: expect.any(String), args: expect.anything() });
+      expect(isSound(answerIn(text))).toBe(true);
+    }),
+    { numRuns: 2000 },
+  );
+  expect(kinds.size).toBe(3);
+});
+
+test('a reply that nests without end is read or refused, and does not throw', () => {
+  const deep = `${'['.repeat(100_000)}${']'.repeat(100_000)}`;
+  expect(parseMove(`{"answer": ${deep}}`).kind).toBe('malformed');
+  expect(answerIn(`{"answer": "a", "refs": [${deep}]}`).answer).toBe('a');
 });

@@ -55,8 +55,13 @@ function findObject(text: string): Record<string, unknown> | 'broken' | undefine
   return isBroken ? 'broken' : undefined;
 }
 
-const asText = (value: unknown): string =>
-  (typeof value === 'string' ? value : (JSON.stringify(value) ?? '')).toWellFormed();
+function asText(value: unknown): string {
+  try {
+    return (typeof value === 'string' ? value : (JSON.stringify(value) ?? '')).toWellFormed();
+  } catch {
+    return ''; // JSON can be read to a depth at which it cannot be written.
+  }
+}
 
 function toReply({ answer, rationale, refs }: Record<string, unknown>): Reply {
   const listed = (value: unknown): string[] => (isList(value) ? value : [value ?? '']).map(asText).filter(Boolean);

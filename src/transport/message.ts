@@ -109,7 +109,7 @@ export function parseQuestion(text: string, agent: string, id: string): Question
     type: 'question',
     timestamp: textOr(given['timestamp'], ''),
     body: checkedBody(typeof body === 'string' ? body : fail('its "body" must be the question, as a string')),
-    ...(typeof parent_run_id === 'string' && { parent_run_id }),
+    ...(typeof parent_run_id === 'string' && { parent_run_id: parent_run_id.toWellFormed() }),
     ...(isList(chain) && { chain: chain.slice(-20).map((name) => textOr(name, '?').slice(0, 100).toWellFormed()) }),
   };
 }
@@ -121,7 +121,9 @@ export function parseAnswer(text: string, agent: string, id: string): Answer {
   const envelope = { id, from: agent, type: 'answer', timestamp: new Date().toISOString() } as const;
   if (given?.['version'] === MESSAGE_VERSION && given['type'] === 'answer') {
     const { to, timestamp, run_id, error } = given;
-    const texts = Object.entries({ to, timestamp, run_id, error }).filter(([, value]) => typeof value === 'string');
+    const texts = Object.entries({ to, timestamp, run_id, error }).filter(
+      ([, value]) => typeof value === 'string' && value.isWellFormed(),
+    );
     return { version: MESSAGE_VERSION, ...envelope, ...reply, ...Object.fromEntries(texts) };
   }
   if (text.trim() === '') return { ...envelope, ...failure('empty_answer', 'its answer was empty') };
