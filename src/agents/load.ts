@@ -25,7 +25,9 @@ export function readAgent(project: Project, name: string, override: string | und
   const [source, setting] = settings.find(([, value]) => value?.trim()) ?? [];
   if (setting === undefined) {
     const ways = `give one with --model, ASK_MODEL or "model:" in ${declaration.file}`;
-    throw new AgentrtError('no_model', `${name} has no model; ${ways}: ${MODEL_CHOICES}`);
+    // A misspelt "model:" is among these.
+    const doubts = declaration.warnings.map((warning) => ` (${warning})`).join('');
+    throw new AgentrtError('no_model', `${name} has no model${doubts}; ${ways}: ${MODEL_CHOICES}`);
   }
   try {
     const model = chooseModel(setting, project.root, process.env);

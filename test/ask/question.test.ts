@@ -72,7 +72,8 @@ test.each([
   [['broken', 'q'], 2, 'agents/broken/AGENT.md line 3'],
   [['a', 'q', '--model', 'gpt'], 2, '"gpt" is not a model'],
   [[], 64, 'name an agent'],
-  [['a'], 64, 'the question is empty'],
+  [['a'], 64, 'the question is empty; give it after "a", or on stdin'],
+  [['a', 'q', '--async', '--model', 'gpt'], 2, '"gpt" is not a model'],
   [['a', 'q', '--timeout', 'soon'], 64, '--timeout takes seconds'],
   [['a', 'q', '--jsno'], 64, 'did you mean --json?'],
   [['log'], 64, 'ask log <agent>'],
@@ -88,6 +89,16 @@ test.each([
   expect(result).toMatchObject({ code, stderr: expect.stringContaining(message) });
   expect(result.stderr).toMatch(/^(error: .*\n)?$/);
   expect(['a', 'architect', 'broken'].flatMap((name) => list(`agents/${name}/inbox`))).toEqual([]);
+});
+
+test('a newcomer who is lost is shown the way', async () => {
+  const { ask, startAsk, root } = team({ a: '---\nmodle: builtin\n---\n' }, { 'src/deep/x': '' });
+  expect(await ask('help')).toMatchObject({ code: 0, stdout: expect.stringContaining('Usage:') });
+  expect((await ask('a', 'q')).stderr).toContain('"modle" is ignored; did you mean model?');
+  expect(await startAsk(['status'], { cwd: `${root}/src/deep` }).done).toMatchObject({
+    stdout: '',
+    stderr: expect.stringContaining(`run ask in ${root}, which has a team`),
+  });
 });
 
 test('a database that cannot be opened is an internal error', async () => {

@@ -81,8 +81,9 @@ export async function status(session: Session, [agent]: string[]): Promise<numbe
     const rows = all.map((one) =>
       [one.agent, one.status, one.inbox, one.waiting.length, one.pid ?? '-', one.last_active ?? 'never'].map(String),
     );
+    if (all.length === 0) notify(sanitize(noAgentsHint(session)));
     if (session.flags.json) printJson(all);
-    else printTable([['AGENT', 'STATUS', 'INBOX', 'WAITING', 'PID', 'LAST_ACTIVE'], ...rows]);
+    else if (all.length > 0) printTable([['AGENT', 'STATUS', 'INBOX', 'WAITING', 'PID', 'LAST_ACTIVE'], ...rows]);
     return EXIT.answered;
   }
   await requireAgent(session, agent);

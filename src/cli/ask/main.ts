@@ -33,7 +33,9 @@ async function run(command: keyof typeof COMMANDS | undefined, session: Session,
 
 async function main(argv: string[]): Promise<number> {
   const { flags, words } = parseArguments(argv, FLAGS);
-  if (answeredAbout(flags, HELP)) return EXIT.answered;
+  // An agent of that name is asked with a question after it, or after `--`.
+  const help = flags.help || argv.join(' ') === 'help';
+  if (answeredAbout({ ...flags, help }, HELP)) return EXIT.answered;
   const session = await openSession(flags);
   try {
     return await run(commandOf(argv, words), session, words);

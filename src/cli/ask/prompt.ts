@@ -1,6 +1,5 @@
 // The parts of `ask` that read and decide approvals in the database. They execute nothing.
 import { openSync } from 'node:fs';
-import { userInfo } from 'node:os';
 import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
 import { codeOf, messageOf, sanitize } from '../../core/index.ts';
@@ -48,7 +47,7 @@ async function decide(store: Store, approval: Approval, keyboard: Keyboard): Pro
     runId: approval.runId,
     approvalId: approval.id,
     hash: approval.hash,
-    by: process.env['USER'] || userInfo().username,
+    by: process.env['USER'] || 'operator',
   };
   for (;;) {
     const choice = (await keyboard.ask(QUESTION))?.toLowerCase();

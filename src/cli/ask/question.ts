@@ -130,9 +130,12 @@ export async function askQuestion(session: Session, [agent, ...words]: string[])
   if (stray) throw new UsageError(`a question takes no --${stray}`);
   if (flags.timeout !== undefined) timeoutMsOf(session);
   await requireAgent(session, agent);
-  const question = newQuestion({ from: 'human', to: agent, body: await bodyOf(words) });
+  const body = await bodyOf(words);
+  if (body.trim() === '') throw new UsageError(`the question is empty; give it after "${agent}", or on stdin`);
+  const question = newQuestion({ from: 'human', to: agent, body });
   const online = await isOnline(session, agent);
-  if (!online && !flags.async) (await loadServing()).checkServable(session, agent);
+  if (!online && (!flags.async || (flags.model && mayServe(session, agent))))
+    (await loadServing()).checkServable(session, agent);
   await transport.send(question);
   if (!flags.async) return receive(session, agent, question.id);
 

@@ -1,3 +1,4 @@
+import { dirname, join } from 'node:path';
 import { AgentrtError, clip, closest } from '../../core/index.ts';
 import { agentsIn, locateProject, openTransport, type Project, type Transport } from '../../transport/index.ts';
 import { UsageError, type Flags } from '../shared/index.ts';
@@ -77,10 +78,20 @@ export async function openSession(flags: Session['flags']): Promise<Session> {
   return { project, transport: await openTransport(project, flags.transport), flags };
 }
 
-export const noAgentsHint = ({ project, transport: { network } }: Session): string =>
-  network
-    ? `no agent has come online at ${network.location}; start agent-runner with the same transport`
-    : `there are no agents in ${project.agentsDir}; make a team with "ask init", or set AGENTS_DIR`;
+/** The nearest team above `folder`. It is pointed out and never assumed, as its agents may read all that lies beside it. */
+function teamAbove(folder: string): string | undefined {
+  const parent = dirname(folder);
+  if (parent === folder) return undefined;
+  const agentsDir = join(parent, 'agents');
+  return agentsIn(agentsDir).length > 0 ? agentsDir : teamAbove(parent);
+}
+
+export function noAgentsHint({ project, transport: { network } }: Session): string {
+  if (network) return `no agent has come online at ${network.location}; start agent-runner with the same transport`;
+  const above = teamAbove(project.root);
+  const wayOut = above ? `run ask in ${dirname(above)}, which has a team` : 'make a team with "ask init"';
+  return `there are no agents in ${project.agentsDir}; ${wayOut}, or set AGENTS_DIR`;
+}
 
 /** Whether `ask` may stand in for an offline agent. On a network that takes its folder, and a database that is shared. */
 export const mayServe = ({ project, transport }: Session, agent: string): boolean =>
