@@ -1,23 +1,27 @@
 import { clip, isObject, type Agent, type AgentInput, type Decision, type RunInfo, type Step } from '../core/index.ts';
-import { excerptOf, wordsShared, type Excerpt } from './excerpt.ts';
+import { escapeGlob } from '../permissions/index.ts';
+import { excerptOf, type Excerpt } from './excerpt.ts';
 import type { Reply } from './reply.ts';
 
 const MAX_QUOTES = 3;
-const MAX_SEARCHES = 5;
-const PASSAGES_A_SEARCH = 20;
+const MAX_PASSAGES = 20;
 const MAX_QUERY_LENGTH = 4000;
 /** Lines read around a passage. Near the top, the file is read from its start, which shows where code fences open. */
 const [LINES_BEFORE, LINES_AFTER] = [200, 30];
-/** The share of the question's words that a passage must hold. No passage holds most of a long text's. */
-const leastCoverage = (question: string): number => (question.split(/\s+/, 20).length < 20 ? 0.35 : 0.15);
-/** One word in common is often chance. */
-const LEAST_COVERAGE_BY_ONE_WORD = 0.6;
+/** The share of the question's words that a passage must hold. */
+const LEAST_COVERAGE = {
+  usually: 0.35,
+  /** No passage holds most of a long text's words. */
+  ofLongText: 0.15,
+  /** One word in common is often chance. */
+  byOneWord: 0.5,
+  /** A question with words that no file has is probably about something else. */
+  whenForeign: 0.7,
+};
 /** Against the best passage. */
-const LEAST_RELATIVE_COVERAGE = 0.85;
+const LEAST_RELATIVE_COVERAGE = 0.5;
 
-const OWN_NOTE = /^notes\/.*-[0-9a-f]{8}\.md$/;
-/** In "how does it work" and "how do I use it", these words say nothing of the subject. */
-const FILLER = /(?<=^(?:how|what|can)\b.{0,200})\b(?:(?:works?|means?)(?=\W*$)|(?<=\b(?:I|we|to|be) )used?\b)/gi;
+const OWN_NOTES = `notes/*-${'[0-9a-f]'.repeat(8)}.md`;
 /** Such a question has no word worth searching for. The top of the README answers it. */
 const ASKS_FOR_OVERVIEW =
   /^\W*(what('s| is| does)|describe|explain|summari[sz]e|tell me about) (this|it|(this|the|our) (project|repo|repository|codebase))( (do|for|about))?\W*$/i;
@@ -25,8 +29,8 @@ const ASKS_FOR_OVERVIEW =
 /** The parts of the tools' results that are used here. */
 interface Found {
   readonly passages: readonly Passage[];
+  readonly missing_words?: readonly string[];
   readonly files_searched: number;
-  readonly more?: string;
 }
 interface Lines {
   readonly path: string;
@@ -36,6 +40,7 @@ interface Lines {
 }
 interface Passage extends Lines {
   readonly coverage: number;
+  readonly words?: readonly string[];
 }
 
 interface Quote extends Excerpt {
@@ -55,19 +60,21 @@ const asExcerpt = ({ start_line, end_line, text }: Lines): Excerpt => ({ start: 
 const has = ({ tools }: AgentInput, tool: string): boolean => tools.some(({ name }) => name === tool);
 const stepsOf = ({ steps }: AgentInput, name: string): Step[] => steps.filter(({ tool }) => tool === name);
 
-const subjectOf = ({ goal }: RunInfo): string => clip(goal, MAX_QUERY_LENGTH).replace(FILLER, '');
-
-/** Its notes and its memory repeat the question word for word, and would outrank every source. */
-function isOwn(path: string, { context }: RunInfo): boolean {
-  const [, folder] = /([^/]+)\/memory(\.log|\.archive)?\.md$/.exec(path) ?? [];
-  return OWN_NOTE.test(path) || (folder !== undefined && isObject(context) && context['agent'] === folder);
+/** Its notes and its memory repeat the question word for word, and would make any question look at home here. */
+function ownFiles({ context }: RunInfo): string[] {
+  const agent = isObject(context) ? context['agent'] : undefined;
+  const memory = typeof agent === 'string' ? [`*/${escapeGlob(agent)}/{memory,memory.log,memory.archive}.md`] : [];
+  return [OWN_NOTES, ...memory];
 }
 
-function bestOf(sources: readonly Passage[], question: string): Passage[] {
-  const matching = sources.filter(
-    ({ coverage, text }) =>
-      coverage >= (wordsShared(text, question) > 1 ? leastCoverage(question) : LEAST_COVERAGE_BY_ONE_WORD),
-  );
+function bestOf(sources: readonly Passage[], question: string, missing: readonly string[]): Passage[] {
+  const isLong = question.split(/\s+/, 20).length === 20;
+  const least = ({ words = [] }: Passage): number => {
+    if (isLong && words.length > 1) return LEAST_COVERAGE.ofLongText;
+    if (words.length <= 2 * missing.length) return LEAST_COVERAGE.whenForeign;
+    return words.length > 1 ? LEAST_COVERAGE.usually : LEAST_COVERAGE.byOneWord;
+  };
+  const matching = sources.filter((passage) => passage.coverage >= least(passage));
   // An agent's own definition is quoted only where the project has nothing else to say.
   const proper = matching.filter(({ path }) => !path.endsWith('/AGENT.md'));
   const relevant = proper.length > 0 ? proper : matching;
@@ -77,30 +84,28 @@ function bestOf(sources: readonly Passage[], question: string): Passage[] {
 
 function search(input: AgentInput): Stage<{ best: Passage[]; searched: string }> {
   if (!has(input, 'search')) return noAnswer('The builtin model needs the search tool; add it to `tools` in AGENT.md.');
-  const searches = stepsOf(input, 'search');
-  const refused = searches.find(({ status }) => status !== 'done');
-  if (refused) return noAnswer(`The search did not run: ${refused.message}`);
-  const results = searches.map(({ result }) => result as unknown as Found);
-  const passages = results.flatMap((result) => result.passages);
-  const sources = passages.filter(({ path }) => !isOwn(path, input.run));
-  const last = results.at(-1);
-  if (!last || (sources.length < MAX_QUOTES && last.more && searches.length < MAX_SEARCHES)) {
-    const args = { query: subjectOf(input.run), limit: PASSAGES_A_SEARCH };
-    return call('search', last ? { ...args, offset: passages.length } : args, 'find passages about the question');
+  const [step] = stepsOf(input, 'search');
+  if (!step) {
+    const args = { query: clip(input.run.goal, MAX_QUERY_LENGTH), exclude: ownFiles(input.run), limit: MAX_PASSAGES };
+    return call('search', args, 'find passages about the question');
   }
-  const [best, searched] = [bestOf(sources, subjectOf(input.run)), plural(last.files_searched, 'file')];
+  if (step.status !== 'done') return noAnswer(`The search did not run: ${step.message}`);
+  const { passages, missing_words: missing = [], files_searched } = step.result as unknown as Found;
+  const [best, searched] = [bestOf(passages, input.run.goal, missing), plural(files_searched, 'file')];
   if (best.length > 0) return { best, searched };
+  const lacking = missing.length > 0 ? `, and none has "${clip(missing.slice(0, 5).join('" or "'), 200)}"` : '';
   return noAnswer(
-    `I found no passage in ${searched} that matches. The builtin model goes by words alone; try those that the files use.`,
+    `I found no passage in ${searched} that matches${lacking}. The builtin model goes by words alone; try those that the files use.`,
   );
 }
 
-function quoteOf(passage: Passage, read: Step | undefined, question: string): Quote {
+function quoteOf(passage: Passage, read: Step | undefined): Quote {
+  const words = passage.words?.join(' ') ?? '';
   const lines = read?.status === 'done' ? (read.result as unknown as Lines) : undefined;
   const isProse = lines && lines.end_line >= passage.end_line && /\.(md|mdx|markdown|txt|rst)$/i.test(passage.path);
   return {
     path: passage.path,
-    ...(isProse ? excerptOf(asExcerpt(lines), asExcerpt(passage), question) : asExcerpt(passage)),
+    ...(isProse ? excerptOf(asExcerpt(lines), asExcerpt(passage), words) : asExcerpt(passage)),
   };
 }
 
@@ -113,7 +118,7 @@ function findQuotes(input: AgentInput): Stage<{ quotes: Quote[]; how: string }> 
       return call('read_file', { path: 'README.md', end_line: LINES_AFTER }, 'see how the project introduces itself');
     const top = readme.result as unknown as Lines | null;
     if (top?.text.trim())
-      return { quotes: [quoteOf({ ...top, coverage: 1 }, readme, '')], how: 'Quoted the top of the README' };
+      return { quotes: [quoteOf({ ...top, coverage: 1 }, readme)], how: 'Quoted the top of the README' };
   }
   const found = search(input);
   if ('next' in found) return found;
@@ -128,7 +133,7 @@ function findQuotes(input: AgentInput): Stage<{ quotes: Quote[]; how: string }> 
   const overlap = (a: Quote, b: Quote): boolean =>
     a.text === b.text || (a.path === b.path && a.start <= b.end && b.start <= a.end);
   const quotes = found.best
-    .map((passage, at) => quoteOf(passage, reads[at], subjectOf(input.run)))
+    .map((passage, at) => quoteOf(passage, reads[at]))
     .filter((quote, at, all) => all.findIndex((other) => overlap(quote, other)) === at);
   return {
     quotes,

@@ -39,12 +39,6 @@ const stemsOf = (text: string): string[] =>
     .filter((word) => !COMMON.test(word))
     .map((word) => word.replace(/(?<=...)(ing|ed|es|e|s)$/, '').slice(0, STEM_LENGTH));
 
-/** How many different words of `question` are in `text`. */
-export function wordsShared(text: string, question: string): number {
-  const held = new Set(stemsOf(text));
-  return [...new Set(stemsOf(question))].filter((stem) => held.has(stem)).length;
-}
-
 /** How well each text answers `question`: by the words that they share, those that few of the texts have counting more. */
 function scoresOf(texts: readonly string[], question: string): number[] {
   const asked = new Set(stemsOf(question));

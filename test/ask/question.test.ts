@@ -271,10 +271,13 @@ test('builtin quotes sources, never its own notes or memory, and says when it fo
     expect([answer, refs]).toEqual(['From docs/memory.md:4\n> - Cooling takes a day.', ['docs/memory.md:4']]);
     expect(list('notes')).toHaveLength(notes);
   }
-  expect(await ask('a', 'What is the capital of France?')).toMatchObject({
-    code: 1,
-    stdout: expect.stringContaining('found no passage'),
-  });
+  // The second time, its memory has every word of the question.
+  for (let time = 0; time < 2; time++) {
+    expect(await ask('a', 'What is the capital of France?')).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/found no passage in 3 files.*none has "france"/),
+    });
+  }
 });
 
 test('a closed stdout ends ask quietly, and the answer that it could not print is kept', async () => {

@@ -6,17 +6,27 @@ export interface Hit {
   readonly passage: Passage;
   /** How strongly it holds each term, from 0. */
   readonly strengths: readonly number[];
+  /** For each sentence, list item or table row, the terms that it or its heading holds. Nothing if that is of no matter. */
+  readonly clauses: readonly (readonly number[])[] | undefined;
 }
 
 export interface Ranking {
   add(path: string, text: string): void;
-  /** The best hits, best first, each with the share of the query's words that it holds, rare ones counting more. */
-  finish(): { hits: (Hit & { coverage: number })[]; total: number };
+  /**
+   * The best hits, best first, each with the share of the query's words that it holds, rare ones counting more; and
+   * the words that no text had.
+   */
+  finish(): { hits: (Hit & { coverage: number })[]; total: number; missing: string[] };
 }
 
 /** How many hits stay when the pool is cut. Far more than are shown, since rarity is known only at the end. */
 const KEPT = 1000;
 const TYPICAL_LENGTH = 500;
+/** What another word for the same thing is worth. */
+const KIN_SHARE = 0.75;
+/** Added to the share of passages that hold a word, so that one rare word met by chance cannot decide alone. */
+const RARITY_DAMPING = 0.03;
+const CLAUSE_END = /[.!?]\s|\n(?=\s*[-*|\n])|$/g;
 const PROSE = /\.(md|mdx|markdown|txt|rst|adoc)$/i;
 
 /** How many of the ordered `positions` lie before `offset`. */
@@ -33,27 +43,62 @@ function countBefore(positions: readonly number[], offset: number): number {
 const countWithin = (positions: readonly number[], start: number, end: number): number =>
   positions.length && countBefore(positions, end) - countBefore(positions, start);
 
-/** BM25 over passages in one pass, with no index: it keeps counts and the best hits so far, and none of their text. */
-export function rankingFor(terms: readonly Term[], prefersProse: boolean): Ranking {
+/** Where the clauses of a passage begin and end. */
+function clausesOf(text: string, { start, end }: Passage): [number, number][] {
+  const ends = [...text.slice(start, end).matchAll(CLAUSE_END)].map(({ index }) => start + index);
+  return ends.map((until, at) => [ends[at - 1] ?? start, until]);
+}
+
+/**
+ * BM25 over passages in one pass, with no index: it keeps counts and the best hits so far, and none of their text.
+ * For a question, prose counts more, and so do words that stand in one clause.
+ */
+export function rankingFor(terms: readonly Term[], isQuestion: boolean): Ranking {
+  const all = [...terms.keys()];
+  /** For each word of the query, its own term and then any of its kin. */
+  const words = [...new Set(terms.map(({ word }) => word))].flatMap((word) =>
+    word === undefined ? [] : [all.filter((at) => terms[at]?.word === word)],
+  );
+  const bonuses = all.filter((at) => terms[at]?.word === undefined);
   const holding = terms.map(() => 0);
   let pool: Hit[] = [];
   let characters = 0;
   let total = 0;
 
-  const rarities = (): number[] => {
+  /** What each term is worth. A word and its kin are one idea, so a rare word for a common idea is not worth much. */
+  const worths = (): number[] => {
     const passages = Math.max(total, characters / TYPICAL_LENGTH) + 1;
-    return terms.map(({ weight }, at) => weight * Math.log(1 + passages / Math.max(1, holding[at] ?? 0)));
+    const rarity = (held: number): number =>
+      Math.log(1 + passages / (held === 0 ? 1 : held + passages * RARITY_DAMPING));
+    const worth = terms.map(({ weight }, at) => weight * rarity(holding[at] ?? 0));
+    for (const [own = 0, kin] of words) {
+      if (kin === undefined) continue;
+      worth[own] = rarity((holding[own] ?? 0) + (holding[kin] ?? 0) / 2);
+      worth[kin] = KIN_SHARE * worth[own];
+    }
+    return worth;
   };
-  const asked = (rarity: readonly number[], strengths?: readonly number[]): number =>
-    rarity.reduce((sum, value, at) => (terms[at]?.isBonus || strengths?.[at] === 0 ? sum : sum + value), 0);
   const best = (): (Hit & { coverage: number })[] => {
-    const rarity = rarities();
+    const worth = worths();
+    /** Of a word and its kin, the stronger counts. */
+    const weigh = (groups: readonly number[][], strength: (at: number) => number): number => {
+      const valueOf = (at?: number): number => (at === undefined ? 0 : strength(at) * (worth[at] ?? 0));
+      return groups.reduce((sum, group) => sum + Math.max(valueOf(group[0]), valueOf(group[1])), 0);
+    };
+    const whole = weigh(words, () => 1) || 1;
+    const share = (holds: (at: number) => boolean): number => weigh(words, (at) => Number(holds(at))) / whole;
+    const everything = [...words, ...bonuses.map((at) => [at])];
     const scored = pool.map((hit) => {
-      const coverage = asked(rarity, hit.strengths) / asked(rarity);
-      const sum = hit.strengths.reduce((score, strength, at) => score + strength * (rarity[at] ?? 0), 0);
-      return { ...hit, coverage, score: sum * (0.5 + coverage) * (prefersProse && PROSE.test(hit.path) ? 1.5 : 1) };
+      const coverage = share((at) => hit.strengths[at] !== 0);
+      const closeness = Math.max(...(hit.clauses?.map((held) => share((at) => held.includes(at))) ?? [coverage]));
+      const favour = isQuestion && PROSE.test(hit.path) ? 1.5 : 1;
+      const strength = favour * weigh(everything, (at) => hit.strengths[at] ?? 0);
+      return { hit, coverage, score: strength * (0.5 + coverage) * (0.5 + closeness) };
     });
-    return scored.sort((a, b) => b.score - a.score).slice(0, KEPT);
+    return scored
+      .sort((a, b) => b.score - a.score)
+      .slice(0, KEPT)
+      .map(({ hit, coverage }) => ({ ...hit, coverage }));
   };
 
   return {
@@ -68,14 +113,21 @@ export function rankingFor(terms: readonly Term[], prefersProse: boolean): Ranki
         if (counts.every((count) => count === 0)) continue;
         total++;
         const damping = 1.2 * (0.6 + (0.4 * Math.max(end - start, 200)) / TYPICAL_LENGTH);
+        const inHeading = found.map((positions) => countWithin(positions, ...heading) > 0);
         const strengths = counts.map((count, at) => {
           if (count > 0) holding[at] = (holding[at] ?? 0) + 1;
-          const inHeading = countWithin(found[at] ?? [], ...heading) > 0;
-          return count / (count + damping) + (inHeading ? 0.2 : 0) + (inPath[at] ? 0.1 : 0);
+          return count / (count + damping) + (inHeading[at] ? 0.6 : 0) + (inPath[at] ? 0.2 : 0);
         });
-        if (pool.push({ path, passage, strengths }) >= 4 * KEPT) pool = best();
+        const held = all.filter((at) => strengths[at] !== 0 && terms[at]?.word !== undefined);
+        const heldIn = ([from, to]: [number, number]): number[] =>
+          held.filter((at) => inHeading[at] || countWithin(found[at] ?? [], from, to) > 0);
+        const clauses = isQuestion && held.length > 1 ? clausesOf(text, passage).map(heldIn) : undefined;
+        if (pool.push({ path, passage, strengths, clauses }) >= 4 * KEPT) pool = best();
       }
     },
-    finish: () => ({ hits: best(), total }),
+    finish() {
+      const absent = words.filter((group) => group.every((at) => holding[at] === 0)).map(([own = 0]) => terms[own]);
+      return { hits: best(), total, missing: absent.flatMap((term) => term?.word ?? []) };
+    },
   };
 }

@@ -39,6 +39,7 @@ test('words match where words begin, and what is absent gives nothing', async ()
   expect((await found('log')).map(({ path }) => path)).toEqual(['docs/store.md']);
   expect(await found('What is the capital of Peru?')).toEqual([]);
   expect(await found('driver', { glob: 'docs' })).toEqual([]);
+  expect((await found('driver', { exclude: ['src/d*'] })).map(({ path }) => path)).toEqual(['src/other.ts']);
 });
 
 test('the best passage survives any number of weaker ones', () => {

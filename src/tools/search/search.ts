@@ -3,8 +3,9 @@ import { GLOB_SCHEMA, judgeWalk } from '../files/read.ts';
 import { from } from '../files/real-path.ts';
 import { filterOf, walk } from '../files/walk.ts';
 import { isBinary, readRegular, workspaceOf, type Workspace } from '../files/workspace.ts';
+import { isQuestion } from './english.ts';
 import { rankingFor } from './ranking.ts';
-import { termsOf } from './terms.ts';
+import { firstMatch, termsOf, type Term } from './terms.ts';
 
 const MAX_FILE_BYTES = 2 * 2 ** 20;
 
@@ -16,8 +17,12 @@ interface SearchResult {
     readonly end_line: number;
     /** The share of the query's words that it holds, from 0 to 1, with rare words counting more. */
     readonly coverage: number;
+    /** Its words that matched. */
+    readonly words: readonly string[];
     readonly text: string;
   }[];
+  /** The query's words that no file holds. */
+  readonly missing_words?: readonly string[];
   readonly files_searched: number;
   /** Binary, unreadable or over 2 MiB. */
   readonly files_skipped: number;
@@ -33,7 +38,17 @@ function textOf({ root, protection }: Workspace, path: string): string | undefin
   }
 }
 
-export const search: Builtin<{ query: string; glob: string; limit: number; offset?: number }> = {
+/** One for each word of the query that `text` holds, in that form or as its kin. */
+function matchesIn(text: string, terms: readonly Term[]): string[] {
+  const matches = new Map<string, string>();
+  for (const term of terms) {
+    const match = term.word !== undefined && !matches.has(term.word) && firstMatch(term, text);
+    if (term.word && match) matches.set(term.word, match);
+  }
+  return [...matches.values()];
+}
+
+export const search: Builtin<{ query: string; glob: string; exclude?: string[]; limit: number; offset?: number }> = {
   name: 'search',
   description:
     'Find the passages that best match a question, some words, an identifier or an exact phrase. Not a regular expression.',
@@ -41,6 +56,12 @@ export const search: Builtin<{ query: string; glob: string; limit: number; offse
     { query: { type: 'string', minLength: 1 } },
     {
       glob: GLOB_SCHEMA,
+      exclude: {
+        type: 'array',
+        maxItems: 20,
+        items: { type: 'string', minLength: 1, maxLength: 1024 },
+        description: 'Globs of files to leave out',
+      },
       limit: { type: 'integer', minimum: 1, maximum: 50, default: 8 },
       offset: { type: 'integer', minimum: 0, maximum: 950 },
     },
@@ -49,32 +70,37 @@ export const search: Builtin<{ query: string; glob: string; limit: number; offse
   risk: 'low',
   uses: ['read'],
   judge: judgeWalk,
-  async execute({ query, glob, limit, offset = 0 }, scope, { signal }): Promise<SearchResult> {
+  async execute({ query, glob, exclude = [], limit, offset = 0 }, scope, { signal }): Promise<SearchResult> {
     const workspace = workspaceOf(scope);
     const asked = query.slice(0, 4000);
-    const isQuestion = /^\s*(how|what|why|when|where|which|who|can|does|is)\s|\p{L}\?\s*$/iu.test(asked);
-    const ranking = rankingFor(termsOf(asked), isQuestion);
+    const terms = termsOf(asked);
+    const ranking = rankingFor(terms, isQuestion(asked));
     const counts = { files_searched: 0, files_skipped: 0 };
+    const unwanted = exclude.map((one) => filterOf(workspace, one));
     for await (const path of walk(workspace, filterOf(workspace, glob), signal)) {
+      if (unwanted.some((filter) => filter.match(path) !== undefined)) continue;
       const text = textOf(workspace, path);
       counts[text === undefined ? 'files_skipped' : 'files_searched']++;
       if (text !== undefined) ranking.add(path, text);
     }
 
-    const { hits, total } = ranking.finish();
+    const { hits, total, missing } = ranking.finish();
     let bytes = 0;
     const passages = hits
       .slice(offset, offset + limit)
-      .map(({ path, passage, coverage }) => ({
-        path,
-        start_line: passage.startLine,
-        end_line: passage.endLine,
-        coverage: Math.round(coverage * 100) / 100,
-        text: (textOf(workspace, path) ?? '').slice(passage.start, passage.end).trimEnd().toWellFormed(),
-      }))
+      .map(({ path, passage, coverage }) => {
+        const text = (textOf(workspace, path) ?? '').slice(passage.start, passage.end).trimEnd().toWellFormed();
+        const lines = { start_line: passage.startLine, end_line: passage.endLine };
+        return { path, ...lines, coverage: Math.round(coverage * 100) / 100, words: matchesIn(text, terms), text };
+      })
       .filter(({ text }) => (bytes += Buffer.byteLength(text)) <= MAX_OUTPUT_BYTES);
     const next = offset + passages.length;
     const more = `${total - next} weaker passages match; narrow the glob, or call again with offset ${next}`;
-    return { passages, ...counts, ...(next < total && { more }) };
+    return {
+      passages,
+      ...(missing.length > 0 && { missing_words: missing }),
+      ...counts,
+      ...(next < total && { more }),
+    };
   },
 };

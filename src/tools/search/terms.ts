@@ -1,3 +1,5 @@
+import { eitherSpelling, FRAMING_WORDS, isQuestion, kinOf, stem, STOP_WORDS } from './english.ts';
+
 /** Something to look for. `weight` is its share of the query, before rarity counts. */
 export interface Term {
   readonly pattern: RegExp;
@@ -6,28 +8,19 @@ export interface Term {
   readonly atWordStart: boolean;
   /** A short word matches only whole, or with a plain ending. */
   readonly isShort: boolean;
-  /** It raises the rank of a passage, but is not something that the query asks for in itself. */
-  readonly isBonus: boolean;
+  /** The word of the query that it is. A term with none raises the rank of a passage, but is not asked for in itself. */
+  readonly word?: string;
+  /** It matches not `word` but others that mean much the same. */
+  readonly isKin: boolean;
 }
 
 const MAX_WORDS = 32;
-const STOP_WORDS = new Set(
-  `a about after all also am an and any are as at be been before being but by can could did do does doing for from get
-  had has have he her here his how i if in into is it its just me might my of on or our please s she should so some t
-  tell than that the their them then there these they this those to us was we were what when where whether which while
-  who whom whose why will with would you your explain describe happen happens`.split(/\s+/),
-);
+const FRAMING_WEIGHT = 0.25;
+const PAIR_WEIGHT = 0.4;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
-const ENDING = /(?<=\p{L}{3})(?:ations?|ions?|ments?|ing|ies|ied|ed|es|ly|y|e|(?<![su])s)$|(?<=\p{L}{5})als?$/u;
 const SHORT_WORD_GOES_ON = /^(?!(?:e?[sd]|e|y|ie[sd]|.?(?:ing|ed|ers?)|ments?|ions?)(?!\p{Ll}))\p{Ll}/u;
 
 const escape = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-
-/** The start that a word shares with its other English forms: `approv` for approve, approved and approval. */
-function stem(word: string): string {
-  const base = word.replace(ENDING, '');
-  return /(ing|ed)$/.test(word) ? base.replace(/(?<=..)([^aeiouls])\1$/, '$1') : base;
-}
 
 /** The words of a token. Scripts without spaces give overlapping pairs of characters. */
 function wordsOf(token: string): string[] {
@@ -45,28 +38,45 @@ export function termsOf(query: string): Term[] {
   const tokens = query.match(/[\p{L}\p{M}\p{N}_$]+(?:[./-][\p{L}\p{M}\p{N}_$]+)*/gu) ?? [];
   const words = [...new Set(tokens.flatMap(wordsOf))];
   const telling = words.filter((word) => !STOP_WORDS.has(word));
-  const stems = [...new Set((telling.length > 0 ? telling : words).map(stem))].slice(0, MAX_WORDS);
+  const asks = isQuestion(query);
+  const subject = asks ? telling.filter((word) => !FRAMING_WORDS.has(word)) : telling;
+  const asked = [subject, telling, asks ? [] : words].find((some) => some.length > 0) ?? [];
 
   const terms = new Map<string, Term>();
   const add = (source: string, traits: Partial<Term>): void => {
-    const plain = { pattern: new RegExp(source, 'gi'), weight: 1, atWordStart: false, isShort: false, isBonus: false };
+    const plain = { pattern: new RegExp(source, 'gi'), weight: 1, atWordStart: false, isShort: false, isKin: false };
     if (!terms.has(source)) terms.set(source, { ...plain, ...traits });
   };
-  for (const word of stems) add(escape(word), { atWordStart: !UNSPACED.test(word), isShort: word.length < 4 });
+  for (const [stemmed, word] of [...new Map(asked.map((word) => [stem(word), word]))].slice(0, MAX_WORDS)) {
+    const traits = { word, atWordStart: !UNSPACED.test(word) };
+    add(eitherSpelling(escape(stemmed)), { ...traits, isShort: stemmed.length < 4 });
+    const kin = asks && kinOf(stemmed);
+    if (kin) add(kin, { ...traits, isKin: true });
+  }
+  for (const word of telling.slice(0, MAX_WORDS).filter((one) => !asked.includes(one))) {
+    add(stem(word), { weight: FRAMING_WEIGHT, atWordStart: true, isShort: true });
+  }
+  // Two words side by side in a question are often the name of one thing.
+  const sequence = asks ? tokens.flatMap(wordsOf).slice(0, MAX_WORDS) : [];
+  for (const [at, word] of sequence.entries()) {
+    const next = sequence[at + 1] ?? '';
+    if (telling.includes(word) && telling.includes(next))
+      add(`${stem(word)}\\w*\\s+${stem(next)}`, { weight: PAIR_WEIGHT, atWordStart: true });
+  }
   const exact = tokens.filter(
     (token) => wordsOf(token).length > 1 || token.toLowerCase() !== stem(token.toLowerCase()),
   );
   for (const token of exact.slice(0, MAX_WORDS)) {
     const isCompound = wordsOf(token).length > 1;
-    if (!isCompound && STOP_WORDS.has(token.toLowerCase())) continue;
-    add(escape(token.toLowerCase()), { weight: isCompound ? 2 : 0.2, isBonus: true, atWordStart: !isCompound });
+    if (!isCompound && !asked.includes(token.toLowerCase())) continue;
+    add(escape(token.toLowerCase()), { weight: isCompound ? 2 : 0.2, atWordStart: !isCompound });
   }
   const phrase = query
     .trim()
     .replace(/(?<=\p{L})[?.]$/u, '')
     .toLowerCase();
   if (phrase !== '' && phrase.length <= 200) {
-    add(phrase.split(/\s+/).map(escape).join('\\s+'), { weight: 2, isBonus: stems.length > 0 });
+    add(phrase.split(/\s+/).map(escape).join('\\s+'), { weight: 2, ...(words.length === 0 && { word: phrase }) });
   }
   return [...terms.values()];
 }
@@ -74,6 +84,13 @@ export function termsOf(query: string): Term[] {
 function beginsWord(text: string, at: number): boolean {
   const around = text.slice(Math.max(0, at - 1), at + 2);
   return at === 0 || /^(?:[^\p{L}]|\p{Lo}|\p{Ll}\p{Lu}|\p{Lu}\p{Lu}\p{Ll}|\p{L}\p{N})/u.test(around);
+}
+
+/** The first word of `text` that a term matches. */
+export function firstMatch(term: Term, text: string): string | undefined {
+  const [at] = positionsOf(term, text);
+  if (at === undefined) return undefined;
+  return term.atWordStart ? /^[\p{L}\p{M}\p{N}]{1,60}/u.exec(text.slice(at))?.[0] : term.word;
 }
 
 /** Where a term occurs in `text`, in order. */
