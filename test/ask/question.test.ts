@@ -92,7 +92,7 @@ test.each([
 });
 
 test('a newcomer who is lost is shown the way', async () => {
-  const { ask, startAsk, root } = team({ a: '---\nmodle: builtin\n---\n' }, { 'src/deep/x': '' });
+  const { ask, startAsk, root } = team({ a: '---\nmodle: builtin\n---\n' }, { 'src/deep/x': '', 'src/agents': '' });
   expect(await ask('help')).toMatchObject({ code: 0, stdout: expect.stringContaining('Usage:') });
   expect((await ask('a', 'q')).stderr).toContain('"modle" is ignored; did you mean model?');
   expect(await startAsk(['status'], { cwd: `${root}/src/deep` }).done).toMatchObject({

@@ -83,7 +83,12 @@ function teamAbove(folder: string): string | undefined {
   const parent = dirname(folder);
   if (parent === folder) return undefined;
   const agentsDir = join(parent, 'agents');
-  return agentsIn(agentsDir).length > 0 ? agentsDir : teamAbove(parent);
+  try {
+    if (agentsIn(agentsDir).length > 0) return agentsDir;
+  } catch {
+    // A file of that name, or someone else's folder, is no team.
+  }
+  return teamAbove(parent);
 }
 
 export function noAgentsHint({ project, transport: { network } }: Session): string {
