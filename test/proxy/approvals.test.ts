@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { hashOf } from '../../src/core/index.ts';
 import { getRun, listRuns, rejectShown } from '../../src/operator/index.ts';
 import { command } from '../support/process.ts';
 import { onEachStore } from '../support/stores.ts';
@@ -51,9 +52,17 @@ describe('a call that waits', () => {
   });
 
   test('G2: runs with exactly the arguments that were shown, and an approval covers no others', async () => {
-    const properties = { cents: { type: 'integer' }, memo: { type: 'string', default: null }, fee: { default: 3 } };
+    const properties = {
+      cents: { type: 'integer' },
+      memo: { type: 'string', default: null },
+      fee: { default: 3 },
+      card: {},
+    };
     const bank = faultyServer([listing('pay', { inputSchema: { type: 'object', properties } })]);
-    const { connect, pending, approve } = await project({ bank: bank.entry({}, { pay: { sensitive: 'card' } }) });
+    const { connect, pending, approve } = await project(
+      { bank: bank.entry({}, { pay: { sensitive: 'card' } }) },
+      { salt: 's' },
+    );
     const host = await connect();
     expect(textOf(await host.call('pay', { cents: '5' }))).toContain('args.cents must be integer');
     expect(textOf(await host.call('pay', { cents: 2 ** 60 }))).toContain('past 2^53');
@@ -173,6 +182,22 @@ onEachStore('with only the database in common', (kind) => {
     expect(outcomeOf(await one.call('pay', { cents: 1 }))).toBeUndefined();
     expect(bank.calls().map(({ args }) => args.cents)).toEqual([1, undefined, 2, 1]);
   });
+});
+
+test('a guess at a sensitive argument cannot be confirmed from the log without the salt', async () => {
+  const bank = faultyServer();
+  const { connect, store } = await project(
+    { bank: bank.entry({}, { pay: { sensitive: 'pin' } }) },
+    { salt: '${SALT}' },
+  );
+  const runIdWith = async (SALT: string) =>
+    outcomeOf(await (await connect({ env: { SALT } })).call('pay', { pin: '1234' })).id;
+  const [first, again, other] = await Promise.all(['one', 'one', 'two'].map(runIdWith));
+  expect([again === first, other === first]).toEqual([true, false]);
+  const log = JSON.stringify(await store.read.events(0, 100));
+  expect(log).toContain(first);
+  expect(log).not.toContain(hashOf(['pay', { pin: '1234' }]).slice(0, 32));
+  await expect(runIdWith('')).rejects.toThrow();
 });
 
 describe('a repeated call', () => {

@@ -36,6 +36,7 @@ test('init pins each tool, proposes effects from hints, and prints an entry with
     123: { ...bank.tools[123], effect: 'local_mutation' },
   });
   expect(readFileSync(file, 'utf8')).not.toContain('\x1b');
+  expect(parse(readFileSync(file, 'utf8')).salt).toMatch(/^[0-9a-f]{32}$/);
   expect(statSync(file).mode & 0o077).toBe(0);
   expect(await proxy(cwd, ...args)).toMatchObject({ code: 1, stderr: expect.stringContaining('exists already') });
 });

@@ -12,7 +12,7 @@ import {
   type AutoRule,
   type Field,
 } from '../../permissions/index.ts';
-import { readTarget, TARGET_KEYS, type Target } from './target.ts';
+import { filled, readTarget, TARGET_KEYS, type Target } from './target.ts';
 
 export const CONFIG_VERSION = 1;
 export const RESUME_TOOL = 'agentrt_resume';
@@ -59,6 +59,8 @@ export interface ServerConfig extends Endpoint {
 
 export interface ProxyConfig {
   readonly servers: readonly ServerConfig[];
+  /** Keeps sensitive arguments from being guessed by their call's key. As written; empty if left out. */
+  readonly salt: string;
   /** For each server. */
   readonly maxPending: number;
   readonly limits: Pick<Limits, 'approvalTtlMs' | 'grantTtlMs'>;
@@ -125,14 +127,18 @@ export function parseConfig(text: string, file: string): ProxyConfig {
   if (root.entries().some(([key]) => key === 'mcpServers')) {
     root.fail("this is a host's settings file; make a config from it with agentrt-proxy init --from");
   }
-  const fields = keyed(root, ['version', 'servers', 'limits']);
+  const fields = keyed(root, ['version', 'salt', 'servers', 'limits']);
   if (!fields.version) return root.fail(`"version: ${CONFIG_VERSION}" is missing; agentrt-proxy init writes a config`);
   if (numberOf(fields.version) !== CONFIG_VERSION) fields.version.fail(`is not ${CONFIG_VERSION}; upgrade agentrt`);
 
+  const salt = fields.salt ? textOf(fields.salt) : '';
   const owners = new Map([[RESUME_TOOL, 'the proxy']]);
   const servers = (fields.servers?.entries() ?? []).map(([name, field]) => {
     const server = readServer(name, field, dirname(resolve(file)));
     for (const tool of server.tools.values()) {
+      if (tool.sensitive.length > 0 && !salt) {
+        field.fail(`${tool.name} has sensitive arguments, so add a top-level "salt:" from openssl rand -hex 16`);
+      }
       if (tool.access === 'hidden') continue;
       const offered = server.prefix + tool.name;
       const other = owners.get(offered);
@@ -145,7 +151,14 @@ export function parseConfig(text: string, file: string): ProxyConfig {
 
   const { maxPending, ...ttls } = keyed(fields.limits, ['maxPending', 'approvalTtlMs', 'grantTtlMs']);
   const limits = Object.fromEntries(Object.entries(ttls).map(([key, field]) => [key, Math.min(numberOf(field), 1e15)]));
-  return { servers, maxPending: maxPending ? numberOf(maxPending) : DEFAULT_MAX_PENDING, limits };
+  return { servers, salt, maxPending: maxPending ? numberOf(maxPending) : DEFAULT_MAX_PENDING, limits };
+}
+
+/** With its variables filled in. */
+export function saltOf({ salt }: ProxyConfig): string {
+  const value = filled(salt, 'the salt');
+  if (salt && !value) throw new AgentrtError('missing_variable', `the salt ${salt} is empty; give it a value`);
+  return value;
 }
 
 export function readText(file: string): string {

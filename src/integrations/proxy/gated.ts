@@ -26,6 +26,8 @@ export interface Setting {
   readonly store: Store;
   readonly config: ProxyConfig;
   readonly manifestSha256: string;
+  /** The config's, with its variables filled in. */
+  readonly salt: string;
   readonly holdMs: number;
   readonly log: (line: string) => void;
   readonly onListed: () => void;
@@ -63,7 +65,7 @@ export class GatedServer {
     this.server = server;
     this.owner = ownerOf(server);
     this.#setting = setting;
-    this.#keys = new Keys(setting.store, this.owner);
+    this.#keys = new Keys(setting.store, this.owner, setting.salt);
     this.upstream = new Upstream(server, {
       log: setting.log,
       onListed: (offers) => this.#voidApprovals(offers).then(setting.onListed),

@@ -1,4 +1,5 @@
 // Drafts a config from what servers list.
+import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, relative, resolve } from 'node:path';
 import { Document, YAMLMap, type Pair } from 'yaml';
@@ -16,7 +17,8 @@ const HEADER = ` Review each effect before you serve this: they are proposed fro
  A read_only tool runs unasked. Any other waits for approval, unless a rule of its server covers the call:
    auto:
      - { tool: write_file, when: { path: "/home/me/notes/**" } }
- To keep a tool from the model, give it "access: hidden" or "access: denied".`;
+ To keep a tool from the model, give it "access: hidden" or "access: denied".
+ The salt keeps "sensitive" arguments from being guessed from the log. To share this file, make it "\${A_VARIABLE}".`;
 
 const nameFrom = (text: string): string => text.replace(/[^\w.-]+/g, '-').slice(0, 64) || 'server';
 
@@ -93,7 +95,7 @@ export async function initConfig(file: string, endpoints: readonly Endpoint[], l
   for (const failure of failures) log(`${messageOf(failure)}; once it is, add its tools with agentrt-proxy pin`);
   if (fatal instanceof Error) throw fatal;
 
-  const document = new Document({ version: CONFIG_VERSION, servers: {} });
+  const document = new Document({ version: CONFIG_VERSION, salt: randomBytes(16).toString('hex'), servers: {} });
   document.commentBefore = HEADER;
   const taken = new Set([RESUME_TOOL]);
   const reviewed = endpoints.flatMap((endpoint, index) => {

@@ -37,7 +37,7 @@ test('whichever process is asked, a change runs unless it repeats the last one w
       const servers = ['a', 'b'].map((name) => ({
         name,
         gate: createGate({ store, name, tools: [tool], policy: () => ({ outcome: 'allow' }) }),
-        keys: [0, 1, 2].map(() => new Keys(store, name)),
+        keys: [0, 1, 2].map(() => new Keys(store, name, 'salt')),
         last: { value: -1, at: 0 },
       }));
       for (const { process, server: index, value, afterMs } of steps) {

@@ -1,7 +1,8 @@
 // MCP gives a call no lasting id, so a change is known by what it says. Its key is its hash and a generation, which
 // every process works out alike from the database: an open or just finished generation is joined, and else the next
 // one begins. The gate's unique run ids settle any race to begin it.
-import { hashOf, isFinished, type JsonObject, type ToolDefinition } from '../../core/index.ts';
+import { createHmac } from 'node:crypto';
+import { canonical, isFinished, sha256, type JsonObject, type ToolDefinition } from '../../core/index.ts';
 import { keyedRunId } from '../../runtime/index.ts';
 import type { LoadedRun, Store } from '../../store/index.ts';
 import { repliedWithError } from './answers.ts';
@@ -32,12 +33,14 @@ export interface Slot {
 export class Keys {
   readonly #store: Store;
   readonly #scope: string;
+  readonly #salt: string;
   /** Where the last search for each call ended. It only saves look-ups (G10). */
   readonly #hints = new Map<string, number>();
 
-  constructor(store: Store, scope: string) {
+  constructor(store: Store, scope: string, salt: string) {
     this.#store = store;
     this.#scope = scope;
+    this.#salt = salt;
   }
 
   runIdOf(key: string): string {
@@ -45,7 +48,7 @@ export class Keys {
   }
 
   async slotFor(tool: ToolDefinition, args: JsonObject, replayMs: number): Promise<Slot> {
-    const call = hashOf([tool.name, args]).slice(0, 32);
+    const call = this.#hashOf(tool, args).slice(0, 32);
     const keyOf = (generation: number): string => `${call}/${generation}`;
     const find = (generation: number): Promise<LoadedRun | undefined> =>
       this.#store.read.run(this.runIdOf(keyOf(generation)));
@@ -56,6 +59,13 @@ export class Keys {
     return (await this.#stillAnswers(item, tool, replayMs))
       ? { key: keyOf(index), joins: item }
       : { key: keyOf(index + 1) };
+  }
+
+  // A key stays in the log for ever, where a plain hash would confirm a guess at a short secret. Other tools go
+  // without the salt, so that their calls are still known under a config that was written anew.
+  #hashOf({ name, sensitive }: ToolDefinition, args: JsonObject): string {
+    const text = canonical([name, args]);
+    return sensitive.length > 0 ? createHmac('sha256', this.#salt).update(text).digest('hex') : sha256(text);
   }
 
   async #stillAnswers({ run, step }: LoadedRun, tool: ToolDefinition, replayMs: number): Promise<boolean> {

@@ -14,7 +14,7 @@ import type { LoadedRun, Store } from '../../store/index.ts';
 import { notice } from './answers.ts';
 import { Caller } from './caller.ts';
 import { IDENTITY, MAX_MESSAGE_BYTES } from './client.ts';
-import { RESUME_TOOL, type ToolConfig } from './config.ts';
+import { RESUME_TOOL, saltOf, type ToolConfig } from './config.ts';
 import type { Reply } from './connection.ts';
 import { GatedServer, type Setting } from './gated.ts';
 import { manifestOfConfig } from './manifest.ts';
@@ -92,6 +92,7 @@ class Relay {
     const setting: Setting = {
       ...options,
       manifestSha256: manifestOfConfig(options.config).manifestSha256,
+      salt: saltOf(options.config),
       onListed: () => this.#announce(),
       track: (work) => this.#track(work),
     };

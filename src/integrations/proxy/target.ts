@@ -49,15 +49,16 @@ export function variablesOf(target: Target): string[] {
   return found.flatMap(([, name = '', fallback]) => (fallback === undefined ? [name] : []));
 }
 
-/** With `${NAME}` and `${NAME:-default}` filled in from this process's environment. */
-export function expanded(target: Target): Target {
-  const fill = (_: string, name: string, fallback: string | undefined): string => {
+/** With `${NAME}` and `${NAME:-default}` filled in from this process's environment. `who` is for the error. */
+export function filled(text: string, who: string): string {
+  return text.replace(VARIABLE, (_, name: string, fallback: string | undefined) => {
     const value = fallback === undefined ? process.env[name] : process.env[name] || fallback;
     if (value !== undefined) return value;
-    throw new AgentrtError('missing_variable', `it needs the variable ${name}; set that for agentrt-proxy`);
-  };
+    throw new AgentrtError('missing_variable', `${who} needs the variable ${name}; set that for agentrt-proxy`);
+  });
+}
+
+export function expanded(target: Target): Target {
   const text = JSON.stringify(target);
-  return JSON.parse(text, (_, item: unknown) =>
-    typeof item === 'string' ? item.replace(VARIABLE, fill) : item,
-  ) as Target;
+  return JSON.parse(text, (_, item: unknown) => (typeof item === 'string' ? filled(item, 'it') : item)) as Target;
 }
