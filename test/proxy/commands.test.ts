@@ -102,6 +102,18 @@ test('pin shows what changed, and accepts only what was shown', async () => {
   expect(readFileSync(file, 'utf8')).toContain('# mine');
 });
 
+test('a misspelt sensitive argument blocks its tool, and one in an auto rule is pointed out', async () => {
+  const inputSchema = { type: 'object', properties: { card: {} } };
+  const bank = faultyServer([listing('pay', { inputSchema }), listing('save', { inputSchema })]);
+  const entry = bank.entry({ auto: [{ tool: 'save', when: { cart: '*' } }] }, { pay: { sensitive: 'cards' } });
+  const { config, connect } = await project({ bank: entry }, { salt: 's' });
+  const host = await connect();
+  expect(await host.names()).toEqual(['save', 'agentrt_resume']);
+  const said = /pay is blocked: .* cards as sensitive.*mean card\?\n.*line \d+ names cart, .*mean card\?/;
+  await expect.poll(() => host.seen.stderr).toMatch(said);
+  expect((await proxy(scratch(), 'pin', '--config', config)).stderr).toMatch(said);
+});
+
 test.for([
   [[], 2, '--config FILE'],
   [['init', '--out', 'p.yaml'], 2, 'give one of'],

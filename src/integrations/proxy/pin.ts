@@ -4,6 +4,7 @@ import { structuredPatch } from 'diff';
 import { isMap, isScalar, parseDocument, YAMLMap } from 'yaml';
 import { AgentrtError, canonical, messageOf, sanitize, type Effect } from '../../core/index.ts';
 import { replaceFile } from '../../disk/index.ts';
+import { autoWarnings, sensitiveProblem } from './argument-names.ts';
 import { parseConfig, readText, type ToolConfig } from './config.ts';
 import { survey } from './connection.ts';
 import { entryFor, usable } from './init.ts';
@@ -36,6 +37,9 @@ export async function findDrift(
       const shown = surveyed.listings.filter(({ name }) => server.tools.get(name)?.access !== 'hidden');
       return usable(server.name, shown, log).flatMap((listing): Drift[] => {
         const pinned = server.tools.get(listing.name);
+        const problem = pinned && sensitiveProblem(pinned, listing);
+        if (problem) log(`${server.name}: ${listing.name} is blocked: ${problem}`);
+        for (const warning of autoWarnings(server, listing)) log(`${server.name}: ${warning}`);
         if (pinned?.pin === pinOf(listing)) return [];
         const before = reviewed.get(pinned?.pin ?? '');
         const proposed = proposedEffect(listing);

@@ -1,6 +1,7 @@
 // Keeps one server running, and holds what it lists against the pins.
 import { AgentrtError, codeOf, messageOf, type JsonObject } from '../../core/index.ts';
-import type { ServerConfig } from './config.ts';
+import { autoWarnings, sensitiveProblem } from './argument-names.ts';
+import type { ServerConfig, ToolConfig } from './config.ts';
 import { Connection, type Reply, type Sending } from './connection.ts';
 import { inspect, pinOf, type Listing, type Offer } from './listing.ts';
 
@@ -122,27 +123,31 @@ export class Upstream {
     for (const listing of listings) {
       const { name } = listing;
       const tool = this.#server.tools.get(name);
-      if (!tool) this.#notice(name, 'it is not in the config; review it with agentrt-proxy pin');
+      if (!tool) this.#notice(`${name} is blocked: it is not in the config; review it with agentrt-proxy pin`);
       if (!tool || tool.access === 'hidden') continue;
       const earlier = offers.get(name);
-      const offer = earlier && 'problem' in earlier ? earlier : this.#offerOf(listing, tool.pin);
-      if ('problem' in offer && tool.access === 'open') this.#notice(name, offer.problem);
+      const offer = earlier && 'problem' in earlier ? earlier : this.#offerOf(listing, tool);
+      if ('problem' in offer && tool.access === 'open') this.#notice(`${name} is blocked: ${offer.problem}`);
+      for (const warning of autoWarnings(this.#server, listing)) this.#notice(warning);
       offers.set(name, offer);
     }
     return offers;
   }
 
-  #offerOf(listing: Listing, pin: string): Offer {
+  #offerOf(listing: Listing, tool: ToolConfig): Offer {
+    const { pin } = tool;
     if (pinOf(listing) !== pin) {
       return { problem: 'it has changed since it was reviewed; an operator can accept it with agentrt-proxy pin' };
     }
+    const problem = sensitiveProblem(tool, listing);
+    if (problem) return { problem };
     const offer = this.#inspected.get(pin) ?? inspect(listing);
     this.#inspected.set(pin, offer);
     return offer;
   }
 
-  #notice(tool: string, problem: string): void {
-    const line = `${this.#server.name}: ${tool} is blocked: ${problem}`;
+  #notice(text: string): void {
+    const line = `${this.#server.name}: ${text}`;
     if (!this.#noticed.has(line)) this.#events.log(line);
     this.#noticed.add(line);
   }
