@@ -30,9 +30,27 @@ export function endpointFor(target: Target, name?: string): Endpoint {
   return { name: name ?? nameFrom(guess), target, folder: process.cwd(), protocol: 'auto' };
 }
 
+/** Editors allow comments in their JSON. YAML would take a server that was commented out for one with an odd name. */
+function withoutComments(text: string): string {
+  if (!/^\s*[{/]/.test(text)) return text;
+  return text.replace(/"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[^]*?\*\//g, (found) =>
+    found.startsWith('"') ? found : found.replace(/./g, ' '),
+  );
+}
+
+/** VS Code's and Cursor's spellings of variables, as ours. An `input` is asked of the user there, and set for us here. */
+function withOurVariables(text: string, file: string): string {
+  const folder = dirname(resolve(file));
+  const workspace = /^\.(vscode|cursor)$/.test(basename(folder)) ? dirname(folder) : folder;
+  return text
+    .replace(/\$\{(?:env|input):(\w[\w.-]*)\}/g, (_, name: string) => `\${${name.replace(/\W/g, '_')}}`)
+    .replaceAll('${userHome}', '${HOME}')
+    .replaceAll('${workspaceFolder}', () => JSON.stringify(workspace).slice(1, -1));
+}
+
 /** The servers of a host's settings file, such as .mcp.json. */
 export function endpointsIn(file: string, log: Log): Endpoint[] {
-  const root = readSource(readText(file), file, 'invalid_config');
+  const root = readSource(withOurVariables(withoutComments(readText(file)), file), file, 'invalid_config');
   const { mcpServers, servers } = keyed(root, ['mcpServers', 'servers'], () => {});
   const endpoints = ((mcpServers ?? servers)?.entries() ?? []).flatMap(([name, field]): Endpoint[] => {
     const fields = keyed(field, [...TARGET_KEYS, 'type', 'disabled'], (key) =>
