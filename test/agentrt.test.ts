@@ -249,6 +249,7 @@ STEP  TOOL  DECISION   STATUS             POLICY            OBSERVATION  SUMMARY
       head: { seq: 4, hash },
     });
     expect((await w.agentrt('verify', '-head', `4:${hash}`)).code).toBe(0);
+    expect((await w.agentrt('verify', '-head', `last checked: seq 4 ${hash}\r\n`)).code).toBe(0);
     expect((await w.agentrt('verify', '-to', '5')).code).toBe(1);
     await w.sql('DELETE FROM events WHERE seq = 4');
     expect((await w.agentrt('verify', '-head', `4:${hash}`)).code).toBe(1);

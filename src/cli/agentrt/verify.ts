@@ -3,9 +3,11 @@ import { verifyChain, verifyState, type ChainReport, type StateReport } from '..
 import { print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords } from './command.ts';
 
+/** `SEQ:HASH`, or the "last checked" line as it was printed. */
 function parseHead(text: string): Head {
-  const [, seq, hash] = /^([1-9]\d{0,14}):([0-9a-f]{64})$/i.exec(text) ?? [];
-  if (!seq || !hash) throw new UsageError('-head takes SEQ:HASH, as on the "last checked" line of an earlier verify');
+  const [, seq, hash] = /^(?:last checked: )?(?:seq )?([1-9]\d{0,14})[: ]([0-9a-f]{64})$/i.exec(text.trim()) ?? [];
+  if (!seq || !hash)
+    throw new UsageError('-head takes SEQ:HASH, or the "last checked" line of an earlier verify in quotes');
   return { seq: Number(seq), hash: hash.toLowerCase() };
 }
 
