@@ -118,6 +118,8 @@ test.for([
   [[], 2, '--config FILE'],
   [['init', '--out', 'p.yaml'], 2, 'give one of'],
   [['--config', 'p.yaml', '--hold', 'long'], 2, 'whole number'],
+  [['init', '--out', 'p.yaml', '--url', 'localhost:3000'], 2, 'a whole URL'],
+  [['init', '--out', 'p.yaml', '--', 'node', '-e', '0'], 1, 'its command ended before it answered'],
   [['--config', 'p.yaml'], 1, 'there is no such file'],
   [['init', '--out', 'p.yaml', '--', 'no such program'], 1, 'does not exist'],
 ] as const)('%j fails in one line, and leaves nothing behind', async ([args, code, text]) => {

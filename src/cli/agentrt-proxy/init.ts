@@ -33,6 +33,9 @@ function targetOf(
   }
   if (env && command === undefined) throw new UsageError('--env goes with a command');
   if (header && url === undefined) throw new UsageError('--header goes with --url');
+  if (url !== undefined && !/^(https?:\/\/[^/]|\$\{)/i.test(url)) {
+    throw new UsageError('--url takes a whole URL, such as http://localhost:3000/mcp');
+  }
   if (name !== undefined && from !== undefined) throw new UsageError('--name goes with a command or --url');
   if (name !== undefined && !/^[\w.-]{1,64}$/.test(name))
     throw new UsageError('--name takes letters, digits and _ . -');

@@ -21,6 +21,8 @@ const MAX_PAGES = 1000;
 /** Failures to connect at all, after which nothing can have been sent. */
 const UNCONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 
+const EXITED = 'its command ended before it answered; run it by hand to see why, and check that it serves MCP on stdio';
+
 /** What a server answered to a call. */
 export type Reply =
   { readonly result: JsonObject } | { readonly error: { code: number; message: string; data?: unknown } };
@@ -39,6 +41,20 @@ export interface ConnectionEvents {
 
 function rootCause(error: unknown): unknown {
   return error instanceof Error && error.cause !== undefined ? rootCause(error.cause) : error;
+}
+
+function problemOf(cause: unknown): string {
+  if (codeOf(cause) === 'ENOENT') {
+    return 'its command or its cwd does not exist; name the program alone in command, and the rest in args';
+  }
+  const status = cause instanceof SdkHttpError ? cause.status : 0;
+  if (status === 401 || status === 403) {
+    return `it answered ${status}; give it a valid token in a header, since the proxy has no OAuth flow`;
+  }
+  const said = clip(messageOf(rootCause(cause)), 300);
+  return status === 404 || status === 405
+    ? `it answered ${status}; check that its url is a Streamable HTTP endpoint`
+    : said;
 }
 
 export class Connection {
@@ -70,8 +86,10 @@ export class Connection {
       this.#closeTransport = () => transport.close();
       await this.#client.connect(transport, { signal: this.#opening.signal });
     } catch (error) {
+      const exited = this.#lost && 'command' in this.#endpoint.target && /AbortError|closed/i.test(messageOf(error));
       void this.close();
-      throw this.#unavailable(error);
+      // The SDK would report only that we then gave up waiting.
+      throw this.#unavailable(exited ? new Error(EXITED) : error);
     }
     // Without its subscription we would not hear of a changed tool.
     void this.#client.autoOpenedSubscription?.closed.then(() => this.#retire());
@@ -151,11 +169,7 @@ export class Connection {
   }
 
   #unavailable(cause: unknown, code = 'upstream_unavailable'): AgentrtError {
-    const problem =
-      codeOf(cause) === 'ENOENT'
-        ? 'its command or its cwd does not exist; name the program alone in command, and the rest in args'
-        : clip(messageOf(rootCause(cause)), 300);
-    return new AgentrtError(code, `the server ${this.#endpoint.name} is not available: ${problem}`, { cause });
+    return new AgentrtError(code, `the server ${this.#endpoint.name} is not available: ${problemOf(cause)}`, { cause });
   }
 }
 
