@@ -33,3 +33,8 @@ test("an editor's variables become ours, and are not passed to the server as the
     args: [`${project}/a`, '${HOME}', '${TOKEN}', '${api_key}', '${env:-default}'],
   });
 });
+
+test.for(['serverUrl', 'httpUrl'])('%s is taken for url', (key) => {
+  const { targets } = read(JSON.stringify({ mcpServers: { a: { [key]: 'https://example.com' } } }));
+  expect(targets).toEqual({ a: { url: 'https://example.com', headers: {} } });
+});

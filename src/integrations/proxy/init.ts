@@ -53,10 +53,10 @@ export function endpointsIn(file: string, log: Log): Endpoint[] {
   const root = readSource(withOurVariables(withoutComments(readText(file)), file), file, 'invalid_config');
   const { mcpServers, servers } = keyed(root, ['mcpServers', 'servers'], () => {});
   const endpoints = ((mcpServers ?? servers)?.entries() ?? []).flatMap(([name, field]): Endpoint[] => {
-    const fields = keyed(field, [...TARGET_KEYS, 'type', 'disabled'], (key) =>
+    const fields = keyed(field, [...TARGET_KEYS, 'serverUrl', 'httpUrl', 'type', 'disabled'], (key) =>
       log(`${name}: ${key} is not carried over`),
     );
-    const target = readTarget(field, fields);
+    const target = readTarget(field, { ...fields, url: fields.url ?? fields.serverUrl ?? fields.httpUrl });
     const obstacle =
       (fields.disabled?.scalar === true && 'it is disabled') ||
       (fields.type?.scalar === 'sse' && 'the proxy does not speak the deprecated SSE transport') ||
