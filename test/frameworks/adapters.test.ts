@@ -267,3 +267,13 @@ describe('langgraph', () => {
     expect(messages.at(-1).content).toContain('cannot call interrupt()');
   });
 });
+
+test("tools in another framework's form, or a conversation that is not text, are refused with the way out", async () => {
+  const { store } = await world('sqlite');
+  const send = tool({ inputSchema: input, execute: () => 'paid' });
+  expect(() => aiSdk.gateTools([send], { store, conversation: 'c1' })).toThrow('as an object');
+  expect(() => openAiAgents.gateTools({ send }, { store, conversation: 'c1' })).toThrow('as a list');
+  expect(() => langGraph.gateTools({ send }, { store })).toThrow('as a list');
+  const { tools } = aiSdk.gateTools({ send }, { store, conversation: 42 });
+  await expect(tools.send.execute({ amount: 1 }, { toolCallId: 'a' })).rejects.toThrow('conversation must be text');
+});

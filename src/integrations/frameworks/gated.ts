@@ -87,6 +87,13 @@ export function stillPending({ id, runId, interrupted }: Approval): AgentrtError
   );
 }
 
+/** The frameworks differ in this, and the AI SDK would name a list's tools by their places. */
+export function checkForm(tools: unknown, form: 'list' | 'object'): void {
+  if (typeof tools === 'object' && tools !== null && Array.isArray(tools) === (form === 'list')) return;
+  const example = form === 'list' ? 'a list, as in [lookup, pay]' : 'an object, as in { lookup, pay }';
+  throw new AgentrtError('invalid_argument', `gateTools takes this framework's tools as ${example}`);
+}
+
 export function cannotGate(name: string, why: string): AgentrtError {
   return new AgentrtError(
     'invalid_tool',
@@ -160,6 +167,9 @@ export function gateAll(described: readonly Described[], options: GateToolsOptio
     if (!key || !scope) {
       const missing = key ? 'the conversation that it belongs to' : 'the id of its tool call';
       throw new AgentrtError('invalid_argument', `a call to ${name} needs ${missing}, which the gate remembers it by`);
+    }
+    if (typeof scope !== 'string') {
+      throw new AgentrtError('invalid_argument', `conversation must be text, not a ${typeof scope}; try String(id)`);
     }
     const args = toJson(call.args ?? {}, 'args', { useToJson: true });
     const bound = tools

@@ -9,6 +9,7 @@ import {
 import type { Approval } from '../../../runtime/index.ts';
 import {
   cannotGate,
+  checkForm,
   gateAll,
   stillPending,
   type Call,
@@ -68,6 +69,7 @@ function pausedIn(
 
 /** Puts AI SDK tools behind the gate. A call that needs approval pauses as a `tool-approval-request`. */
 export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOptions<Tools>): GatedAiSdk<Tools> {
+  checkForm(tools, 'object');
   const { conversation, context, ...gateOptions } = options;
   const originals = new Map(Object.entries(tools) as [string, AnyTool][]);
   const described = [...originals].map(([name, tool]) => describe(name, tool));

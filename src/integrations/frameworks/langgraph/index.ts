@@ -7,7 +7,15 @@ import { interrupt, isGraphInterrupt, type LangGraphRunnableConfig, type StateSn
 import { AgentrtError, isObject } from '../../../core/index.ts';
 import { getApproval, summarizeApproval, type ApprovalSummary } from '../../../operator/index.ts';
 import type { Approval } from '../../../runtime/index.ts';
-import { cannotGate, gateAll, untilDecided, type Answer, type GateToolsOptions, type ResumeOptions } from '../gated.ts';
+import {
+  cannotGate,
+  checkForm,
+  gateAll,
+  untilDecided,
+  type Answer,
+  type GateToolsOptions,
+  type ResumeOptions,
+} from '../gated.ts';
 import { record, revive } from './results.ts';
 
 export interface LangGraphOptions extends GateToolsOptions {
@@ -93,6 +101,7 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
   tools: Tools,
   options: LangGraphOptions,
 ): GatedLangGraph<Tools> {
+  checkForm(tools, 'list');
   const { context, ...gateOptions } = options;
   const { store } = gateOptions;
   const originals = tools as readonly Inside[];

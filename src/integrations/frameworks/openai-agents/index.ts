@@ -1,7 +1,15 @@
 import type { FunctionTool, RunContext, RunState, RunToolApprovalItem } from '@openai/agents';
 import { parseJson } from '../../../core/index.ts';
 import type { Approval } from '../../../runtime/index.ts';
-import { cannotGate, gateAll, stillPending, type Call, type GateToolsOptions, type ResumeOptions } from '../gated.ts';
+import {
+  cannotGate,
+  checkForm,
+  gateAll,
+  stillPending,
+  type Call,
+  type GateToolsOptions,
+  type ResumeOptions,
+} from '../gated.ts';
 
 /** Any function tool: the SDK's own type cannot say so without `any`. */
 type SomeTool = Pick<FunctionTool, 'type' | 'name' | 'description' | 'parameters'>;
@@ -27,6 +35,7 @@ export function gateTools<Tools extends readonly SomeTool[] | [], Context = unkn
   tools: Tools,
   options: OpenAiAgentsOptions<Context>,
 ): GatedOpenAiAgents<Tools> {
+  checkForm(tools, 'list');
   const { conversation, context, ...gateOptions } = options;
   const originals = tools as readonly FunctionTool<Context>[];
   const described = originals.map(({ type, name, description, parameters }) => {
