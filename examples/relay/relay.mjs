@@ -9,6 +9,10 @@ import { buffer } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
 
 const [port = 7788, decisionsUrl = 'http://127.0.0.1:7787/decisions'] = process.argv.slice(2);
+if (!process.env.AGENTRT_ANNOUNCE_SECRET || !process.env.AGENTRT_DECISION_SECRET) {
+  console.error('error: set AGENTRT_ANNOUNCE_SECRET and AGENTRT_DECISION_SECRET to what agentrt serve has');
+  process.exit(2);
+}
 const announcements = new Webhook(process.env.AGENTRT_ANNOUNCE_SECRET);
 const decisions = new Webhook(process.env.AGENTRT_DECISION_SECRET);
 const shown = new Map();

@@ -203,3 +203,8 @@ test('the example relay shows an approval and sends its answer, with a secret fr
   expect([(await outcome).status, w.effects]).toEqual(['done', [{ amount: 5 }]]);
   expect(await relay.done).toMatchObject({ code: 0, stdout: expect.stringContaining(': approved') });
 });
+
+test('the example relay names the secrets that it lacks', async () => {
+  const { code, stderr } = await start(process.execPath, [`${repository}/examples/relay/relay.mjs`]).done;
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^error: set AGENTRT_ANNOUNCE_SECRET.*\n$/)]);
+});
