@@ -10,6 +10,7 @@ function read(text: string) {
   mkdirSync(join(project, '.vscode'));
   writeFileSync(file, text);
   const endpoints = endpointsIn(file, (line) => expect.fail(line));
+  for (const { folder } of endpoints) expect(folder).toBe(project);
   return { project, targets: Object.fromEntries(endpoints.map(({ name, target }) => [name, target])) };
 }
 

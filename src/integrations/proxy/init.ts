@@ -39,9 +39,7 @@ function withoutComments(text: string): string {
 }
 
 /** VS Code's and Cursor's spellings of variables, as ours. An `input` is asked of the user there, and set for us here. */
-function withOurVariables(text: string, file: string): string {
-  const folder = dirname(resolve(file));
-  const workspace = /^\.(vscode|cursor)$/.test(basename(folder)) ? dirname(folder) : folder;
+function withOurVariables(text: string, workspace: string): string {
   return text
     .replace(/\$\{(?:env|input):(\w[\w.-]*)\}/g, (_, name: string) => `\${${name.replace(/\W/g, '_')}}`)
     .replaceAll('${userHome}', '${HOME}')
@@ -50,7 +48,10 @@ function withOurVariables(text: string, file: string): string {
 
 /** The servers of a host's settings file, such as .mcp.json. */
 export function endpointsIn(file: string, log: Log): Endpoint[] {
-  const root = readSource(withOurVariables(withoutComments(readText(file)), file), file, 'invalid_config');
+  const beside = dirname(resolve(file));
+  // Editors keep these settings one folder below the project, which is where they start the servers.
+  const folder = /^\.(vscode|cursor)$/.test(basename(beside)) ? dirname(beside) : beside;
+  const root = readSource(withOurVariables(withoutComments(readText(file)), folder), file, 'invalid_config');
   const { mcpServers, servers } = keyed(root, ['mcpServers', 'servers'], () => {});
   const endpoints = ((mcpServers ?? servers)?.entries() ?? []).flatMap(([name, field]): Endpoint[] => {
     const fields = keyed(field, [...TARGET_KEYS, 'serverUrl', 'httpUrl', 'type', 'disabled'], (key) =>
@@ -64,7 +65,7 @@ export function endpointsIn(file: string, log: Log): Endpoint[] {
         [target.command, ...target.args].some((word) => /\bagentrt-proxy(\.js)?$/.test(word)) &&
         'it is a proxy already');
     if (obstacle) log(`${name} is left out: ${obstacle}`);
-    return obstacle ? [] : [{ name: nameFrom(name), target, folder: dirname(resolve(file)), protocol: 'auto' }];
+    return obstacle ? [] : [{ name: nameFrom(name), target, folder, protocol: 'auto' }];
   });
   return endpoints.length > 0 ? endpoints : root.fail('there is no server to put behind the proxy under "mcpServers"');
 }
