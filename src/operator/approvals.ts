@@ -39,8 +39,8 @@ export async function getApproval(store: Store, runId: string, approvalId: strin
 
 /** The approval to decide: the named one, which must be pending, or else the run's only pending one. */
 export async function pendingApproval(store: Store, runId: string, approvalId?: string): Promise<Approval> {
-  const { run, approval: latest } = await store.load(runId);
   if (approvalId !== undefined) {
+    await store.load(runId);
     const approval = await getApproval(store, runId, approvalId);
     if (approval.status !== 'pending') throw notPending(approval.id, approval.status);
     return approval;
@@ -62,6 +62,7 @@ export async function pendingApproval(store: Store, runId: string, approvalId?: 
     );
   }
   if (only) return only;
+  const { run, approval: latest } = await store.load(runId);
   if (latest?.status === 'pending') throw notPending(latest.id, 'expired');
   const state =
     latest && run.status === 'WAITING_FOR_APPROVAL'

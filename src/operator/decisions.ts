@@ -8,7 +8,7 @@ import {
   type Answer,
   type Observer,
 } from '../core/index.ts';
-import type { Approval } from '../runtime/index.ts';
+import { readApproval, type Approval } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import { getApproval } from './approvals.ts';
 
@@ -44,9 +44,12 @@ export function checkSignature({ by, note = '' }: Signature): void {
 async function decide(store: Store, decision: ShownDecision, answer: Answer): Promise<Approval> {
   checkSignature(decision);
   const { runId, approvalId, observer } = decision;
-  await store.load(runId);
+  const state = await store.load(runId);
+  const { run, step, approval: latest } = state;
   // Read again in full: the hash covers large values only by their digests.
-  const stored = await getApproval(store, runId, approvalId);
+  const stored = await (step && latest?.id === approvalId
+    ? readApproval(store, { run, step, approval: latest })
+    : getApproval(store, runId, approvalId));
   if (stored.status !== 'pending' && stored.status !== 'expired') throw notPending(approvalId, stored.status);
   if (stored.unread !== null && stored.hash === decision.hash) {
     throw new AgentrtError(
@@ -54,7 +57,11 @@ async function decide(store: Store, decision: ShownDecision, answer: Answer): Pr
       `approval ${approvalId} cannot be decided: ${stored.unread}; cancel run ${runId}`,
     );
   }
-  const { approval } = await store.apply(runId, (draft) => decideApproval(draft, { ...decision, answer }), observer);
+  const { approval } = await store.applyFrom(
+    state,
+    (draft) => decideApproval(draft, { ...decision, answer }),
+    observer,
+  );
   if (!approval || approval.status === 'expired') throw notPending(approvalId, 'expired');
   const decidedAt = new Date(approval.decidedAt ?? 0).toISOString();
   return { ...stored, status: approval.status, decidedAt, decidedBy: approval.decidedBy, note: approval.note };

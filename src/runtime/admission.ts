@@ -141,7 +141,10 @@ async function underNewDefinition(tool: Tool, args: JsonObject): Promise<Parsed>
 export async function readmit(session: Session, step: StepRecord, cause: string): Promise<Permit | undefined> {
   const { run, approval } = session.state;
   if (approval) assertIntact(run, step, approval);
-  const bodies = await session.runtime.store.read.bodies(run.id, step.index);
+  const movedOut = [step.args, approval?.capability, approval?.presentation].some(
+    (part) => part?.large ?? part?.secret,
+  );
+  const bodies = movedOut ? await session.runtime.store.read.bodies(run.id, step.index) : new Map<string, never>();
   session.bodies = new Map(bodies);
   const args = unseal(step.args, bodies) as JsonObject;
   const agreed = approval && {

@@ -10,6 +10,7 @@ import {
   unlessCut,
   type Attempt,
   type Observation,
+  type ToolContext,
   type ToolOutcome,
 } from '../core/index.ts';
 import { readmit, type Permit } from './admission.ts';
@@ -46,7 +47,7 @@ function outcomeOfReturn(value: unknown): ToolOutcome {
   }
 }
 
-function outcomeOfThrow(error: unknown, signal: AbortSignal): ToolOutcome {
+function outcomeOfThrow(error: unknown, { signal }: AbortController): ToolOutcome {
   const message = cutMiddle(messageOf(error), MAX_ERROR_BYTES).toWellFormed();
   // A tool that gives up because it was aborted cannot know how far its request got.
   if (signal.aborted || codeOf(error) === 'unknown_outcome') return { type: 'unknown', cause: message };
@@ -69,11 +70,18 @@ async function attempt(session: Session, permit: Permit): Promise<string | undef
   };
 
   const controller = new AbortController();
-  const { signal } = controller;
-  const running = (async () =>
-    tool.execute(args, { signal, idempotencyKey: step.id, runId, context, capability }))().then(
-    outcomeOfReturn,
-    (error: unknown) => outcomeOfThrow(error, signal),
+  const given: ToolContext = {
+    // Node makes a controller's signal when it is first read, at a cost that a tool which never looks is spared.
+    get signal() {
+      return controller.signal;
+    },
+    idempotencyKey: step.id,
+    runId,
+    context,
+    capability,
+  };
+  const running = (async () => tool.execute(args, given))().then(outcomeOfReturn, (error: unknown) =>
+    outcomeOfThrow(error, controller),
   );
   // The active time does not cut a side effect short, which would only put it in doubt.
   const limit = effect === 'read_only' ? session.patience : session.halt;

@@ -28,13 +28,15 @@ function randomId(): string {
 }
 
 const LOCK_TIMEOUT_MS = 15_000;
+/** Taken for a path, it would become an empty database, and any password in it would turn up in messages. */
+const MISTYPED_URL = /:\/\/|^postgres(ql)?:|(^|\s)password=|^[^/\\]+:[^/\\]*@/i;
 
 async function postgresFor(url: string): Promise<typeof import('./postgres/index.ts')> {
   // Read as a URL, such a password would be taken for a host or a path, and turn up in messages.
   if (/^[^:]+:\/\/[^:/@]*:[^@]*[/?#][^=]*@/.test(url) || !URL.canParse(url.replace('@/', '@host/'))) {
     throw new AgentrtError(
       'invalid_argument',
-      'the database URL is malformed; percent-encode any / ? # in its password',
+      'the database URL is malformed; name one host, and percent-encode any / ? # in its password',
     );
   }
   return import('./postgres/index.ts');
@@ -44,7 +46,7 @@ async function backendFor(location: string, access: Access, clock: Clock, lockTi
   if (typeof location === 'string' && isPostgresUrl(location)) {
     return (await postgresFor(location)).openPostgres(location, access, lockTimeoutMs);
   }
-  if (typeof location !== 'string' || location.trim() === '' || location.includes('://')) {
+  if (typeof location !== 'string' || location.trim() === '' || MISTYPED_URL.test(location)) {
     throw new AgentrtError('invalid_argument', "name the database: a file's path, ':memory:' or a postgres:// URL");
   }
   return openSqlite(location, access, clock, lockTimeoutMs);

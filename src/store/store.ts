@@ -11,19 +11,12 @@ import {
   type Transition,
 } from '../core/index.ts';
 import { AuditReads } from './audit.ts';
-import type { Backend, Write } from './backend.ts';
+import type { Backend } from './backend.ts';
+import { CommitQueue } from './commit-queue.ts';
 import { Memories } from './memories.ts';
 import { Reads, type LoadedRun } from './reads.ts';
 import { Watcher } from './watcher.ts';
 import { renewalOf, writeFor } from './writes.ts';
-
-const MAX_WRITES_A_COMMIT = 256;
-
-interface Queued {
-  readonly write: Write;
-  readonly resolve: (events: StoredEvent[] | undefined) => void;
-  readonly reject: (error: unknown) => void;
-}
 
 function deliver(observer: Observer, event: StoredEvent): void {
   // An async function, so that neither a throw nor a rejection reaches the run.
@@ -48,19 +41,19 @@ export class Store {
   readonly memories: Memories;
 
   readonly #backend: Backend;
-  readonly #queue: Queued[] = [];
-  #flushing: Promise<void> | undefined;
+  readonly #queue: CommitQueue;
   #identity: string | undefined;
 
   /** @internal */
   constructor(backend: Backend, clock: Clock, newId: () => string) {
     this.#backend = backend;
+    this.#queue = new CommitQueue(backend);
     this.location = backend.location;
     this.clock = clock;
     this.newId = newId;
     this.audit = new AuditReads(backend);
     this.read = new Reads(backend);
-    this.memories = new Memories(backend, (write) => this.#enqueue(write));
+    this.memories = new Memories(backend, (write) => this.#queue.add(write));
     this.watcher = new Watcher(this.read, backend.pollMs);
     backend.listen?.(() => void this.watcher.look());
   }
@@ -84,7 +77,7 @@ export class Store {
 
   /** @internal Resolves once the change is on disk; to false, with nothing written, if the run has moved on. */
   async commit(change: Change, observer?: Observer, leaseTtlMs: number | null = null): Promise<boolean> {
-    const events = await this.#enqueue(writeFor(change, leaseTtlMs));
+    const events = await this.#queue.add(writeFor(change, leaseTtlMs));
     if (!events) return false;
     if (observer) for (const event of events) deliver(observer, event);
     this.watcher.tell(change.after.run.id, change.after.run.version);
@@ -93,8 +86,12 @@ export class Store {
 
   /** @internal Commits a transition that needs no lease, trying again on fresh state until it lands or throws. */
   async apply(runId: string, transition: Transition, observer?: Observer): Promise<RunState> {
-    for (;;) {
-      const state = await this.load(runId);
+    return this.applyFrom(await this.load(runId), transition, observer);
+  }
+
+  /** @internal As `apply`, for a caller that has just read the run. */
+  async applyFrom(read: RunState, transition: Transition, observer?: Observer): Promise<RunState> {
+    for (let state = read; ; state = await this.load(state.run.id)) {
       const change = this.plan(state, transition);
       if (!change) return state;
       if (await this.commit(change, observer)) return change.after;
@@ -103,7 +100,7 @@ export class Store {
 
   /** @internal False if `holder` no longer has the lease. */
   async renew(runId: string, holder: string, leaseTtlMs: number): Promise<boolean> {
-    return (await this.#enqueue(renewalOf(runId, holder, leaseTtlMs))) !== undefined;
+    return (await this.#queue.add(renewalOf(runId, holder, leaseTtlMs))) !== undefined;
   }
 
   /** @internal Removes what was deleted from the database's files. */
@@ -113,29 +110,8 @@ export class Store {
 
   /** Finishes the commits under way, then closes. Runs that are still going fail with `store_closed`. */
   async close(): Promise<void> {
-    await this.#flushing;
+    await this.#queue.drained();
     await this.#backend.close();
     this.watcher.close();
-  }
-
-  #enqueue(write: Write): Promise<StoredEvent[] | undefined> {
-    return new Promise((resolve, reject) => {
-      this.#queue.push({ write, resolve, reject });
-      this.#flushing ??= this.#flush();
-    });
-  }
-
-  // Writes that arrive in one turn of the event loop, or during a commit, share a transaction and its sync.
-  async #flush(): Promise<void> {
-    await new Promise(setImmediate);
-    const batch = this.#queue.splice(0, MAX_WRITES_A_COMMIT);
-    try {
-      const results = await this.#backend.commit(batch.map(({ write }) => write));
-      batch.forEach(({ resolve }, index) => resolve(results[index]));
-    } catch (error) {
-      for (const { reject } of batch) reject(error);
-    }
-    this.#flushing = this.#queue.length > 0 ? this.#flush() : undefined;
-    await this.#flushing;
   }
 }

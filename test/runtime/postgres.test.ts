@@ -9,17 +9,18 @@ import { allowAll, call, complete, world } from '../support/world.ts';
 
 const threePayments = [0, 1, 2].map((n) => call('pay', { n })).concat(complete());
 
-/** A relay to the server that cuts the line at every other commit: before the server gets it, or before its answer returns. */
-async function flakyRelay(location: string, loses: 'request' | 'answer') {
+/** A relay to the server that cuts the line at every `nth` commit: before the server gets it, or before its answer returns. */
+async function flakyRelay(location: string, loses: 'request' | 'answer', nth: number) {
   const url = new URL(location);
   const { port } = url;
-  const state = { commits: 0, cuts: 0 };
+  const state = { commits: 0, cuts: [] };
   const relay = createServer((client) => {
     const server = connect(Number(port), '127.0.0.1');
-    const cut = () => (state.cuts++, client.destroy(), server.destroy());
-    let doomed = false;
+    const cut = () => (state.cuts.push(doomed), client.destroy(), server.destroy());
+    let doomed;
     client.on('data', (bytes) => {
-      doomed ||= bytes.includes('EXECUTE write_') && state.commits++ % 2 === 0;
+      const way = bytes.includes('EXECUTE write_') ? 'routine' : bytes.includes('{"') && 'lone write';
+      if (way && state.commits++ % nth === 0) doomed = way;
       if (doomed && loses === 'request') cut();
       else server.write(bytes);
     });
@@ -34,26 +35,28 @@ async function flakyRelay(location: string, loses: 'request' | 'answer') {
 }
 
 describe.skipIf(!postgresUrl)('PostgreSQL', () => {
-  test.each(['request', 'answer'])(
-    'G4, G5: a commit whose %s was lost lands once, and no tool runs again',
-    async (loses) => {
-      const w = await world('postgres');
-      const { url, state } = await flakyRelay(w.location, loses);
-      const seen = [];
-      const run = await w
-        .driver({
-          store: await open(url),
-          script: threePayments,
-          policy: allowAll,
-          observer: (event) => seen.push(event),
-        })
-        .start('pay');
-      expect([run.status, state.cuts]).toEqual(['COMPLETED', 8]);
-      expect(w.effects).toEqual([{ n: 0 }, { n: 1 }, { n: 2 }]);
-      expect(seen).toEqual(await w.events(run.id));
-      expect(await verifyChain(w.store)).toMatchObject({ intact: true, checked: 16 });
-    },
-  );
+  test.each([
+    ['request', 2, Array(8).fill('routine')],
+    ['answer', 2, Array(8).fill('routine')],
+    ['request', 4, ['routine', 'lone write', 'lone write']],
+    ['answer', 4, ['routine', 'lone write', 'lone write']],
+  ])('G4, G5: a commit whose %s was lost (one in %i) lands once, and no tool runs again', async (loses, nth, cuts) => {
+    const w = await world('postgres');
+    const { url, state } = await flakyRelay(w.location, loses, nth);
+    const seen = [];
+    const run = await w
+      .driver({
+        store: await open(url),
+        script: threePayments,
+        policy: allowAll,
+        observer: (event) => seen.push(event),
+      })
+      .start('pay');
+    expect([run.status, state.cuts]).toEqual(['COMPLETED', cuts]);
+    expect(w.effects).toEqual([{ n: 0 }, { n: 1 }, { n: 2 }]);
+    expect(seen).toEqual(await w.events(run.id));
+    expect(await verifyChain(w.store)).toMatchObject({ intact: true, checked: 16 });
+  });
 
   test('a run outlives a crash of the server in the middle of its tool', async () => {
     const server = await startPostgres();
@@ -67,6 +70,29 @@ describe.skipIf(!postgresUrl)('PostgreSQL', () => {
       .start('pay');
     await restarted;
     expect([run.status, w.effects.length, (await verifyChain(store)).checked]).toEqual(['COMPLETED', 3, 16]);
+  });
+
+  test('G6: a writer that believes itself alone still follows what another wrote', async () => {
+    const w = await world('postgres');
+    const other = w.driver({ store: await open(w.location), script: [complete()] });
+    const execute = async ({ n }) => n % 3 === 0 && (await other.start('between')).status;
+    const script = [...Array(9).keys()].map((n) => call('pay', { n })).concat(complete());
+    const run = await w.driver({ tools: [w.tool({ execute })], script, policy: allowAll }).start('pay');
+    expect([run.status, w.effects.length]).toEqual(['COMPLETED', 9]);
+    expect(await verifyChain(w.store)).toMatchObject({ intact: true, checked: 40 + 3 * 4 });
+  });
+
+  test('G4: a store whose database was replaced runs nothing in the new one', async () => {
+    const w = await world('postgres');
+    const driver = w.driver({ script: threePayments, policy: allowAll });
+    await driver.start('pay', { key: 'once' });
+    const name = new URL(w.location).pathname.slice(1);
+    const elsewhere = await newLocation('postgres');
+    await sql(elsewhere, `DROP DATABASE ${name} WITH (FORCE)`);
+    await sql(elsewhere, `CREATE DATABASE ${name}`);
+    await open(w.location);
+    await expect(driver.start('pay', { key: 'once' })).rejects.toMatchObject({ code: 'store_changed' });
+    expect(w.effects).toHaveLength(3);
   });
 
   test("G7: leases go by the database's clock, not by a runner's", async () => {

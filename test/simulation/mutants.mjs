@@ -68,9 +68,9 @@ export const MUTANTS = {
   'G5 state and events commit together': [
     [
       'store/store.ts',
-      'await this.#enqueue(writeFor(change, leaseTtlMs));',
-      `await this.#enqueue({ ...writeFor(change, leaseTtlMs), events: [] })
-      && await this.#enqueue({ guard: { sql: 'UPDATE runs SET id = id', params: [] }, statements: [], events: change.events });`,
+      'await this.#queue.add(writeFor(change, leaseTtlMs));',
+      `await this.#queue.add({ ...writeFor(change, leaseTtlMs), events: [] })
+      && await this.#queue.add({ guard: { sql: 'UPDATE runs SET id = id', params: [] }, statements: [], events: change.events });`,
     ],
   ],
   'G5 observers see only what committed': [
@@ -82,9 +82,9 @@ export const MUTANTS = {
   ],
   'G5 a failed commit is not acknowledged': [
     [
-      'store/store.ts',
-      'for (const { reject } of batch) reject(error);',
-      'for (const { resolve } of batch) resolve([]);',
+      'store/commit-queue.ts',
+      '({ reject }) => reject(error)',
+      '({ resolve }) => resolve([])',
     ],
   ],
   'G6 writes that share a commit share the chain': [

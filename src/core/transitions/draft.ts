@@ -32,6 +32,15 @@ export function storable(text: string, maxCharacters = 4000): string {
   return clip(text, maxCharacters).toWellFormed().replaceAll('\0', '\ufffd');
 }
 
+let second = { ms: NaN, text: '' };
+
+/** As `toISOString`, which is slow enough to show in a step's cost, and so is called once a second. */
+function isoTime(now: number): string {
+  const ms = Math.floor(now / 1000) * 1000;
+  if (ms !== second.ms) second = { ms, text: new Date(ms).toISOString().slice(0, -4) };
+  return `${second.text}${String(Math.floor(now) - ms).padStart(3, '0')}Z`;
+}
+
 export class Draft {
   run: RunRecord;
   approval: ApprovalRecord | undefined;
@@ -97,7 +106,7 @@ export class Draft {
 
   /** Undefined members of `payload` are left out. */
   emit(type: string, payload: object, stepId = ''): void {
-    this.#at ??= new Date(this.now).toISOString();
+    this.#at ??= isoTime(this.now);
     this.#events.push({ runId: this.run.id, stepId, at: this.#at, type, payloadJson: JSON.stringify(payload) });
   }
 

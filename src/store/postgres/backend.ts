@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client } from 'pg';
-import { AgentrtError, chainOnto } from '../../core/index.ts';
-import type { Access, Backend, Statement, Value, Write } from '../backend.ts';
+import { AgentrtError } from '../../core/index.ts';
+import type { Access, Backend } from '../backend.ts';
 import { withoutPassword } from '../location.ts';
+import { commitOn } from './commit.ts';
 import { connect, isConnectionLoss, translate } from './connection.ts';
+import { Line } from './line.ts';
 import { CHANNEL, migrate, pendingMigration } from './schema.ts';
 
 /** Notifications do the waking. This catches those lost with a connection, and the steps of a run being followed. */
@@ -12,54 +13,16 @@ const POLL_MS = 500;
 
 // A standby that takes over keeps all three numbers, and a restored dump does not.
 const IDENTITY = `
-  SELECT concat_ws(':', system_identifier, d.oid, 'runs'::regclass::oid) AS id
+  SELECT concat_ws(':', system_identifier, d.oid, to_regclass('runs')::oid)
   FROM pg_control_system(), pg_database d WHERE datname = current_database()`;
 
-function numbered(sql: string): string {
-  let count = 0;
-  return sql.replaceAll('?', () => `$${++count}`);
-}
-
-// In the E form, doubling quotes and backslashes is all the escaping there is, whatever the server's settings.
-const literal = (value: Value): string =>
-  typeof value === 'string'
-    ? `E'${value.replace(/['\\]/g, (mark) => mark + mark)}'`
-    : value === null
-      ? 'NULL'
-      : `'${value}'`;
-
-/** A connection and the statements prepared on it. */
-interface Line {
-  readonly client: Client;
-  readonly prepared: Map<string, string>;
-}
-
-async function invocation({ client, prepared }: Line, { sql, params }: Statement, suffix = ''): Promise<string> {
-  let name = prepared.get(sql + suffix);
-  if (!name) {
-    name = `write_${prepared.size}`;
-    await client.query(`PREPARE ${name} AS ${numbered(sql)}${suffix}`);
-    prepared.set(sql + suffix, name);
-  }
-  return params.length === 0 ? `EXECUTE ${name}` : `EXECUTE ${name}(${params.map(literal).join(',')})`;
-}
-
-/** The writes as the flat list that `agentrt_commit` walks. */
-async function itemsOf(line: Line, writes: readonly Write[]): Promise<string[]> {
-  const items: string[] = [];
-  for (const { guard, statements, events } of writes) {
-    items.push('guard', await invocation(line, guard, ' RETURNING 1'));
-    for (const statement of statements) items.push('statement', await invocation(line, statement));
-    for (const { runId, stepId, at, type, payloadJson } of events)
-      items.push('event', runId, stepId, at, type, payloadJson);
-  }
-  return items;
-}
+const identityOf = async (line: Line): Promise<string> =>
+  String((await line.run({ sql: IDENTITY, params: [] })).rows[0]?.[0]);
 
 export async function openPostgres(url: string, access: Access, lockTimeoutMs: number): Promise<Backend> {
   const location = withoutPassword(url);
   const sender = randomUUID();
-  const queryNames = new Map<string, string>();
+  let identity = '';
   let batches = 0;
   let line: Line | undefined;
   let turn: Promise<unknown> = Promise.resolve();
@@ -68,10 +31,18 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
 
   async function dial(): Promise<Line> {
     const client = await connect(url, access, lockTimeoutMs);
-    line = { client, prepared: new Map() };
+    line = new Line(client);
     client.on('notification', ({ payload }) => payload !== sender && onCommit?.());
     await client.query(`LISTEN ${CHANNEL}`);
     return line;
+  }
+
+  /** A restored or empty database knows nothing of the latest effects, so carrying on in it could repeat them. */
+  async function redial(): Promise<Line> {
+    const dialled = await dial();
+    if ((await identityOf(dialled)) === identity) return dialled;
+    await hangUp();
+    throw new AgentrtError('store_changed', `${location} was replaced by another database; restart this program`);
   }
 
   async function hangUp(): Promise<void> {
@@ -87,7 +58,7 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
       for (let tries = 0; ; tries++) {
         if (closed) throw new AgentrtError('store_closed', `the store ${location} was closed`);
         try {
-          return await work(line ?? (await dial()));
+          return await work(line ?? (await redial()));
         } catch (error) {
           if (!isConnectionLoss(error)) throw translate(error, url);
           void hangUp();
@@ -101,12 +72,14 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
   }
 
   try {
-    const { client } = await dial();
+    const first = await dial();
+    const { client } = first;
     if (await pendingMigration(client, location, access)) {
       await client.query('BEGIN');
       await migrate(client, location);
       await client.query('COMMIT');
     }
+    identity = await identityOf(first);
   } catch (error) {
     await hangUp();
     throw translate(error, url);
@@ -114,35 +87,16 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
 
   return {
     location,
-    identity: async () => String((await patiently(({ client }) => client.query<{ id: string }>(IDENTITY))).rows[0]?.id),
+    identity: async () => identity,
     pollMs: POLL_MS,
     listen: (listener) => void (onCommit = listener),
 
-    async query(sql, params = []) {
-      const name = queryNames.get(sql) ?? `read_${queryNames.size}`;
-      queryNames.set(sql, name);
-      const config = { name, text: numbered(sql), values: [...params], rowMode: 'array' as const };
-      return (await patiently(({ client }) => client.query<Value[]>(config))).rows;
-    },
+    query: async (sql, params = []) => (await patiently((current) => current.run({ sql, params }))).rows,
 
-    async commit(writes) {
+    commit(writes) {
       const batch = ++batches;
       let tries = 0;
-      // Nobody waits on a run's ordinary progress, and a notification wakes every process that shares the database.
-      const wakes = writes.some(({ events }) => events.some(({ type }) => !/^(step|model)\./.test(type)));
-      const { rows } = await patiently(async (current) =>
-        current.client.query<[string]>({
-          name: 'commit',
-          text: 'SELECT agentrt_commit($1, $2, $3, $4, $5)',
-          values: [sender, batch, tries++ > 0, wakes, await itemsOf(current, writes)],
-          rowMode: 'array',
-        }),
-      );
-      const heads = rows[0]?.[0].split(',');
-      return writes.map(({ events }, index) => {
-        const [seq, hash] = heads?.[index]?.split(':') ?? [];
-        return hash === undefined ? undefined : chainOnto({ seq: Number(seq), hash }, events);
-      });
+      return patiently((current) => commitOn(current, writes, { sender, batch, again: tries++ > 0 }));
     },
 
     async close() {

@@ -70,8 +70,9 @@ export async function connect(url: string, access: Access, lockTimeoutMs: number
   client.on('error', () => {});
   try {
     await client.connect();
-    // Plans are kept for the life of the connection, so one made while a table was small must not scan it.
+    // Each statement is planned once and the plan kept, so one made while a table was small must not scan it.
     await client.query(`
+      SET plan_cache_mode = force_generic_plan;
       SET enable_seqscan = off;
       SET jit = off;
       SET default_transaction_isolation = 'read committed';

@@ -79,6 +79,16 @@ BEGIN
   RETURN result;
 END $$;
 
+-- Takes the lock, and tells whether the head is as the sender left it and this batch is still to be tried.
+CREATE OR REPLACE FUNCTION agentrt_turn(sender TEXT, number BIGINT, head_hash TEXT) RETURNS BOOLEAN
+LANGUAGE plpgsql AS $$
+DECLARE
+  nothing BOOLEAN := ${LOCK} IS NULL;
+BEGIN
+  RETURN (SELECT hash FROM events ORDER BY seq DESC LIMIT 1) = head_hash
+    AND (SELECT batch FROM agentrt_receipts WHERE client = sender) < number;
+END $$;
+
 DELETE FROM agentrt_schema;
 INSERT INTO agentrt_schema VALUES (${SCHEMA_VERSION});`;
 

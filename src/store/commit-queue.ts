@@ -1,0 +1,64 @@
+// Writes that arrive in one turn of the event loop, or during a commit, share a transaction and its sync.
+import type { StoredEvent } from '../core/index.ts';
+import type { Backend, Write } from './backend.ts';
+
+/** Enough to spread a sync thin, and few enough that under load some runs work while a server commits for others. */
+const MAX_WRITES_A_COMMIT = 64;
+
+interface Queued {
+  readonly write: Write;
+  readonly resolve: (events: StoredEvent[] | undefined) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+const nextTurn = (): Promise<unknown> => new Promise(setImmediate);
+
+export class CommitQueue {
+  readonly #backend: Backend;
+  readonly #waiting: Queued[] = [];
+  #flushing: Promise<void> | undefined;
+
+  constructor(backend: Backend) {
+    this.#backend = backend;
+  }
+
+  /** Gives the write's events once they are on disk, or undefined if its guard failed. */
+  add(write: Write): Promise<StoredEvent[] | undefined> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ write, resolve, reject });
+      this.#flushing ??= this.#flush();
+    });
+  }
+
+  async drained(): Promise<void> {
+    await this.#flushing;
+  }
+
+  async #flush(): Promise<void> {
+    await nextTurn();
+    while (this.#waiting.length > 0) {
+      let report = await this.#commitNext();
+      // A backlog is sent on before the writers of the last commit are woken, so that they and the server work at once.
+      while (this.#waiting.length > 0) {
+        const next = this.#commitNext();
+        await nextTurn();
+        report();
+        report = await next;
+      }
+      report();
+      await nextTurn();
+    }
+    this.#flushing = undefined;
+  }
+
+  /** Never rejects. Gives the function that tells the writers what came of it. */
+  async #commitNext(): Promise<() => void> {
+    const batch = this.#waiting.splice(0, MAX_WRITES_A_COMMIT);
+    try {
+      const results = await this.#backend.commit(batch.map(({ write }) => write));
+      return () => batch.forEach(({ resolve }, index) => resolve(results[index]));
+    } catch (error) {
+      return () => batch.forEach(({ reject }) => reject(error));
+    }
+  }
+}
