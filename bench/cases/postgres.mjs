@@ -4,8 +4,8 @@ import { LARGE, manyRuns, oneRun, rateRow, ratioRow, SMALL, withPostgres } from 
 
 export default async function* () {
   yield* await withPostgres(async (postgres) => [
-    ratioRow('a step, N=400, small result', await interleaved(7, oneRun(postgres, 400, SMALL)), 2),
-    ratioRow('a step, N=400, 8 KiB result', await interleaved(7, oneRun(postgres, 400, LARGE)), 2),
-    rateRow('100 concurrent runs', await interleaved(5, manyRuns(postgres))),
+    ratioRow('a step, N=400, small result', await interleaved(21, oneRun(postgres, 400, SMALL)), 2),
+    ratioRow('a step, N=400, 8 KiB result', await interleaved(21, oneRun(postgres, 400, LARGE)), 2),
+    rateRow('100 concurrent runs', await interleaved(9, manyRuns(postgres))),
   ]);
 }

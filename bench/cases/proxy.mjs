@@ -10,7 +10,7 @@ import { oneRun, SMALL, sqlite } from '../workload.mjs';
 
 const SERVER = [fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-everything/dist/index.js')), 'stdio'];
 const CALLS = 400;
-const ROUNDS = 11;
+const ROUNDS = 21;
 
 async function connect(args) {
   const client = new Client({ name: 'bench', version: '1' });

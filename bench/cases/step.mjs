@@ -19,7 +19,7 @@ import {
   withStore,
 } from '../workload.mjs';
 
-const ROUNDS = 11;
+const ROUNDS = 21;
 
 /** The mean time of the 200 steps around step 100 and around step 10,000 of one run. */
 function earlyAndLate() {

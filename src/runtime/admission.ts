@@ -108,18 +108,18 @@ async function commitVerdict(
   return new Permit({ tool, args, secrets, capability: verdict.capability, step });
 }
 
+export async function parseArguments(tool: Tool | undefined, raw: RawArguments): Promise<Parsed> {
+  const given = 'value' in raw && isObject(raw.value) ? raw.value : {};
+  return { args: given, ...('value' in raw ? await tool?.parse(raw.value) : raw) };
+}
+
 /** Begins a step with a new call. */
 export async function admit(
   session: Session,
   name: string,
-  raw: RawArguments,
+  parsed: Parsed,
   reason?: string,
 ): Promise<Permit | undefined> {
-  const given = 'value' in raw && isObject(raw.value) ? raw.value : {};
-  const parsed: Parsed = {
-    args: given,
-    ...('value' in raw ? await session.runtime.tools.get(name)?.parse(raw.value) : raw),
-  };
   const judged = await judge(session, name, parsed);
   if (judged === CUT) return undefined;
   return commitVerdict(session, parsed.args, judged, (draft) =>

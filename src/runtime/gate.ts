@@ -1,17 +1,19 @@
 import {
   AgentrtError,
+  assertIntact,
   clip,
   codeOf,
   hashOf,
   isFinished,
   startRun,
   unborn,
+  unseal,
   type Json,
   type Limits,
   type Transition,
 } from '../core/index.ts';
 import type { LoadedRun, Store } from '../store/index.ts';
-import { admit, rawArguments } from './admission.ts';
+import { admit, parseArguments, rawArguments, type RawArguments } from './admission.ts';
 import { readApproval, type Approval } from './approval.ts';
 import { carryOut } from './executor.ts';
 import { outputOf } from './history.ts';
@@ -103,6 +105,19 @@ async function outcomeOf(store: Store, { state: { run, step, approval }, session
   return { runId, status: step.status === 'denied' ? 'denied' : 'failed', reason, message: text };
 }
 
+const fingerprintOf = (tool: string, raw: RawArguments): string => hashOf([tool.toWellFormed(), raw]);
+
+/** False also where pruning has erased what would tell. */
+async function beganAsAnother(store: Store, { run, step, approval }: LoadedRun, fingerprint: string): Promise<boolean> {
+  if (run.input !== null || !step) return ((await inputOf(store, run)) ?? fingerprint) !== fingerprint;
+  const movedOut = step.args.large ?? step.args.secret;
+  const bodies = movedOut ? await store.read.bodies(run.id, step.index) : new Map<string, never>();
+  if (movedOut && !bodies.has(movedOut)) return false;
+  if (fingerprintOf(step.tool, { value: unseal(step.args, bodies) }) === fingerprint) return false;
+  if (approval) assertIntact(run, step, approval);
+  return true;
+}
+
 function gateFor(options: GateOptions, probing: boolean): Gate {
   checkKeys(options, RUNTIME_OPTIONS);
   const runtime = { ...runtimeFrom('gate', options), probing };
@@ -131,22 +146,26 @@ function gateFor(options: GateOptions, probing: boolean): Gate {
     const scope = call.scope === undefined || call.scope === '' ? undefined : checkName('scope', call.scope);
     const context = checkContext(call.context);
     const raw = rawArguments(call.args);
-    const fingerprint = hashOf([tool.toWellFormed(), raw]);
     const id = keyedRunId('gate', scope ?? '', key);
 
     let existing = await store.read.run(id);
     if (!existing) {
       const goal = `${clip(tool, 200)} (${key})`;
       const holder = newHolder(store.newId());
-      const claim: Transition = (draft) => startRun(draft, { holder, input: fingerprint, key, scope });
+      const declared = runtime.tools.get(tool);
+      const parsed = await parseArguments(declared, raw);
+      // Mostly the step says what was sent. Only where parsing changed that is it kept as well, as a fingerprint.
+      const asSent = declared && 'value' in raw && JSON.stringify(raw.value) === JSON.stringify(parsed.args);
+      const input = asSent ? undefined : fingerprintOf(tool, raw);
+      const claim: Transition = (draft) => startRun(draft, { holder, input, key, scope });
       const state = unborn({ id, kind: 'gate', owner: name, manifestSha256, goal, context, limits }, store.clock.now());
       const session = new Session(runtime, { state, goal, holder, claim }, signal);
-      await withSession(session, async () => carryOut(session, await admit(session, tool, raw)));
+      await withSession(session, async () => carryOut(session, await admit(session, tool, parsed)));
       if (session.claimed || signal?.aborted) return { state: session.state, session };
       existing = await store.load(id);
     }
     assertOwner(runtime, existing.run);
-    if (((await inputOf(store, existing.run)) ?? fingerprint) !== fingerprint) {
+    if (await beganAsAnother(store, existing, fingerprintOf(tool, raw))) {
       throw new AgentrtError(
         'key_conflict',
         `the key ${key} was already used for another call (run ${id}); use a new key or scope`,

@@ -18,7 +18,7 @@ import {
   type Model,
   type Transition,
 } from '../core/index.ts';
-import { admit, rawArguments, runInfo } from './admission.ts';
+import { admit, parseArguments, rawArguments, runInfo } from './admission.ts';
 import { carryOut } from './executor.ts';
 import type { History } from './history.ts';
 import { Meter } from './meter.ts';
@@ -120,8 +120,11 @@ export async function runLoop(
     else {
       const next = await decide();
       if (typeof next === 'function') await session.commit(next);
-      else if (next !== CUT)
-        await carryOut(session, await admit(session, next.tool, rawArguments(next.args), next.reason));
+      else if (next !== CUT) {
+        const { tool, args, reason } = next;
+        const parsed = await parseArguments(byName.get(tool), rawArguments(args));
+        await carryOut(session, await admit(session, tool, parsed, reason));
+      }
     }
   }
 }

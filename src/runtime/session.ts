@@ -18,7 +18,7 @@ export class Session {
   claimed = false;
 
   readonly #halt = new AbortController();
-  readonly #patience = new AbortController();
+  readonly #patience: AbortController;
   readonly #cleanups: (() => void)[] = [];
   #claim: Transition | undefined;
   #owed: Transition[] = [];
@@ -39,6 +39,8 @@ export class Session {
     this.holder = start.holder;
     this.#claim = start.claim;
     this.#countedTo = runtime.store.clock.now();
+    const { limits, activeMs } = start.state.run;
+    this.#patience = limits.maxActiveMs === undefined ? this.#halt : new AbortController();
     setMaxListeners(0, this.patience);
 
     const onStop = (): void =>
@@ -47,7 +49,6 @@ export class Session {
     stop?.addEventListener('abort', onStop);
     this.#cleanups.push(() => stop?.removeEventListener('abort', onStop));
 
-    const { limits, activeMs } = start.state.run;
     if (limits.maxActiveMs !== undefined) {
       const overtime = (): void =>
         this.#patience.abort(new AgentrtError('limit_active_time', 'the active time ran out'));

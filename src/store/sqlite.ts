@@ -16,6 +16,11 @@ const APPLICATION_ID = 0x61677274;
 const DIALECT = { rowKey: 'INTEGER', clustered: 'WITHOUT ROWID' };
 const INSERT_EVENT = insertInto(events);
 const POLL_MS = 25;
+/**
+ * A commit that lengthens the write-ahead log is slower than one that reuses it, and a longer log needs fewer
+ * checkpoints. So it is kept at SQLite's 1,000 pages until a process has made enough commits to gain by more.
+ */
+const LONGER_LOG = { afterCommits: 1000, pages: 8000 };
 
 function translate(error: unknown, location: string): AgentrtError {
   if (error instanceof AgentrtError) return error;
@@ -54,6 +59,8 @@ function migrate(db: Database.Database, location: string, access: Access): void 
   // Looked at before anything is written, so that a file which is not ours stays as it was.
   const needed = db.transaction(pending)();
   if (access === 'read') return;
+  // Only a new database takes it. A step changes a little in each of many pages, and each is written whole.
+  db.pragma('page_size = 2048');
   db.pragma('journal_mode = WAL');
   db.pragma('synchronous = FULL');
   // On macOS a plain fsync stops at the drive's cache.
@@ -68,6 +75,7 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
   const inMemory = path === ':memory:' && access === 'create';
   const location = inMemory ? path : resolve(path);
   let closed = false;
+  let commits = 0;
 
   // SQLite's own waiting would block the event loop, and does not cover the switch to WAL.
   async function patiently<Result>(work: () => Result): Promise<Result> {
@@ -105,7 +113,8 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
   function statement(sql: string): Database.Statement<[readonly Value[]], Row> {
     let found = prepared.get(sql);
     if (!found) {
-      found = db.prepare<[readonly Value[]], Row>(sql);
+      // SQLite plans a statement anew at each run if its LIMIT is a bare parameter.
+      found = db.prepare<[readonly Value[]], Row>(sql.replace('LIMIT ?', 'LIMIT ? + 0'));
       prepared.set(sql, found.reader ? found.raw() : found);
     }
     return found;
@@ -130,7 +139,11 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
       inMemory ? randomUUID() : `${hostname()}:${realpathSync(location)}:${statSync(location).ino}`,
     pollMs: POLL_MS,
     query: (sql, params = []) => patiently(() => statement(sql).all(params)),
-    commit: (writes) => patiently(() => commit.immediate(writes)),
+    commit: (writes) =>
+      patiently(() => {
+        if (++commits === LONGER_LOG.afterCommits) db.pragma(`wal_autocheckpoint = ${LONGER_LOG.pages}`);
+        return commit.immediate(writes);
+      }),
     async scrub() {
       // A rebuild, because secure_delete misses the copies that a page split leaves behind.
       await patiently(() => db.exec('VACUUM'));

@@ -19,6 +19,8 @@ class Table<Item extends object> {
   readonly width: number;
   readonly columns: readonly string[];
   readonly #fields: readonly [keyof Item & string, Role][];
+  /** V8 keeps a copy of this in its fast form, but not an object that gains so many fields one by one. */
+  readonly #blank: Record<string, unknown>;
   readonly #changing: readonly { field: keyof Item; column: string }[];
   /** By the set of changing columns, one bit each. */
   readonly #assignments = new Map<number, string>();
@@ -32,6 +34,7 @@ class Table<Item extends object> {
     this.width = fields.length;
     this.columns = fields.map(column);
     this.#fields = fields;
+    this.#blank = Object.fromEntries(fields.map(([field]) => [field, null]));
     this.#changing = changing.map((entry) => ({ field: entry[0], column: column(entry) }));
   }
 
@@ -65,7 +68,7 @@ class Table<Item extends object> {
   }
 
   read(row: Row, offset = 0): Item {
-    const item: Record<string, unknown> = {};
+    const item = { ...this.#blank };
     for (const [field, role] of this.#fields) {
       const value = row[offset++];
       item[field] = role === 'json' ? this.#parse(field, value) : value;

@@ -15,20 +15,30 @@ export interface NewRun extends Pick<RunRecord, 'id' | 'kind' | 'owner' | 'manif
 }
 
 /** The state of a run that is not stored yet. `startRun` must be its first transition. */
-export function unborn({ goal, parent, ...given }: NewRun, now: number): RunState {
+export function unborn(given: NewRun, now: number): RunState {
+  const { id, kind, owner, manifestSha256, goal, context, limits, parent } = given;
+  // Field by field and in the table's order: V8 then gives every run one shape, which is quick to copy.
   const run: RunRecord = {
-    ...given,
-    ...NO_USAGE,
+    id,
     version: 0,
+    kind,
+    owner,
     parentRunId: parent?.run.id ?? null,
     rootRunId: parent?.run.rootRunId ?? given.id,
     goal: storable(goal),
     input: null,
+    context,
+    limits,
+    manifestSha256,
     createdAt: now,
     status: 'RUNNING',
     reason: null,
     detail: null,
     steps: 0,
+    modelCalls: 0,
+    inputTokens: 0,
+    outputTokens: 0,
+    costUsd: 0,
     activeMs: 0,
     pendingApprovalId: null,
     waitingOnRunId: null,
@@ -39,9 +49,9 @@ export function unborn({ goal, parent, ...given }: NewRun, now: number): RunStat
 }
 
 /** `input` is kept as a body, unless the stored goal already says it all. */
-export function startRun(draft: Draft, start: { holder: string; input: string; key?: string; scope?: string }): void {
+export function startRun(draft: Draft, start: { holder: string; input?: string; key?: string; scope?: string }): void {
   const { run } = draft;
-  const input = start.input === run.goal ? null : draft.addBody(-1, JSON.stringify(start.input));
+  const input = (start.input ?? run.goal) === run.goal ? null : draft.addBody(-1, JSON.stringify(start.input));
   draft.updateRun({ input, leaseHolder: start.holder, createdAt: draft.now });
   const { maxModelCalls, maxTokens, maxCostUsd } = run.limits;
   if (run.parentRunId === null && (maxModelCalls ?? maxTokens ?? maxCostUsd) !== undefined) {
