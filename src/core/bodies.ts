@@ -11,6 +11,8 @@ export interface Body {
   readonly salt: string;
   /** JSON text. */
   readonly content: string;
+  /** The frozen value, where this process made the body from it and so need not check or parse it. */
+  readonly value?: Json | undefined;
 }
 
 export type Bodies = ReadonlyMap<string, Body>;
@@ -35,7 +37,7 @@ export function bodyDigest(salt: string, content: string): string {
 /** The value of a body; undefined once erased. Throws `body_altered` if it no longer matches its digest. */
 export function readBody(bodies: Bodies, digest: string): Json | undefined {
   const body = bodies.get(digest);
-  if (!body) return undefined;
+  if (!body || body.value !== undefined) return body?.value;
   if (bodyDigest(body.salt, body.content) !== digest) {
     throw new AgentrtError(
       'body_altered',

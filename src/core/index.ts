@@ -17,7 +17,7 @@ export {
   type Step,
   type Usage,
 } from './run.ts';
-export { clip, closest, cutEnd, cutMiddle, headBytes, sanitize, sanitizeLines, shellWord } from './text.ts';
+export { clip, closest, cutEnd, cutMiddle, didYouMean, headBytes, sanitize, sanitizeLines, shellWord } from './text.ts';
 export {
   EFFECTS,
   RISKS,

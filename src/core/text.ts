@@ -97,3 +97,8 @@ export function closest(word: string, candidates: Iterable<string>): string | un
   }
   return best;
 }
+
+export function didYouMean(word: string, known: readonly string[]): string {
+  const guess = closest(word, known);
+  return guess ? `did you mean ${guess}?` : `use one of ${known.join(', ')}`;
+}

@@ -67,6 +67,6 @@ export async function pendingApproval(store: Store, runId: string, approvalId?: 
   const state =
     latest && run.status === 'WAITING_FOR_APPROVAL'
       ? `its last one is ${latest.status}, and it waits to be resumed`
-      : `it is ${run.status}`;
+      : `it is ${run.status}${run.waitingOnRunId ? `; look at run ${run.waitingOnRunId}, which it waits on` : ''}`;
   throw new AgentrtError('no_pending_approval', `run ${runId} has no pending approval: ${state}`);
 }

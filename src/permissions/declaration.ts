@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { AgentrtError, closest, LIMIT_NAMES, type Limits } from '../core/index.ts';
+import { AgentrtError, closest, didYouMean, LIMIT_NAMES, type Limits } from '../core/index.ts';
 import { readAutoRules, type AutoRule } from './auto.ts';
 import { projectGlob } from './glob-syntax.ts';
 import { commandLine, normalizeHost, normalizePrefix } from './patterns.ts';
-import { checked, didYouMean, keyed, numberOf, readSource, textOf, type Field } from './source.ts';
+import { checked, keyed, numberOf, readSource, textOf, type Field } from './source.ts';
 
 const PERMISSION_NAMES = ['read', 'write', 'network', 'env', 'exec', 'scratch', 'ask'] as const;
 export type PermissionName = (typeof PERMISSION_NAMES)[number];

@@ -1,4 +1,4 @@
-import { AgentrtError, clip, closest, messageOf, readSimpleYaml, type YamlValue } from '../core/index.ts';
+import { AgentrtError, clip, didYouMean, messageOf, readSimpleYaml, type YamlValue } from '../core/index.ts';
 import { yaml } from './yaml.ts';
 
 /** A value in a YAML or JSON file, which knows its line. Each reader throws an error that names that line. */
@@ -85,11 +85,6 @@ export function readSource(text: string, file: string, code: string): Field {
     return field;
   };
   return fieldOf(text === '' ? { line: 1, scalar: null } : (readSimpleYaml(text) ?? parseYaml(text, failAt)), '');
-}
-
-export function didYouMean(word: string, known: readonly string[]): string {
-  const guess = closest(word, known);
-  return guess ? `did you mean ${guess}?` : `use one of ${known.join(', ')}`;
 }
 
 const fold = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');

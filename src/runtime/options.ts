@@ -1,7 +1,7 @@
 // Checks what callers hand to a driver or a gate. A mistyped limit must not silently mean "no limit".
 import {
   AgentrtError,
-  closest,
+  didYouMean,
   isList,
   LIMIT_NAMES,
   messageOf,
@@ -55,11 +55,7 @@ export const invalid = (message: string): AgentrtError => new AgentrtError('inva
 
 export function checkKeys(options: object, known: readonly string[]): void {
   const unknown = Object.keys(options).find((key) => !known.includes(key));
-  if (unknown === undefined) return;
-  const guess = closest(unknown, known);
-  throw invalid(
-    `${unknown} is not an option; ${guess ? `did you mean ${guess}?` : `the options are ${known.join(', ')}`}`,
-  );
+  if (unknown !== undefined) throw invalid(`${unknown} is not an option; ${didYouMean(unknown, known)}`);
 }
 
 export function checkName(label: string, name: unknown): string {

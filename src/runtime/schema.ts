@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import type { Ajv, ErrorObject, Options } from 'ajv';
-import type { Json, JsonObject } from '../core/index.ts';
+import { isObject, type Json, type JsonObject } from '../core/index.ts';
 
 export type StandardSchema<Args> = StandardSchemaV1<unknown, Args> & StandardJSONSchemaV1<unknown, Args>;
 export type JsonSchema = Readonly<Record<string, unknown>> & { readonly '~standard'?: never };
@@ -70,10 +70,12 @@ export function fromJsonSchema(input: JsonSchema, { foreign = false } = {}): Sch
   const ajv = ajvFor($schema, foreign);
   try {
     const validate = ajv.compile(schema);
+    // Ajv applies defaults in place.
+    const changes = !foreign && JSON.stringify(schema).includes('"default"');
     return {
       json,
       parse(given) {
-        const value: unknown = foreign ? given : structuredClone(given);
+        const value: unknown = changes ? structuredClone(given) : given;
         return validate(value) ? { value } : { problems: (validate.errors ?? []).map(describe) };
       },
     };
@@ -107,4 +109,22 @@ function fromStandardSchema({ '~standard': standard }: StandardSchema<unknown>):
 /** Throws when the schema itself is broken. */
 export function compileSchema(input: JsonSchema | StandardSchema<unknown>): Schema {
   return input['~standard'] ? fromStandardSchema(input) : fromJsonSchema(input);
+}
+
+/** With any of these, `properties` need not name every member. */
+const OPENERS = ['additionalProperties', 'patternProperties', '$ref', 'allOf', 'anyOf', 'oneOf', 'if'];
+
+/** Where `path` leaves what `schema` names, if it does. A list on the way stands for each of its items. */
+export function absence(
+  schema: Json | undefined,
+  path: readonly string[],
+): { name: string; known: string[] } | undefined {
+  const [name, ...rest] = path;
+  if (name === undefined || !isObject(schema)) return undefined;
+  const { properties, items } = schema;
+  if (!isObject(properties)) return absence(items, path);
+  const known = Object.keys(properties);
+  if (known.includes(path.join('.'))) return undefined;
+  if (known.includes(name)) return absence(properties[name], rest);
+  return known.length === 0 || OPENERS.some((key) => schema[key]) ? undefined : { name, known };
 }

@@ -79,3 +79,10 @@ test.each([
 ])('%o is refused at once', (broken) =>
   expect(() => define(broken)).toThrow(expect.objectContaining({ code: 'invalid_tool' })),
 );
+
+test('a misspelt sensitive name is refused', () => {
+  const input = z.object({ card: z.object({ number: z.string() }) });
+  expect(() => define({ input, sensitive: ['card.numbr'] })).toThrow('did you mean number?');
+  expect(define({ input, sensitive: ['card.number'] }).definition.sensitive).toEqual(['card.number']);
+  expect(define({ input, sensitive: ['token'] }).definition.sensitive).toEqual(['token']);
+});

@@ -1,5 +1,6 @@
 import {
   AgentrtError,
+  closest,
   deepFreeze,
   EFFECTS,
   hashOf,
@@ -16,7 +17,7 @@ import {
   type ToolDefinition,
   type ToolPermissions,
 } from '../core/index.ts';
-import { compileSchema, type JsonSchema, type Schema, type StandardSchema } from './schema.ts';
+import { absence, compileSchema, type JsonSchema, type Schema, type StandardSchema } from './schema.ts';
 
 export interface ToolOptions<Args> {
   readonly name: string;
@@ -43,7 +44,7 @@ export interface ToolOptions<Args> {
 export interface Tool {
   readonly name: string;
   readonly definition: ToolDefinition;
-  /** @internal Checks raw arguments and applies defaults. Never throws. */
+  /** @internal Checks raw arguments, which are frozen, and applies defaults. Never throws. */
   readonly parse: (raw: Json) => Promise<{ args: JsonObject } | { problem: string }>;
   /** @internal */
   readonly execute: (args: JsonObject, context: ToolContext) => unknown;
@@ -78,7 +79,7 @@ async function parse(schema: Schema, raw: Json): ReturnType<Tool['parse']> {
   try {
     const parsed = await schema.parse(raw);
     if ('problems' in parsed) return { problem: parsed.problems.slice(0, 5).join('; ') };
-    const args = toJson(parsed.value, 'args');
+    const args = parsed.value === raw ? raw : toJson(parsed.value, 'args');
     return isObject(args) ? { args } : { problem: 'args must still be an object after parsing' };
   } catch (error) {
     return { problem: messageOf(error) };
@@ -98,6 +99,12 @@ export function defineTool<Args = JsonObject>(options: ToolOptions<Args>): Tool 
     schema = compileSchema(input);
   } catch (error) {
     throw invalid(`its input schema is unusable: ${messageOf(error)}`, error);
+  }
+  // A misspelt name would mask nothing, and what has reached the log can never be erased.
+  for (const field of sensitive) {
+    const absent = absence(schema.json, field.split('.'));
+    const guess = absent && closest(absent.name, absent.known);
+    if (guess) throw invalid(`sensitive names ${field}, which is not one of its arguments; did you mean ${guess}?`);
   }
   const copied = toJson({ ...declared, idempotent, sensitive }, 'tool') as unknown as ToolDefinition;
   const described = { ...copied, inputSchema: schema.json };

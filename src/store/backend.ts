@@ -15,6 +15,8 @@ export interface Write {
   readonly guard: Statement;
   readonly statements: readonly Statement[];
   readonly events: readonly NewEvent[];
+  /** Its events hold a new random id, so finding them on the chain proves that this very write landed. */
+  readonly unique?: boolean;
 }
 
 /** `create` makes and migrates the database; the others need it to exist, at this release's version. */
@@ -28,6 +30,8 @@ export interface Backend {
   identity(): Promise<string>;
   /** How often to look for other processes' commits. */
   readonly pollMs: number;
+  /** The most writes that should share a commit. */
+  readonly maxWrites?: number;
   /** Calls `listener` when another process has committed, if the database can tell. */
   listen?(listener: () => void): void;
   query(sql: string, params?: readonly Value[]): Promise<Row[]>;

@@ -2,8 +2,7 @@
 import type { StoredEvent } from '../core/index.ts';
 import type { Backend, Write } from './backend.ts';
 
-/** Enough to spread a sync thin, and few enough that under load some runs work while a server commits for others. */
-const MAX_WRITES_A_COMMIT = 64;
+const MAX_WRITES_A_COMMIT = 256;
 
 interface Queued {
   readonly write: Write;
@@ -53,7 +52,7 @@ export class CommitQueue {
 
   /** Never rejects. Gives the function that tells the writers what came of it. */
   async #commitNext(): Promise<() => void> {
-    const batch = this.#waiting.splice(0, MAX_WRITES_A_COMMIT);
+    const batch = this.#waiting.splice(0, this.#backend.maxWrites ?? MAX_WRITES_A_COMMIT);
     try {
       const results = await this.#backend.commit(batch.map(({ write }) => write));
       return () => batch.forEach(({ resolve }, index) => resolve(results[index]));

@@ -22,8 +22,8 @@ class Table<Item extends object> {
   /** V8 keeps a copy of this in its fast form, but not an object that gains so many fields one by one. */
   readonly #blank: Record<string, unknown>;
   readonly #changing: readonly { field: keyof Item; column: string }[];
-  /** By the set of changing columns, one bit each. */
-  readonly #assignments = new Map<number, string>();
+  /** By what follows the columns, and then by the set of those that change, one bit each. */
+  readonly #updates = new Map<string, Map<number, string>>();
 
   constructor(name: string, roles: Record<keyof Item, Role>) {
     const fields = Object.entries(roles) as [keyof Item & string, Role][];
@@ -49,8 +49,11 @@ class Table<Item extends object> {
     );
   }
 
-  /** The start of an UPDATE that sets only what differs, which spares the database the other columns and their indexes. */
-  update(before: Item, after: Item): { sql: string; params: Value[] } {
+  /**
+   * An UPDATE that sets only what differs, which spares the database the other columns and their indexes, and goes on
+   * with `rest`. The same text is the same string, which is quick to look up.
+   */
+  update(before: Item, after: Item, rest: string): { sql: string; params: Value[] } {
     let set = 0;
     const params: Value[] = [];
     this.#changing.forEach(({ field }, bit) => {
@@ -58,11 +61,12 @@ class Table<Item extends object> {
       set |= 1 << bit;
       params.push(after[field] as Value);
     });
-    let sql = this.#assignments.get(set);
+    const known = this.#updates.get(rest) ?? new Map<number, string>();
+    let sql = known.get(set);
     if (sql === undefined) {
       const columns = this.#changing.filter((_, bit) => set & (1 << bit));
-      sql = `UPDATE ${this.name} SET ${columns.map(({ column }) => `${column} = ?`).join(', ')}`;
-      this.#assignments.set(set, sql);
+      sql = `UPDATE ${this.name} SET ${columns.map(({ column }) => `${column} = ?`).join(', ')}${rest}`;
+      this.#updates.set(rest, known.set(set, sql));
     }
     return { sql, params };
   }
@@ -171,7 +175,7 @@ export const budgets = new Table<BudgetRecord>('budgets', {
   ...USAGE,
 });
 
-export const bodies = new Table<Body>('bodies', {
+export const bodies = new Table<Omit<Body, 'value'>>('bodies', {
   runId: 'fixed',
   stepIndex: 'fixed',
   digest: 'fixed',

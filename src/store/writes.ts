@@ -18,15 +18,15 @@ const RENEW_LEASE = 'UPDATE runs SET lease_expires_at = now_ms() + ? WHERE id = 
 function guardFor({ before, after, needsExpiredLease }: Change, leaseTtlMs: number | null): Statement {
   const { run } = after;
   if (before.run.version === 0) return { sql: INSERT_RUN, params: [...runs.values(run), leaseTtlMs] };
-  const { sql: update, params } = runs.update(before.run, run);
-  let sql = `${update}, lease_expires_at = COALESCE(now_ms() + ?, lease_expires_at) WHERE id = ? AND version = ?`;
-  params.push(leaseTtlMs, run.id, before.run.version);
-  if (needsExpiredLease) sql += ' AND lease_expires_at <= now_ms()';
+  let rest = `, lease_expires_at = COALESCE(now_ms() + ?, lease_expires_at) WHERE id = ? AND version = ?`;
+  const compared = [leaseTtlMs, run.id, before.run.version];
+  if (needsExpiredLease) rest += ' AND lease_expires_at <= now_ms()';
   if (before.budget && before.budget !== after.budget) {
-    sql += ' AND (SELECT version FROM budgets WHERE root_run_id = ?) = ?';
-    params.push(before.budget.rootRunId, before.budget.version);
+    rest += ' AND (SELECT version FROM budgets WHERE root_run_id = ?) = ?';
+    compared.push(before.budget.rootRunId, before.budget.version);
   }
-  return { sql, params };
+  const { sql, params } = runs.update(before.run, run, rest);
+  return { sql, params: [...params, ...compared] };
 }
 
 /** With `leaseTtlMs`, the commit also renews the lease. */
@@ -42,22 +42,23 @@ export function writeFor(change: Change, leaseTtlMs: number | null): Write {
     key: Value[],
   ): void {
     if (!was) return add(insert, table.values(is));
-    const { sql, params } = table.update(was, is);
-    if (params.length > 0) add(`${sql} WHERE ${where}`, [...params, ...key]);
+    const { sql, params } = table.update(was, is, where);
+    if (params.length > 0) add(sql, [...params, ...key]);
   }
   for (const step of change.steps) {
     const was = step.id === before.step?.id ? before.step : undefined;
-    put(steps, INSERT_STEP, [was, step], 'run_id = ? AND idx = ?', [step.runId, step.index]);
+    put(steps, INSERT_STEP, [was, step], ' WHERE run_id = ? AND idx = ?', [step.runId, step.index]);
   }
   for (const approval of change.approvals) {
     const was = approval.id === before.approval?.id ? before.approval : undefined;
-    put(approvals, INSERT_APPROVAL, [was, approval], 'id = ?', [approval.id]);
+    put(approvals, INSERT_APPROVAL, [was, approval], ' WHERE id = ?', [approval.id]);
   }
   if (after.budget)
-    put(budgets, INSERT_BUDGET, [before.budget, after.budget], 'root_run_id = ?', [after.budget.rootRunId]);
+    put(budgets, INSERT_BUDGET, [before.budget, after.budget], ' WHERE root_run_id = ?', [after.budget.rootRunId]);
   for (const body of change.bodies) add(INSERT_BODY, bodies.values(body));
   if (change.erasesBodies) for (const sql of [ERASE_BODIES, ERASE_SUMMARIES]) add(sql, [after.run.id]);
-  return { guard: guardFor(change, leaseTtlMs), statements, events: change.events };
+  const unique = change.bodies.length > 0 || after.step?.id !== before.step?.id;
+  return { guard: guardFor(change, leaseTtlMs), statements, events: change.events, unique };
 }
 
 /** A renewal is the one write to a run without an event. It succeeds for as long as nobody has taken the lease. */

@@ -1,5 +1,5 @@
-import { AgentrtError } from '../core/index.ts';
-import { didYouMean, type Declaration } from '../permissions/index.ts';
+import { AgentrtError, didYouMean } from '../core/index.ts';
+import { type Declaration } from '../permissions/index.ts';
 import { ask } from './ask.ts';
 import type { Builtin } from './builtin.ts';
 import { runCommand } from './command/run-command.ts';

@@ -1,12 +1,13 @@
 import {
   codeOf,
+  didYouMean,
   messageOf,
   type Json,
   type JsonObject,
   type PolicyDecision,
   type PolicyRequest,
 } from '../core/index.ts';
-import { didYouMean, rulesOf, type Declaration } from '../permissions/index.ts';
+import { rulesOf, type Declaration } from '../permissions/index.ts';
 import { defineTool, type Tool, type ToolOptions } from '../runtime/index.ts';
 import type { Builtin, Scope, ToolboxOptions } from './builtin.ts';
 import { builtinsOf } from './table.ts';

@@ -36,10 +36,9 @@ onEachStore('prune', (kind) => {
     await w.approve(runId);
     await gate.resume(runId);
     await pruneAll(w);
-    for (const amount of [5, 6]) {
-      const again = await gate.call({ key: 'k', tool: 'pay', args: { amount } });
-      expect(again).toEqual({ runId, status: 'done', result: null, message: 'its output was erased' });
-    }
+    const again = (amount) => gate.call({ key: 'k', tool: 'pay', args: { amount } });
+    expect(await again(5)).toEqual({ runId, status: 'done', result: null, message: 'its output was erased' });
+    await expect(again(6)).rejects.toMatchObject({ code: 'key_conflict' });
     expect(w.effects).toEqual([{ amount: 5 }]);
   });
 });

@@ -244,6 +244,21 @@ onEachStore('G3 an approval is spent once', (kind) => {
     ]);
   });
 
+  test.each([
+    ['as sent', { amount: 5, to: 'a' }],
+    ['with a default applied', { amount: 5 }],
+    ['with a part kept as a body', { amount: 5, to: 'a'.repeat(5000) }],
+  ])('a key knows its raw arguments again when they were stored %s', async (_, args) => {
+    const w = await world(kind);
+    const input = { type: 'object', properties: { amount: {}, to: { default: 'b' } } };
+    const gate = w.gate({ policy: allowAll, tools: [w.tool({ input, sensitive: ['amount'] })] });
+    const first = await gate.call({ ...pay, args });
+    expect(await gate.call({ ...pay, args: Object.fromEntries(Object.entries(args).reverse()) })).toEqual(first);
+    for (const other of [{ args: { ...args, amount: 6 } }, { args: { ...args, to: 'b' } }, { args, tool: 'other' }])
+      await expect(gate.call({ ...pay, ...other })).rejects.toMatchObject({ code: 'key_conflict' });
+    expect(w.effects).toHaveLength(1);
+  });
+
   test('a key is bound to its call within its scope', async () => {
     const w = await world(kind);
     const gate = w.gate({ policy: allowAll });

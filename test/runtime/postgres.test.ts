@@ -84,13 +84,13 @@ describe.skipIf(!postgresUrl)('PostgreSQL', () => {
 
   test('G4: a store whose database was replaced runs nothing in the new one', async () => {
     const w = await world('postgres');
-    const driver = w.driver({ script: threePayments, policy: allowAll });
+    const schema = w.location.split('%3D')[1];
+    const store = await open(`${w.location}&application_name=${schema}`);
+    const driver = w.driver({ store, script: threePayments, policy: allowAll });
     await driver.start('pay', { key: 'once' });
-    const name = new URL(w.location).pathname.slice(1);
-    const elsewhere = await newLocation('postgres');
-    await sql(elsewhere, `DROP DATABASE ${name} WITH (FORCE)`);
-    await sql(elsewhere, `CREATE DATABASE ${name}`);
+    await w.sql(`DROP SCHEMA ${schema} CASCADE; CREATE SCHEMA ${schema}`);
     await open(w.location);
+    await w.sql(`SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = '${schema}'`);
     await expect(driver.start('pay', { key: 'once' })).rejects.toMatchObject({ code: 'store_changed' });
     expect(w.effects).toHaveLength(3);
   });

@@ -63,3 +63,11 @@ test("another program's lock is waited out, or else named, and nothing runs mean
   other.close();
   expect((await patient).status).toBe('done');
 });
+
+test.each(['postgres:/me:secret@db/runs', 'me:secret@db/runs', 'host=db password=secret'])(
+  'the mistyped URL %s is not taken for a path, nor printed',
+  async (location) => {
+    const { code, message } = await open(location).catch((error) => error);
+    expect([code, message.includes('secret')]).toEqual(['invalid_argument', false]);
+  },
+);

@@ -81,11 +81,7 @@ export const MUTANTS = {
     ],
   ],
   'G5 a failed commit is not acknowledged': [
-    [
-      'store/commit-queue.ts',
-      '({ reject }) => reject(error)',
-      '({ resolve }) => resolve([])',
-    ],
+    ['store/commit-queue.ts', '({ reject }) => reject(error)', '({ resolve }) => resolve([])'],
   ],
   'G6 writes that share a commit share the chain': [
     ['store/sqlite.ts', 'head = chained.at(-1) ?? head;', 'head = { ...head, seq: head.seq + chained.length };'],

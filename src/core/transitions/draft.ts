@@ -1,5 +1,6 @@
 import { bodyDigest, type Body } from '../bodies.ts';
 import type { NewEvent } from '../chain.ts';
+import type { Json } from '../json.ts';
 import type { ApprovalRecord, BudgetRecord, RunRecord, RunState, StepRecord } from '../records.ts';
 import { clip } from '../text.ts';
 
@@ -96,11 +97,11 @@ export class Draft {
     this.#approvals.set(approval.id, approval);
   }
 
-  /** Keeps JSON text as a body, and gives its digest. */
-  addBody(stepIndex: number, content: string): string {
+  /** Keeps JSON text as a body, and gives its digest. `value` is what the text was made from, frozen. */
+  addBody(stepIndex: number, content: string, value?: Json): string {
     const salt = this.newId();
     const digest = bodyDigest(salt, content);
-    this.#bodies.push({ runId: this.run.id, stepIndex, digest, salt, content });
+    this.#bodies.push({ runId: this.run.id, stepIndex, digest, salt, content, value });
     return digest;
   }
 

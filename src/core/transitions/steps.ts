@@ -86,7 +86,7 @@ export function endStep(
   const shown = secrets.redact(observed.value);
   const content = JSON.stringify(kind === 'result' ? observed.value : shown);
   const text = typeof shown === 'string' ? shown : shown === observed.value ? content : JSON.stringify(shown);
-  const output = draft.addBody(draft.step.index, content);
+  const output = draft.addBody(draft.step.index, content, kind === 'result' ? observed.value : undefined);
   // A later attempt that fails says nothing about an earlier one.
   const settled = kind === 'resolved' || (attempt !== undefined && (status === 'done' || attempt.attempt === 1));
   draft.updateStep({

@@ -1,9 +1,8 @@
 // Reads the proxy's config. docs/proxy.md states the format.
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { AgentrtError, codeOf, EFFECTS, messageOf, type Effect, type Limits } from '../../core/index.ts';
+import { AgentrtError, codeOf, didYouMean, EFFECTS, messageOf, type Effect, type Limits } from '../../core/index.ts';
 import {
-  didYouMean,
   keyed,
   numberOf,
   readAutoRules,

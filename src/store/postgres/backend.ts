@@ -3,13 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentrtError } from '../../core/index.ts';
 import type { Access, Backend } from '../backend.ts';
 import { withoutPassword } from '../location.ts';
-import { commitOn } from './commit.ts';
+import { commitOn, type Attempt } from './commit.ts';
 import { connect, isConnectionLoss, translate } from './connection.ts';
 import { Line } from './line.ts';
 import { CHANNEL, migrate, pendingMigration } from './schema.ts';
 
 /** Notifications do the waking. This catches those lost with a connection, and the steps of a run being followed. */
 const POLL_MS = 500;
+/** Enough to spread a sync thin, and few enough that under load some runs work while the server commits for others. */
+const MAX_WRITES = 64;
 
 // A standby that takes over keeps all three numbers, and a restored dump does not.
 const IDENTITY = `
@@ -89,14 +91,14 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
     location,
     identity: async () => identity,
     pollMs: POLL_MS,
+    maxWrites: MAX_WRITES,
     listen: (listener) => void (onCommit = listener),
 
     query: async (sql, params = []) => (await patiently((current) => current.run({ sql, params }))).rows,
 
     commit(writes) {
-      const batch = ++batches;
-      let tries = 0;
-      return patiently((current) => commitOn(current, writes, { sender, batch, again: tries++ > 0 }));
+      const attempt: Attempt = { sender, batch: ++batches, tries: 0 };
+      return patiently((current) => commitOn(current, writes, attempt));
     },
 
     async close() {

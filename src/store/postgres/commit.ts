@@ -1,17 +1,21 @@
 // A commit is one round trip to `agentrt_commit`. A writer that seems to have the database to itself first tries a way
 // that costs the server less; where that changes nothing, the routine has the last word.
-import { chainOnto, type StoredEvent } from '../../core/index.ts';
+import { chainOnto, codeOf, EMPTY_HEAD, type StoredEvent } from '../../core/index.ts';
 import type { Write } from '../backend.ts';
 import type { Line } from './line.ts';
 import { loneWrite } from './lone-write.ts';
 
+const DUPLICATE_KEY = '23505';
+
 type Results = (StoredEvent[] | undefined)[];
 
-/** Names a commit in its receipt. With `again`, an earlier try may have landed. */
-interface Attempt {
+/** One commit, over all its tries. `sender` and `batch` name it in its receipt. */
+export interface Attempt {
   readonly sender: string;
   readonly batch: number;
-  readonly again: boolean;
+  tries: number;
+  /** The events of a lone write whose answer never came. */
+  unanswered?: StoredEvent[] | undefined;
 }
 
 async function throughRoutine(
@@ -30,7 +34,7 @@ async function throughRoutine(
   const { rows } = await line.client.query<[string]>({
     name: 'commit',
     text: 'SELECT agentrt_commit($1, $2, $3, $4, $5)',
-    values: [attempt.sender, attempt.batch, attempt.again, wakes, items],
+    values: [attempt.sender, attempt.batch, attempt.tries > 1, wakes, items],
     rowMode: 'array',
   });
   const heads = rows[0]?.[0].split(',');
@@ -40,23 +44,47 @@ async function throughRoutine(
   });
 }
 
+/** Undefined if it changed nothing. */
+async function alone(line: Line, write: Write, attempt: Attempt, wakes: boolean): Promise<StoredEvent[] | undefined> {
+  const { head } = line;
+  if (!line.alone || !head || write.events.length === 0) return undefined;
+  const chained = chainOnto(head, write.events);
+  const { sender, batch } = attempt;
+  if (write.unique) attempt.unanswered = chained;
+  const { rowCount } = await line
+    .run(loneWrite(write, { head, chained }, { sender, batch, wakes }))
+    .catch((error: unknown) => {
+      if (codeOf(error) !== DUPLICATE_KEY) throw error;
+      return { rowCount: 0 };
+    });
+  attempt.unanswered = undefined;
+  if (!rowCount) return undefined;
+  line.head = chained.at(-1);
+  return chained;
+}
+
+async function isOnChain(line: Line, chained: readonly StoredEvent[]): Promise<boolean> {
+  const { seq, hash } = chained.at(-1) ?? EMPTY_HEAD;
+  const { rows } = await line.run({ sql: 'SELECT hash FROM events WHERE seq = ?', params: [seq] });
+  return rows[0]?.[0] === hash;
+}
+
+/** Safe to repeat on a new line with the same `attempt`: it then gives what came of the try that landed, if one did. */
 export async function commitOn(line: Line, writes: readonly Write[], attempt: Attempt): Promise<Results> {
+  attempt.tries++;
   // Nobody waits on a run's ordinary progress, and a notification wakes every process that shares the database.
   const wakes = writes.some(({ events }) => events.some(({ type }) => !/^(step|model)\./.test(type)));
-  const { head, alone } = line;
   const [write] = writes;
-  if (alone && head && writes.length === 1 && write?.events.length) {
-    const chained = chainOnto(head, write.events);
-    const { sender, batch } = attempt;
-    if ((await line.run(loneWrite(write, { head, chained }, { sender, batch, wakes }))).rowCount) {
-      line.head = chained.at(-1);
-      return [chained];
-    }
-  }
+  const chained = write && writes.length === 1 && attempt.tries === 1 && (await alone(line, write, attempt, wakes));
+  if (chained) return [chained];
+
   const results = await throughRoutine(line, writes, attempt, wakes);
+  // A unique write leaves no receipt. If it had landed, its guard has failed this time, and its events are the proof.
+  const { unanswered } = attempt;
+  if (unanswered && !results[0] && (await isOnChain(line, unanswered))) return [unanswered];
   const added = results.flatMap((events) => events ?? []);
   if (added.length > 0) {
-    line.alone = head !== undefined && added[0]?.seq === head.seq + 1;
+    line.alone = line.head !== undefined && added[0]?.seq === line.head.seq + 1;
     line.head = added.at(-1);
   }
   return results;

@@ -1,4 +1,4 @@
-import type { Client, QueryResult } from 'pg';
+import type { Client, QueryArrayConfig, QueryResult } from 'pg';
 import type { Head } from '../../core/index.ts';
 import type { Statement, Value } from '../backend.ts';
 
@@ -23,7 +23,7 @@ export class Line {
   /** Whether nobody else wrote between its latest two commits, which makes it likely that `head` still holds. */
   alone = false;
 
-  readonly #named = new Map<string, { name: string; text: string }>();
+  readonly #named = new Map<string, QueryArrayConfig>();
   readonly #invocable = new Map<string, string>();
 
   constructor(client: Client) {
@@ -31,14 +31,17 @@ export class Line {
   }
 
   run({ sql, params }: Statement): Promise<QueryResult<Value[]>> {
-    const named = this.#named.get(sql) ?? { name: `named_${this.#named.size}`, text: numbered(sql) };
-    this.#named.set(sql, named);
-    return this.client.query<Value[]>({
-      name: named.name,
-      text: named.text,
-      values: params as Value[],
-      rowMode: 'array',
-    });
+    let named = this.#named.get(sql);
+    if (!named) {
+      // Inherited, because pg copies a config's own properties for each query, and slowly.
+      named = Object.create({
+        name: `named_${this.#named.size}`,
+        text: numbered(sql),
+        rowMode: 'array',
+      }) as QueryArrayConfig;
+      this.#named.set(sql, named);
+    }
+    return this.client.query<Value[]>(named, params as Value[]);
   }
 
   /** Prepares the statement if it is new, and gives the text with which a routine on the server can run it. */

@@ -2,47 +2,55 @@
 import type { Head, StoredEvent } from '../../core/index.ts';
 import type { Statement, Value, Write } from '../backend.ts';
 import { events, marks } from '../tables.ts';
-import { CHANNEL } from './schema.ts';
+import { CHANNEL, LOCK_KEY } from './schema.ts';
 
-const PASSED = 'EXISTS (SELECT FROM guard)';
-const RECEIPT = 'UPDATE agentrt_receipts SET batch = ?, heads = ?, at = now() WHERE client = ?';
+const TURN = `(SELECT WHERE pg_try_advisory_xact_lock(${LOCK_KEY}) AND (SELECT MAX(seq) FROM events) = ?) turn`;
+const RECEIPT = 'UPDATE agentrt_receipts SET batch = ?, heads = ?, at = now() WHERE client = ? AND batch < ?';
 const EVENT = `(?::BIGINT, ${marks(events.width - 1)})`;
 
-/** Takes an INSERT of one row of values, or a statement that ends in its WHERE. */
-function onlyIf(condition: string, sql: string): string {
+/** Makes a statement depend on `source` having its one row. It takes an INSERT of values, or what ends in a WHERE. */
+function onlyWith(source: string, sql: string): string {
   const [, start, values, end = ''] = /^(INSERT .*?) VALUES \((.*)\)( ON CONFLICT .*)?$/.exec(sql) ?? [];
-  return start ? `${start} SELECT ${values} WHERE ${condition}${end}` : `${sql} AND ${condition}`;
+  return start ? `${start} SELECT ${values} FROM ${source}${end}` : `${sql} AND EXISTS (SELECT FROM ${source})`;
 }
 
-function sqlOf({ guard, statements, events: added }: Write, wakes: boolean): string {
-  const parts = [...statements.map(({ sql }) => sql), RECEIPT];
-  const notice = wakes ? `pg_notify('${CHANNEL}', ?)` : '1';
-  // The statement's snapshot is older than its lock. That is harmless while the head stands: only a lease's renewal
-  // changes a run without moving it, and an UPDATE checks its row again if that has changed.
-  return `
-    WITH guard AS (${onlyIf('(SELECT agentrt_turn(?, ?, ?))', guard.sql)} RETURNING ${notice}),
-    ${parts.map((sql, index) => `part_${index} AS (${onlyIf(PASSED, sql)})`).join(', ')}
-    INSERT INTO events SELECT * FROM (VALUES ${added.map(() => EVENT).join(', ')}) added WHERE ${PASSED}`;
+/** The texts made so far, as a tree by the pieces that they are made of, which spares hashing a long text each time. */
+interface Shape {
+  sql?: string;
+  readonly longer: Map<string | number, Shape>;
 }
 
-const shapes = new Map<string, string>();
+const shapes: Shape = { longer: new Map() };
 
-/** It changes rows only if the chain still ends at `head`, which `chained` follows, and the guard passes. */
+function shapeOf(pieces: readonly (string | number)[]): Shape {
+  return pieces.reduce((shape: Shape, piece) => {
+    const found = shape.longer.get(piece) ?? { longer: new Map() };
+    shape.longer.set(piece, found);
+    return found;
+  }, shapes);
+}
+
+/**
+ * Inserts `chained` only if the lock is free, the chain still ends at `head` and the guard passes. Its snapshot is older
+ * than its lock, so a commit in between goes unseen, and then ends it in a duplicate key. Its parts do not see each
+ * other, which suits a run's change: that writes no row twice.
+ */
 export function loneWrite(
-  write: Write,
+  { guard, statements, unique }: Write,
   { head, chained }: { head: Head; chained: readonly StoredEvent[] },
   { sender, batch, wakes }: { sender: string; batch: number; wakes: boolean },
 ): Statement {
-  let shape = `${wakes} ${chained.length} ${write.guard.sql}`;
-  const params: Value[] = [...write.guard.params, sender, batch, head.hash];
+  const receipt = { sql: RECEIPT, params: [batch, `${head.seq}:${head.hash},`, sender, batch] };
+  const parts = unique ? statements : [...statements, receipt];
+  const notice = wakes ? `pg_notify('${CHANNEL}', ?)` : '1';
+  const shape = shapeOf([chained.length, notice, guard.sql, ...parts.map(({ sql }) => sql)]);
+  shape.sql ??= `WITH guard AS (${onlyWith(TURN, guard.sql)} RETURNING ${notice})
+    ${parts.map(({ sql }, index) => `, part_${index} AS (${onlyWith('guard', sql)})`).join('')}
+    INSERT INTO events SELECT added.* FROM guard, (VALUES ${chained.map(() => EVENT).join(', ')}) added`;
+
+  const params: Value[] = [...guard.params, head.seq];
   if (wakes) params.push(sender);
-  for (const statement of write.statements) {
-    shape += statement.sql;
-    params.push(...statement.params);
-  }
-  params.push(batch, `${head.seq}:${head.hash},`, sender);
+  for (const part of parts) params.push(...part.params);
   for (const event of chained) params.push(...events.values(event));
-  const sql = shapes.get(shape) ?? sqlOf(write, wakes);
-  shapes.set(shape, sql);
-  return { sql, params };
+  return { sql: shape.sql, params };
 }

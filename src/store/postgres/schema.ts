@@ -8,7 +8,8 @@ import { HEAD_SQL } from '../tables.ts';
 export const CHANNEL = 'agentrt';
 
 /** The advisory lock that every writer takes, which is what orders the chain. The number spells "agrt". */
-const LOCK = 'pg_advisory_xact_lock(1634169460)';
+export const LOCK_KEY = 1634169460;
+const LOCK = `pg_advisory_xact_lock(${LOCK_KEY})`;
 
 const DIALECT = { rowKey: 'BIGINT', clustered: '' };
 
@@ -77,16 +78,6 @@ BEGIN
   END IF;
   IF wakes THEN nothing := pg_notify('${CHANNEL}', sender) IS NULL; END IF;
   RETURN result;
-END $$;
-
--- Takes the lock, and tells whether the head is as the sender left it and this batch is still to be tried.
-CREATE OR REPLACE FUNCTION agentrt_turn(sender TEXT, number BIGINT, head_hash TEXT) RETURNS BOOLEAN
-LANGUAGE plpgsql AS $$
-DECLARE
-  nothing BOOLEAN := ${LOCK} IS NULL;
-BEGIN
-  RETURN (SELECT hash FROM events ORDER BY seq DESC LIMIT 1) = head_hash
-    AND (SELECT batch FROM agentrt_receipts WHERE client = sender) < number;
 END $$;
 
 DELETE FROM agentrt_schema;

@@ -1,6 +1,6 @@
 format: agentrt.permission-manifest
 agentrtManifestVersion: 1
-manifestSha256: 3782ef433e40911743b74e8157d5569e4a36e079f73a72f439ba18f31a5ebf26
+manifestSha256: 2e6cd09ca9a9a7e4db7eea918a47cea3f22d9479ed92895ad01c3488092173a4
 agents:
   - name: clerk
     model: builtin
@@ -75,7 +75,7 @@ agents:
         effect: read_only
         risk: low
         idempotent: false
-        definitionSha256: b22221d504677683b9e06890b58663a598c668da9ca99724277c200f34cffe92
+        definitionSha256: 86f30727ee2d9d39328557f666747763eb16b77b69a8bc951f91907cc44146f5
         enforced: true
         declaresCapability: true
         policy:

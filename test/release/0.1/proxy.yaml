@@ -3,8 +3,10 @@
 #   auto:
 #     - { tool: write_file, when: { path: "/home/me/notes/**" } }
 # To keep a tool from the model, give it "access: hidden" or "access: denied".
+# The salt keeps "sensitive" arguments from being guessed from the log. To share this file, make it "${A_VARIABLE}".
 
 version: 1
+salt: 2e11c3813af07acc655bcf1586083a01
 servers:
   files:
     command: node
