@@ -40,7 +40,7 @@ function narrated(agent: Agent, say: (activity: string) => void): Agent {
   };
 }
 
-/** A parent that this database does not know, such as one on a bash peer's side, is not linked. */
+/** A parent that this database does not know, such as one that another program keeps, is not linked. */
 async function parentOf({ host: { store }, delivery: { question }, runId }: Work): Promise<string | undefined> {
   const parent = question.parent_run_id && (await store.read.run(question.parent_run_id))?.run;
   if (parent && isFinished(parent.status) && !(await store.read.run(runId))) {

@@ -6,7 +6,7 @@ export interface Clock {
 }
 
 /** The longest delay that one timer can hold. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),

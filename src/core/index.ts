@@ -41,7 +41,7 @@ export {
   type RunEvent,
   type StoredEvent,
 } from './chain.ts';
-export { systemClock, type Clock } from './clock.ts';
+export { MAX_TIMER_MS, systemClock, type Clock } from './clock.ts';
 export {
   isOpen,
   usageOf,

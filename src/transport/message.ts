@@ -127,7 +127,7 @@ export function parseAnswer(text: string, agent: string, id: string): Answer {
     return { version: MESSAGE_VERSION, ...envelope, ...reply, ...Object.fromEntries(texts) };
   }
   if (text.trim() === '') return { ...envelope, ...failure('empty_answer', 'its answer was empty') };
-  // The bash loop's way of saying that its model failed.
+  // How a shell script that serves an agent says that its model failed.
   if (reply.answer === 'error' && reply.rationale === 'invocation failed') {
     return { ...envelope, ...failure('model_unavailable', 'its model could not be run') };
   }

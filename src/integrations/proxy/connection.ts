@@ -6,6 +6,7 @@ import {
   codeOf,
   isList,
   isObject,
+  MAX_TIMER_MS,
   messageOf,
   UnknownOutcomeError,
   type Json,
@@ -16,7 +17,7 @@ import type { Endpoint } from './config.ts';
 import type { Listing } from './listing.ts';
 
 /** The gate keeps the time, so the SDK's own timer is set as far off as a timer goes. */
-const NEVER_MS = 2 ** 31 - 1;
+const NEVER_MS = MAX_TIMER_MS;
 const MAX_PAGES = 1000;
 /** Failures to connect at all, after which nothing can have been sent. */
 const UNCONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];

@@ -58,7 +58,7 @@ export async function discard(layout: Layout, answer: Answer): Promise<void> {
   const path = messagePath(layout.outbox, answer.id);
   if (!existsSync(path)) return;
   if (answer.version === undefined) await logMessage(layout.eventLog, answer);
-  // Our server may have died between answering and removing the question. The bash loop dies if we do this for it.
+  // Our server may have died between answering and removing the question. Another program may not expect that of us.
   else remove(messagePath(layout.inbox, answer.id));
   remove(path);
 }
