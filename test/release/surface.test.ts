@@ -33,6 +33,16 @@ test('no error code is renamed', () => {
   expect(surface.errors.filter((code) => !text.includes(`"${code}"`))).toEqual([]);
 });
 
+// A code that reaches the constructor through a variable is not seen here, and is pinned by whoever adds it.
+test('every error code that is raised by name is pinned', () => {
+  const raised = readdirSync(join(repository, 'src'), { recursive: true })
+    .filter((file) => /(?<!\.test)\.ts$/.test(file))
+    .flatMap((file) => [...read(`src/${file}`).matchAll(/(?:new AgentrtError|super)\(\s*'(\w+)'/g)])
+    .map(([, code]) => code);
+  expect(raised).toContain('key_conflict');
+  expect(raised.filter((code) => !surface.errors.includes(code))).toEqual([]);
+});
+
 test.each([
   ['ask clerk Tuesdays', 0],
   ['ask clerk zebras', 1],

@@ -126,10 +126,13 @@ function toolFor(
   });
 }
 
+/** Spelt out, so that a search for a code finds it. */
+const REFUSAL_CODES = { denied: 'call_denied', rejected: 'call_rejected', failed: 'call_failed' };
+
 function answerTo(outcome: Exclude<GateOutcome, { status: 'running' }>): Answer {
   if (outcome.status === 'pending') return outcome;
   const none = (code: string, message: string): Answer => ({ status: 'none', error: new AgentrtError(code, message) });
-  if (outcome.status !== 'done') return none(`call_${outcome.status}`, `${outcome.status}: ${outcome.message}`);
+  if (outcome.status !== 'done') return none(REFUSAL_CODES[outcome.status], `${outcome.status}: ${outcome.message}`);
   if (outcome.message === undefined) return { status: 'recorded', value: structuredClone(outcome.result) };
   return none('result_unavailable', `this call was carried out, so it must not be repeated: ${outcome.message}`);
 }
