@@ -71,3 +71,20 @@ test('cancelling the first run winds up the chain', async () => {
   expect(await asking.done).toMatchObject({ code: 1, stderr: expect.stringContaining('operator cancelled') });
   expect([list('agents/b/inbox'), list('agents/b/outbox'), list('out')]).toEqual([[], [], []]);
 });
+
+test('a chain that is cancelled while nobody serves it runs nothing later, even an approved call', async () => {
+  const { startAsk, approvalOf, runner, events, agentrt, calls, list } = teamOf('abc');
+  const asking = startAsk(['a', script(askAgent('b', script(askAgent('c', script(write('out/x'))))))]);
+  const decide = await approvalOf(asking);
+  asking.child.kill('SIGKILL');
+  await asking.done;
+  await decide('approve');
+  expect((await agentrt('cancel', events()[1].parent_run_id)).code).toBe(0);
+  const waiting = () => [...'abc'].flatMap((name) => list(`agents/${name}/inbox`));
+  expect(waiting()).toHaveLength(3);
+  await runner();
+  await expect.poll(waiting).toEqual([]);
+  expect(events().flatMap(({ error }) => error ?? [])).toEqual(Array(3).fill('operator_cancelled'));
+  expect(calls()).toHaveLength(3);
+  expect(list('out')).toEqual([]);
+});
