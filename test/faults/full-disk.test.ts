@@ -9,7 +9,10 @@ import { expectOneError, site } from './site.ts';
 const DISK_KIB = 8192;
 const MOUNT = `mount -t tmpfs -o size=${DISK_KIB}k,mode=700 tmpfs "$0"`;
 const env = { PATH: '/usr/bin:/bin' };
-const canMount = spawnSync('unshare', ['-rm', 'sh', '-c', MOUNT, import.meta.dirname], { env }).status === 0;
+const canMount =
+  spawnSync('unshare', ['-rm', 'sh', '-c', MOUNT, import.meta.dirname], { env }).status === 0 ||
+  Boolean(process.env.CI);
+if (!canMount) console.warn('The tests of a full disk are skipped, as unshare cannot mount a small one here.');
 
 /** A small tmpfs in a mount namespace of its own, which goes away with the test. */
 async function smallDisk() {
