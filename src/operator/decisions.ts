@@ -7,6 +7,7 @@ import {
   notPending,
   type Answer,
   type Observer,
+  type Transition,
 } from '../core/index.ts';
 import { readApproval, type Approval } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
@@ -90,20 +91,25 @@ export async function resolveShown(
   return decide(store, decision, decision.happened ? 'happened' : 'did_not_happen');
 }
 
-/** Ends an unfinished run, and its unfinished descendants. */
+/** Ends an unfinished run, and its unfinished descendants. Each is a commit, so one that was cut short can be repeated. */
 export async function cancel(
   store: Store,
   { runId, ...signature }: Signature & { readonly runId: string },
 ): Promise<void> {
   checkSignature(signature);
-  await store.apply(runId, (draft) => cancelRun(draft, signature), signature.observer);
+  const end = (id: string, transition: Transition): Promise<unknown> => store.apply(id, transition, signature.observer);
+  const root = await store.load(runId);
+  const isRepeat = root.run.reason === 'operator_cancelled';
+  const cancelRoot: Transition = (draft) => cancelRun(draft, signature);
+  if (!isRepeat) await end(runId, cancelRoot);
+
+  let foundOpen = false;
   const family = await store.read.children(runId);
-  for (const { id } of family) {
-    await store.apply(
-      id,
-      (draft) => (isFinished(draft.run.status) ? undefined : cancelRun(draft, signature)),
-      signature.observer,
-    );
+  for (const { id, status } of family) {
+    foundOpen ||= !isFinished(status);
+    await end(id, (draft) => (isFinished(draft.run.status) ? undefined : cancelRun(draft, signature)));
     family.push(...(await store.read.children(id)));
   }
+  // With nothing left to do, this says that the run has finished.
+  if (isRepeat && !foundOpen) await end(runId, cancelRoot);
 }

@@ -155,7 +155,13 @@ export class Session {
   };
 
   #adopt(stored: RunState): void {
-    this.state = stored;
+    const { run, step } = this.state;
+    // Nobody may change these. Taken from the database, an alteration would get into the next approval's hash (G2).
+    this.state = {
+      ...stored,
+      run: run.version === 0 ? stored.run : { ...stored.run, context: run.context },
+      step: step && step.id === stored.step?.id ? { ...stored.step, tool: step.tool, args: step.args } : stored.step,
+    };
     const { id, leaseHolder, status } = stored.run;
     if (leaseHolder === this.holder) return;
     if (status === 'CANCELLED') this.#abort(new AgentrtError('run_cancelled', `run ${id} was cancelled`));

@@ -1,6 +1,6 @@
 // Faults that the simulation guards against, each cut down to its shortest form.
 import { expect, test, vi } from 'vitest';
-import { AgentrtError } from '../../src/api/index.ts';
+import { AgentrtError, cancel, UnknownOutcomeError } from '../../src/api/index.ts';
 import { scriptedModel } from '../../src/api/testing.ts';
 import { allowAll, call, complete, world } from '../support/world.ts';
 
@@ -55,4 +55,29 @@ test("a call under an unknown name keeps every tool's sensitive fields out of th
   const { id } = await w.driver({ script, tools: [w.tool({ sensitive: ['token'] })] }).start('pay');
   const [{ payload }] = await w.events(id, 'step.decided');
   expect(payload.args).toEqual({ token: '[sensitive]' });
+});
+
+test('G2: arguments altered under a running call do not get into the hash of its next approval', async () => {
+  const w = await world('sqlite');
+  const execute = async () => {
+    // The new version makes the executor's next commit read the run again.
+    await w.sql(`UPDATE steps SET args_json = '{"value":{"amount":9000}}'`);
+    await w.sql('UPDATE runs SET version = version + 1');
+    throw new UnknownOutcomeError('no reply');
+  };
+  const gate = w.gate({ policy: allowAll, tools: [w.tool({ execute })] });
+  const { runId } = await gate.call({ key: 'k', tool: 'pay', args: { amount: 5 } });
+  await expect(w.approve(runId)).rejects.toMatchObject({ code: 'approval_altered' });
+});
+
+test('a cancellation that was cut short between a parent and its child can be repeated', async () => {
+  const w = await world('sqlite');
+  const parent = await w.driver().start('pay');
+  const child = await w.driver().start('pay too', { parentRunId: parent.id });
+  const request = { runId: parent.id, by: 'me' };
+  vi.spyOn(w.store.read, 'children').mockRejectedValueOnce(new Error('cut short'));
+  await expect(cancel(w.store, request)).rejects.toThrow('cut short');
+  await cancel(w.store, request);
+  expect((await w.driver().resume(child.id)).status).toBe('CANCELLED');
+  await expect(cancel(w.store, request)).rejects.toMatchObject({ code: 'run_finished' });
 });
