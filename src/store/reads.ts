@@ -64,7 +64,7 @@ export function stateIn(row: Row): RunState {
 }
 
 const FAMILY = `WITH RECURSIVE family (id) AS (
-  SELECT CAST(? AS TEXT) UNION SELECT runs.id FROM runs JOIN family ON runs.parent_run_id = family.id
+  SELECT id FROM runs WHERE id = ? UNION SELECT runs.id FROM runs JOIN family ON runs.parent_run_id = family.id
 ) SELECT id FROM family`;
 
 function approvalsWhere({ id, runId, underRunId, waitingFor, pendingAt }: ApprovalFilter): [string, Value[]] {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openExisting } from '../../src/api/index.ts';
 import { listRuns, showRun } from '../../src/api/view.ts';
 import { cancelRun } from '../../src/core/index.ts';
-import { resolveId, verifyChain } from '../../src/operator/index.ts';
+import { listPending, resolveId, verifyChain } from '../../src/operator/index.ts';
 import { newLocation, onEachStore, open, sql } from '../support/stores.ts';
 import { allowAll, call, complete, world } from '../support/world.ts';
 
@@ -194,5 +194,17 @@ onEachStore('opening', (kind) => {
     await sql(location, 'CREATE TABLE events (name TEXT)');
     await expect(open(location)).rejects.toMatchObject({ code: 'not_a_runs_database' });
     await expect(sql(location, 'SELECT * FROM runs')).rejects.toThrow();
+  });
+});
+
+onEachStore('pending approvals', (kind) => {
+  test('can be narrowed to a run and its descendants', async () => {
+    const w = await world(kind);
+    const start = async (parentRunId?: string) => (await w.driver().start('pay', { parentRunId })).id;
+    const child = await start(await start());
+    const grandchild = await start(child);
+    await start();
+    const { approvals, total } = await listPending(w.store, { underRunId: child, limit: 2 });
+    expect([approvals.map(({ runId }) => runId), total]).toEqual([[child, grandchild], 2]);
   });
 });
