@@ -42,11 +42,12 @@ const STRAYS: Record<string, string> = {
   'its number in runs is out of sequence': 'SELECT id FROM runs WHERE seq < 1 OR seq > (SELECT COUNT(*) FROM runs)',
 };
 
-// A parent that has not finished may have yet to collect its child's result.
+// A parent that has not finished may have yet to collect its child's result. PostgreSQL would turn an EXISTS into a
+// join, which reads all the runs for each page.
 const PRUNABLE = `
   SELECT seq, id FROM runs r
-  WHERE seq > ? AND finished_at < ? AND EXISTS (SELECT 1 FROM bodies WHERE run_id = r.id)
-    AND NOT EXISTS (SELECT 1 FROM runs p WHERE p.id = r.parent_run_id AND p.finished_at IS NULL)
+  WHERE seq > ? AND finished_at < ? AND (SELECT 1 FROM bodies WHERE run_id = r.id LIMIT 1) IS NOT NULL
+    AND (SELECT 1 FROM runs p WHERE p.id = r.parent_run_id AND p.finished_at IS NULL) IS NULL
   ORDER BY seq LIMIT ?`;
 
 type NumberedRun = readonly [seq: number, id: string];
