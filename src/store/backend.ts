@@ -15,7 +15,10 @@ export interface Write {
   readonly guard: Statement;
   readonly statements: readonly Statement[];
   readonly events: readonly NewEvent[];
-  /** Its events hold a new random id, so finding them on the chain proves that this very write landed. */
+  /**
+   * Its events hold a new random id, so finding them on the chain proves that this very write landed. And once its
+   * guard has failed, it always will.
+   */
   readonly unique?: boolean;
 }
 

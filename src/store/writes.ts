@@ -57,7 +57,8 @@ export function writeFor(change: Change, leaseTtlMs: number | null): Write {
     put(budgets, INSERT_BUDGET, [before.budget, after.budget], ' WHERE root_run_id = ?', [after.budget.rootRunId]);
   for (const body of change.bodies) add(INSERT_BODY, bodies.values(body));
   if (change.erasesBodies) for (const sql of [ERASE_BODIES, ERASE_SUMMARIES]) add(sql, [after.run.id]);
-  const unique = change.bodies.length > 0 || after.step?.id !== before.step?.id;
+  // A takeover's guard can fail and later pass with no event between, so only a receipt can stop a stray copy of it.
+  const unique = !change.needsExpiredLease && (change.bodies.length > 0 || after.step?.id !== before.step?.id);
   return { guard: guardFor(change, leaseTtlMs), statements, events: change.events, unique };
 }
 

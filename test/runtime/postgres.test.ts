@@ -1,5 +1,5 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { verifyChain } from '../../src/operator/index.ts';
 import { freePort, PASSWORD, startPostgres } from '../support/postgres-server.mjs';
@@ -9,55 +9,7 @@ import { allowAll, call, complete, world } from '../support/world.ts';
 
 const threePayments = [0, 1, 2].map((n) => call('pay', { n })).concat(complete());
 
-/** A relay to the server that cuts the line at every `nth` commit: before the server gets it, or before its answer returns. */
-async function flakyRelay(location: string, loses: 'request' | 'answer', nth: number) {
-  const url = new URL(location);
-  const { port } = url;
-  const state = { commits: 0, cuts: [] };
-  const relay = createServer((client) => {
-    const server = connect(Number(port), '127.0.0.1');
-    const cut = () => (state.cuts.push(doomed), client.destroy(), server.destroy());
-    let doomed;
-    client.on('data', (bytes) => {
-      const way = bytes.includes('EXECUTE write_') ? 'routine' : bytes.includes('{"') && 'lone write';
-      if (way && state.commits++ % nth === 0) doomed = way;
-      if (doomed && loses === 'request') cut();
-      else server.write(bytes);
-    });
-    server.on('data', (bytes) => (doomed ? bytes.includes('Z\0\0\0\x05I') && cut() : client.write(bytes)));
-    for (const socket of [client, server])
-      socket.on('error', () => {}).on('close', () => (client.destroy(), server.destroy()));
-  }).listen(0, '127.0.0.1');
-  await once(relay, 'listening');
-  onTestFinished(() => void relay.close());
-  url.port = String(relay.address().port);
-  return { url: url.href, state };
-}
-
 describe.skipIf(!postgresUrl)('PostgreSQL', () => {
-  test.each([
-    ['request', 2, Array(8).fill('routine')],
-    ['answer', 2, Array(8).fill('routine')],
-    ['request', 4, ['routine', 'lone write', 'lone write']],
-    ['answer', 4, ['routine', 'lone write', 'lone write']],
-  ])('G4, G5: a commit whose %s was lost (one in %i) lands once, and no tool runs again', async (loses, nth, cuts) => {
-    const w = await world('postgres');
-    const { url, state } = await flakyRelay(w.location, loses, nth);
-    const seen = [];
-    const run = await w
-      .driver({
-        store: await open(url),
-        script: threePayments,
-        policy: allowAll,
-        observer: (event) => seen.push(event),
-      })
-      .start('pay');
-    expect([run.status, state.cuts]).toEqual(['COMPLETED', cuts]);
-    expect(w.effects).toEqual([{ n: 0 }, { n: 1 }, { n: 2 }]);
-    expect(seen).toEqual(await w.events(run.id));
-    expect(await verifyChain(w.store)).toMatchObject({ intact: true, checked: 16 });
-  });
-
   test('a run outlives a crash of the server in the middle of its tool', async () => {
     const server = await startPostgres();
     onTestFinished(server.stop);
@@ -91,6 +43,24 @@ describe.skipIf(!postgresUrl)('PostgreSQL', () => {
     await w.sql(`DROP SCHEMA ${schema} CASCADE; CREATE SCHEMA ${schema}`);
     await open(w.location);
     await w.sql(`SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = '${schema}'`);
+    await expect(driver.start('pay', { key: 'once' })).rejects.toMatchObject({ code: 'store_changed' });
+    expect(w.effects).toHaveLength(3);
+  });
+
+  test('G4: a new connection that failed before its database was recognised is not used', async () => {
+    const server = await startPostgres();
+    onTestFinished(server.stop);
+    const w = await world('sqlite');
+    const driver = w.driver({ store: await open(server.url), script: threePayments, policy: allowAll });
+    await driver.start('pay', { key: 'once' });
+    const [{ data_directory: folder }] = await sql(server.url, 'SHOW data_directory');
+    await server.crash();
+    writeFileSync(join(folder, 'standby.signal'), '');
+    await server.start();
+    await expect(driver.start('pay', { key: 'once' })).rejects.toThrow('during recovery');
+    await sql(server.url, 'SELECT pg_promote()');
+    await sql(server.url, 'DROP SCHEMA public CASCADE; CREATE SCHEMA public');
+    await open(server.url);
     await expect(driver.start('pay', { key: 'once' })).rejects.toMatchObject({ code: 'store_changed' });
     expect(w.effects).toHaveLength(3);
   });

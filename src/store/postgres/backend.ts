@@ -41,10 +41,15 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
 
   /** A restored or empty database knows nothing of the latest effects, so carrying on in it could repeat them. */
   async function redial(): Promise<Line> {
-    const dialled = await dial();
-    if ((await identityOf(dialled)) === identity) return dialled;
-    await hangUp();
-    throw new AgentrtError('store_changed', `${location} was replaced by another database; restart this program`);
+    try {
+      const dialled = await dial();
+      if ((await identityOf(dialled)) === identity) return dialled;
+      throw new AgentrtError('store_changed', `${location} was replaced by another database; restart this program`);
+    } catch (error) {
+      // Whatever went wrong, the next call must not find a line that was never checked.
+      void hangUp();
+      throw error;
+    }
   }
 
   async function hangUp(): Promise<void> {

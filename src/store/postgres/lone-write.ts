@@ -4,8 +4,13 @@ import type { Statement, Value, Write } from '../backend.ts';
 import { events, marks } from '../tables.ts';
 import { CHANNEL, LOCK_KEY } from './schema.ts';
 
-const TURN = `(SELECT WHERE pg_try_advisory_xact_lock(${LOCK_KEY}) AND (SELECT MAX(seq) FROM events) = ?) turn`;
-const RECEIPT = 'UPDATE agentrt_receipts SET batch = ?, heads = ?, at = now() WHERE client = ? AND batch < ?';
+const HEAD_HASH = '(SELECT hash FROM events ORDER BY seq DESC LIMIT 1)';
+const TURN = `(SELECT WHERE pg_try_advisory_xact_lock(${LOCK_KEY}) AND ${HEAD_HASH} = ?) turn`;
+// The row may have been cleared away as old. A first try that arrives after its second has been answered sets a NULL
+// here, which is refused and so undoes it.
+const RECEIPT =
+  'INSERT INTO agentrt_receipts AS was VALUES (?, ?, ?, now()) ON CONFLICT (client) DO UPDATE SET ' +
+  'batch = CASE WHEN was.batch < excluded.batch THEN excluded.batch END, heads = excluded.heads, at = excluded.at';
 const EVENT = `(?::BIGINT, ${marks(events.width - 1)})`;
 
 /** Makes a statement depend on `source` having its one row. It takes an INSERT of values, or what ends in a WHERE. */
@@ -40,7 +45,7 @@ export function loneWrite(
   { head, chained }: { head: Head; chained: readonly StoredEvent[] },
   { sender, batch, wakes }: { sender: string; batch: number; wakes: boolean },
 ): Statement {
-  const receipt = { sql: RECEIPT, params: [batch, `${head.seq}:${head.hash},`, sender, batch] };
+  const receipt = { sql: RECEIPT, params: [sender, batch, `${head.seq}:${head.hash},`] };
   const parts = unique ? statements : [...statements, receipt];
   const notice = wakes ? `pg_notify('${CHANNEL}', ?)` : '1';
   const shape = shapeOf([chained.length, notice, guard.sql, ...parts.map(({ sql }) => sql)]);
@@ -48,7 +53,7 @@ export function loneWrite(
     ${parts.map(({ sql }, index) => `, part_${index} AS (${onlyWith('guard', sql)})`).join('')}
     INSERT INTO events SELECT added.* FROM guard, (VALUES ${chained.map(() => EVENT).join(', ')}) added`;
 
-  const params: Value[] = [...guard.params, head.seq];
+  const params: Value[] = [...guard.params, head.hash];
   if (wakes) params.push(sender);
   for (const part of parts) params.push(...part.params);
   for (const event of chained) params.push(...events.values(event));
