@@ -103,13 +103,17 @@ export async function cancel(
   const cancelRoot: Transition = (draft) => cancelRun(draft, signature);
   if (!isRepeat) await end(runId, cancelRoot);
 
-  let foundOpen = false;
+  let endedAny = !isRepeat;
   const family = await store.read.children(runId);
-  for (const { id, status } of family) {
-    foundOpen ||= !isFinished(status);
-    await end(id, (draft) => (isFinished(draft.run.status) ? undefined : cancelRun(draft, signature)));
+  for (const { id } of family) {
+    let wasOpen = false;
+    await end(id, (draft) => {
+      wasOpen = !isFinished(draft.run.status);
+      if (wasOpen) cancelRun(draft, signature);
+    });
+    endedAny ||= wasOpen;
     family.push(...(await store.read.children(id)));
   }
-  // With nothing left to do, this says that the run has finished.
-  if (isRepeat && !foundOpen) await end(runId, cancelRoot);
+  // Where it found nothing to do, this says that the run has finished.
+  if (!endedAny) await end(runId, cancelRoot);
 }
