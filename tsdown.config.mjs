@@ -7,23 +7,29 @@ const commands = readdirSync('src/cli')
   .map((name) => [`bin/${name}`, `src/cli/${name}/main.ts`])
   .filter(([, file]) => existsSync(file));
 
-// A command's start is mostly the loading of files, so what a question to a running agent needs is kept in two.
+// A command's start is mostly the loading of files, so what a quick one needs is kept in few: the first two serve a
+// question to a running agent, and the first and last a look at the database.
 const groups = [
-  { name: 'basics', test: /src.(core.(errors|json|text)|cli.shared.(flags|program))\.ts$/, priority: 1 },
   {
-    name: 'asking',
-    test: /src.(disk.index|transport.(?!nats).+|cli.ask.(format|progress|question|session))(?<!\.d)\.ts$/,
+    name: 'basics',
+    test: /src.(core.(errors|json|text)|disk.index|cli.shared.(flags|program|table))\.ts$/,
+    priority: 1,
+  },
+  { name: 'asking', test: /src.(transport.(?!nats).+|cli.ask.(format|progress|question|session))(?<!\.d)\.ts$/ },
+  {
+    name: 'records',
+    test: /src.(core.(?!simple-yaml).+|store.(?!postgres).+|runtime.approval|operator.(?!approver|audit.recheck).+)(?<!\.d)\.ts$/,
   },
 ];
 
-// Importing node:fs evaluates its lazy exports, which loads streams and promises whether they are used or not.
-const lazyFs = {
-  name: 'lazy-fs',
+// Importing one of Node's modules evaluates all its lazy exports, which loads streams and more, used or not.
+const lazyBuiltins = {
+  name: 'lazy-builtins',
   renderChunk: (code, { fileName }) =>
     fileName.endsWith('.js')
       ? code.replace(
-          /^import (\{.*\}) from "node:fs";$/m,
-          (_, names) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule("node:fs");`,
+          /^import (\{.*\}) from ("node:[\w/]+");$/gm,
+          (_, names, module) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${module});`,
         )
       : null,
 };
@@ -35,6 +41,6 @@ export default defineConfig({
   fixedExtension: false,
   dts: { entry: ['src/api/*.ts'] },
   logLevel: 'warn',
-  plugins: [lazyFs],
+  plugins: [lazyBuiltins],
   outputOptions: { chunkFileNames: 'chunks/[name]-[hash].js', codeSplitting: { groups } },
 });

@@ -1,7 +1,6 @@
-import { promisify } from 'node:util';
 import type { StoredEvent } from '../../core/index.ts';
 import { follow, formatTime, prune as pruneRuns } from '../../operator/index.ts';
-import { print, printJson, UsageError } from '../shared/index.ts';
+import { flushed, print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords, untilStopped } from './command.ts';
 import { signatureOf } from './decide.ts';
 
@@ -28,11 +27,12 @@ export const exportEvents = command({
     noWords(words);
     if (cursorFile === '') throw new UsageError('-cursor takes the path of a file');
     return async ({ store }) => {
-      const write = promisify<string, void>(process.stdout.write.bind(process.stdout));
       const signal = live ? untilStopped() : undefined;
       // Awaited, so that the cursor never passes a line which did not get out.
-      for await (const { events } of follow(store, { cursorFile, live, signal }))
-        await write(events.map(exportLine).join(''));
+      for await (const { events } of follow(store, { cursorFile, live, signal })) {
+        print(events.map(exportLine).join(''), '');
+        await flushed();
+      }
     };
   },
 });

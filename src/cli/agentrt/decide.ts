@@ -1,5 +1,3 @@
-import { createInterface } from 'node:readline';
-import { isatty } from 'node:tty';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import {
   approveShown,
@@ -39,13 +37,15 @@ export function signatureOf({ by = process.env['USER'] || 'operator', note }: Fl
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
-  return { by, note, observer: textObserver(process.stderr) };
+  return { by, note, observer: textObserver({ write: (text) => notify(text, '') }) };
 }
 
 async function confirm(question: string, json: boolean): Promise<void> {
   const noConsent = new UsageError('nobody confirmed: pass -approval <id> or -yes, or answer at a terminal');
+  // Loaded on demand, which keeps the commands that only read quick.
+  const [{ isatty }, { createInterface }] = await Promise.all([import('node:tty'), import('node:readline')]);
   if (json || !isatty(0)) throw noConsent;
-  process.stderr.write(`${question} [y/N] `);
+  notify(`${question} [y/N] `, '');
   const lines = createInterface({ input: process.stdin, terminal: false });
   const first = await lines[Symbol.asyncIterator]().next();
   lines.close();

@@ -7,5 +7,5 @@ if (process.argv[2] === 'manifest') {
   await runProgram({ name: 'agentrt manifest', main: (argv) => main(argv.slice(1)), exitCodeFor });
 } else {
   const { main, exitCodeFor } = await import('./dispatch.ts');
-  await runProgram({ name: 'agentrt', main, exitCodeFor });
+  await runProgram({ name: 'agentrt', main, exitCodeFor, isHasty: true });
 }

@@ -36,14 +36,13 @@ export const runs = command({
     return async ({ store, json }) => {
       let total: number | undefined;
       let shown = 0;
-      if (json) process.stdout.write('{"runs": [');
+      if (json) print('{"runs": [', '');
       while (shown < page.limit) {
         const limit = Math.min(RUNS_A_READ, page.limit - shown);
         const read = await listRuns(store, { limit, offset: page.offset + shown, total });
         total = read.total;
         if (read.runs.length === 0) break;
-        if (json)
-          process.stdout.write(`${shown > 0 ? ',' : ''}\n${read.runs.map((run) => JSON.stringify(run)).join(',\n')}`);
+        if (json) print(`${shown > 0 ? ',' : ''}\n${read.runs.map((run) => JSON.stringify(run)).join(',\n')}`, '');
         else print(formatTable([...(shown > 0 ? [] : [RUN_COLUMNS]), ...read.runs.map(runRow)]));
         shown += read.runs.length;
       }

@@ -38,9 +38,9 @@ function writeDirectly(bytes: Buffer): number {
   }
 }
 
-/** Writes a line of results. The caller sanitises what it did not write itself. */
-export function print(text: string): void {
-  const bytes = Buffer.from(`${text}\n`);
+/** Writes a line of results, or with an empty `end` a part of one. The caller sanitises what it did not write itself. */
+export function print(text: string, end = '\n'): void {
+  const bytes = Buffer.from(text + end);
   const written = pendingSetUp ? writeDirectly(bytes) : 0;
   if (written === bytes.length) return;
   openStreams();
@@ -56,9 +56,9 @@ export async function flushed(): Promise<void> {
 export const isAttended = (): boolean => fstatSync(2).isCharacterDevice() && process.stderr.isTTY;
 
 /** Writes a line that is no result: progress, a notice, an error. The caller sanitises, as for `print`. */
-export function notify(text: string): void {
+export function notify(text: string, end = '\n'): void {
   openStreams();
-  process.stderr.write(`${text}\n`);
+  process.stderr.write(text + end);
 }
 
 /** JSON leaves some controls and all invisible formatting unescaped, and a terminal would act on them (G9). */
