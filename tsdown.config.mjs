@@ -22,25 +22,25 @@ const groups = [
   },
 ];
 
-// Importing one of Node's modules evaluates all its lazy exports, which loads streams and more, used or not.
-const lazyBuiltins = {
-  name: 'lazy-builtins',
-  renderChunk: (code, { fileName }) =>
-    fileName.endsWith('.js')
-      ? code.replace(
-          /^import (\{.*\}) from ("node:[\w/]+");$/gm,
-          (_, names, module) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${module});`,
-        )
-      : null,
-};
+const common = { platform: 'node', target: 'node20', fixedExtension: false, logLevel: 'warn' };
 
-export default defineConfig({
-  entry: Object.fromEntries([...subpaths, ...commands]),
-  platform: 'node',
-  target: 'node20',
-  fixedExtension: false,
-  dts: { entry: ['src/api/*.ts'] },
-  logLevel: 'warn',
-  plugins: [lazyBuiltins],
-  outputOptions: { chunkFileNames: 'chunks/[name]-[hash].js', codeSplitting: { groups } },
-});
+export default defineConfig([
+  {
+    ...common,
+    entry: Object.fromEntries(subpaths),
+    dts: { entry: ['src/api/*.ts'] },
+    outputOptions: { chunkFileNames: 'chunks/[name]-[hash].js' },
+  },
+  // The commands are CommonJS, because starting Node's loader of ES modules would add a fifth to a quick one's time.
+  {
+    ...common,
+    entry: Object.fromEntries(commands),
+    format: 'cjs',
+    dts: false,
+    checks: { legacyCjs: false },
+    // It cannot be required, so the commands carry a copy, with its licence.
+    deps: { alwaysBundle: ['canonicalize'], onlyBundle: ['canonicalize'] },
+    copy: [{ from: 'node_modules/canonicalize/LICENSE', to: 'dist/bin/chunks', rename: 'canonicalize.LICENSE' }],
+    outputOptions: { chunkFileNames: 'bin/chunks/[name]-[hash].cjs', codeSplitting: { groups } },
+  },
+]);

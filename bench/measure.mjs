@@ -3,7 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-export const commandPath = (name) => join(import.meta.dirname, '../dist/bin', `${name}.js`);
+export const commandPath = (name) => join(import.meta.dirname, '../dist/bin', `${name}.cjs`);
 
 /** Extra certificates add a fixed cost to every start of Node, which would flatter each ratio to `node -e 0`. */
 export const cleanEnv = { PATH: process.env.PATH, HOME: process.env.HOME };

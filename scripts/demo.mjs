@@ -19,7 +19,7 @@ const say = (text) => console.log(`\n== ${text}\n`);
 
 function agentrt(...args) {
   console.log(`$ agentrt -db ${DB} ${args.join(' ')}`);
-  const { status, stdout, stderr } = spawnSync(process.execPath, ['dist/bin/agentrt.js', '-db', DB, ...args], {
+  const { status, stdout, stderr } = spawnSync(process.execPath, ['dist/bin/agentrt.cjs', '-db', DB, ...args], {
     env,
     encoding: 'utf8',
   });
@@ -54,7 +54,7 @@ function approveWhenAsked(stderr) {
 say(`Asking the agent "${AGENT}". It reads this repository's docs, and needs approval to file its note.`);
 console.log(`$ ask ${AGENT} ${JSON.stringify(question)}`);
 const before = notes();
-const ask = spawn(process.execPath, ['dist/bin/ask.js', '--', AGENT, question], {
+const ask = spawn(process.execPath, ['dist/bin/ask.cjs', '--', AGENT, question], {
   env,
   stdio: ['ignore', 'pipe', isAttended ? 2 : 'pipe'],
 });
@@ -75,5 +75,5 @@ console.log('Every step is on a hash-chained log:\n');
 agentrt('verify');
 say('Next');
 console.log(`npm start -- "another question"
-node dist/bin/agentrt.js -db ${DB} show ${runId.slice(0, 12)}    (the steps of this run)
+node dist/bin/agentrt.cjs -db ${DB} show ${runId.slice(0, 12)}    (the steps of this run)
 docs/getting-started.md    (a team of your own, with a real model)`);

@@ -7,7 +7,9 @@ import { cleanEnv, interleaved } from '../measure.mjs';
 import { LARGE, oneRun, SMALL, sqlite, withPostgres } from '../workload.mjs';
 
 const STEPS = 400;
-const ROUNDS = 3;
+const ROUNDS = 15;
+/** For those whose history makes a run take up to half a minute. */
+const SLOW_ROUNDS = 3;
 const bench = join(import.meta.dirname, '..');
 const NO_TELEMETRY = { MASTRA_TELEMETRY_DISABLED: '1', LANGSMITH_TRACING: 'false', DO_NOT_TRACK: '1' };
 /** Mastra needs Node 22; under an older one, BENCH_NODE can name a newer. */
@@ -32,7 +34,7 @@ async function race(postgres, hosts, resultBytes) {
   const peer = (name, database, options) => () =>
     database.fresh((location) => hosts[name].ask({ location, steps: STEPS, resultBytes, ...options }));
   const [onSqlite, onPostgres] = [sqlite, postgres].map((database) => oneRun(database, STEPS, resultBytes));
-  return interleaved(ROUNDS, {
+  const quick = await interleaved(ROUNDS, {
     [OURS]: onSqlite.ours,
     'the floor, SQLite, synced': onSqlite.floor,
     [OURS_POSTGRES]: onPostgres.ours,
@@ -40,9 +42,12 @@ async function race(postgres, hosts, resultBytes) {
     [DBOS]: peer('dbos', postgres, { decides: true }),
     'DBOS with the tool step alone, synced': peer('dbos', postgres, { decides: false }),
     [DELTA]: peer('langgraph', sqlite, { delta: true }),
+  });
+  const slow = await interleaved(SLOW_ROUNDS, {
     'LangGraph.js, SQLite, not synced': peer('langgraph', sqlite, { delta: false }),
     ...(hosts.mastra && { 'Mastra, libSQL, not synced': peer('mastra', sqlite) }),
   });
+  return { ...quick, ...slow };
 }
 
 export default async function* () {

@@ -27,16 +27,12 @@ test.each(['offline', 'online'])('an %s agent answers, and the exchange is remem
 });
 
 test('a question to an online agent loads no library, and little of ours', async () => {
-  const hooks = `export const resolve = async (name, context, next) => { const found = await next(name, context);
-    process.getBuiltinModule('node:fs').appendFileSync('loaded', found.url + '\\n'); return found; }`;
-  const { runner, startAsk, read } = team(
-    { a: agentFile() },
-    { 'hooks.mjs': hooks, 'spy.mjs': "(await import('node:module')).register('./hooks.mjs', import.meta.url)" },
-  );
+  const spy = `process.on('exit', () => require('node:fs').writeFileSync('loaded', Object.keys(require.cache).join('\\n')));`;
+  const { runner, startAsk, read } = team({ a: agentFile() }, { 'spy.cjs': spy });
   await runner();
-  expect(await startAsk(['a', 'q'], { env: { NODE_OPTIONS: '--import ./spy.mjs' } }).done).toMatchObject({ code: 0 });
-  const files = new Set(read('loaded').match(/^file:.*/gm));
-  expect([...files].map((url) => /dist\/\w+\/([a-z]+)/.exec(url)?.[1]).sort()).toEqual(['ask', 'asking', 'basics']);
+  expect(await startAsk(['a', 'q'], { env: { NODE_OPTIONS: '--require ./spy.cjs' } }).done).toMatchObject({ code: 0 });
+  const names = read('loaded').match(/(?<=\/)[a-z]+(?=[^/\n]*$)/gm);
+  expect(names.sort()).toEqual(['ask', 'asking', 'basics', 'spy']);
 });
 
 test('stdin is read with no question or with -, and otherwise left alone', async () => {

@@ -27,7 +27,7 @@ test('without the client packages, files work and NATS says what to install', as
   for (const part of ['dist', 'node_modules/canonicalize'])
     cpSync(join(repository, part), join(cwd, part), { recursive: true });
   const ask = (...args: string[]) =>
-    start(process.execPath, ['dist/bin/ask.js', 'who', '--json', ...args], { cwd }).done;
+    start(process.execPath, ['dist/bin/ask.cjs', 'who', '--json', ...args], { cwd }).done;
   expect(await ask()).toMatchObject(CONNECTED);
   await expectRefusal(ask('--transport', 'nats://127.0.0.1:1'), 4, /npm install @nats-io\/transport-node/);
 });

@@ -28,7 +28,7 @@ process.chdir(work);
 const env = { PATH: process.env.PATH, SOURCE_DATE_EPOCH: '1767225600' };
 const run = (line, ...more) => {
   const [name, ...args] = line.split(' ');
-  return execFileSync(process.execPath, [join(import.meta.dirname, `../../dist/bin/${name}.js`), ...args, ...more], {
+  return execFileSync(process.execPath, [join(import.meta.dirname, `../../dist/bin/${name}.cjs`), ...args, ...more], {
     env,
   });
 };

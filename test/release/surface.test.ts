@@ -28,7 +28,7 @@ test.each(Object.entries(surface.flags))('%s keeps its flags', async (line, flag
 });
 
 test('no error code is renamed', () => {
-  const built = readdirSync(join(repository, 'dist'), { recursive: true }).filter((file) => file.endsWith('.js'));
+  const built = readdirSync(join(repository, 'dist'), { recursive: true }).filter((file) => /\.c?js$/.test(file));
   const text = built.map((file) => read(`dist/${file}`)).join('');
   expect(surface.errors.filter((code) => !text.includes(`"${code}"`))).toEqual([]);
 });

@@ -38,7 +38,7 @@ export function start(program: string, args: string[], { cwd, env, input = '' }:
   return { child, output, done };
 }
 
-export const commandPath = (name: string) => join(repository, 'dist/bin', `${name}.js`);
+export const commandPath = (name: string) => join(repository, 'dist/bin', `${name}.cjs`);
 
 /** Starts one of our built commands. */
 export const startCommand = (name: string, args: string[], options?: Options) =>

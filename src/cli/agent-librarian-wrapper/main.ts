@@ -105,7 +105,7 @@ async function runApproved(action: Action, proposal: Proposal, flags: Flags<type
   return outcome.status === 'executed' ? outcome.performed.exitCode : 2;
 }
 
-await runProgram({
+void runProgram({
   name: 'agent-librarian-wrapper',
   exitCodeFor: () => 2,
   async main(argv) {

@@ -20,7 +20,7 @@ SOURCE_DATE_EPOCH sets the catalog's date.
 
 Exit codes: 0 done, 1 invalid catalog, 2 wrong usage or a failure under --strict.`;
 
-await runProgram({
+void runProgram({
   name: 'agent-librarian',
   exitCodeFor: () => 2,
   async main(argv) {

@@ -57,4 +57,4 @@ async function main(argv: string[]): Promise<number> {
 
 const exitCodeFor = (error: unknown): number => (['usage', 'invalid_model'].includes(codeOf(error) ?? '') ? 2 : 1);
 
-await runProgram({ name: 'agent-runner', main, exitCodeFor });
+void runProgram({ name: 'agent-runner', main, exitCodeFor });

@@ -28,7 +28,7 @@ async function serve(argv: string[]): Promise<number> {
   return 0;
 }
 
-await runProgram({
+void runProgram({
   name: 'agentrt-proxy',
   main: (argv) => (argv[0] === 'init' ? init(argv.slice(1)) : argv[0] === 'pin' ? pin(argv.slice(1)) : serve(argv)),
   exitCodeFor: (error) => (error instanceof UsageError ? 2 : 1),

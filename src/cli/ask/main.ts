@@ -51,4 +51,4 @@ function exitCodeFor(error: unknown): number {
   return isUnavailable(error) ? EXIT.unavailable : EXIT.internal;
 }
 
-await runProgram({ name: 'ask', main, exitCodeFor, isHasty: true });
+void runProgram({ name: 'ask', main, exitCodeFor, isHasty: true });

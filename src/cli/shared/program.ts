@@ -86,8 +86,12 @@ export async function runProgram({ name, main, exitCodeFor, isHasty }: Program):
     process.stderr.on('error', () => {});
   };
   if (!isHasty) openStreams();
+  // Node ends a process that has nothing left to wait for, and would call that a success.
+  const stalled = new Promise<never>((_, reject) =>
+    process.once('beforeExit', () => reject(new Error('the command ended before its work did'))),
+  );
   try {
-    process.exitCode = await main(process.argv.slice(2));
+    process.exitCode = await Promise.race([main(process.argv.slice(2)), stalled]);
   } catch (error) {
     const wayOut = error instanceof UsageError ? `; see ${name} --help` : '';
     notify(`error: ${sanitize(messageOf(error))}${wayOut}`);
