@@ -20,6 +20,18 @@ export interface Write {
    * guard has failed, it always will.
    */
   readonly unique?: boolean;
+  /**
+   * Its guard passes exactly if this run is at this version, and it only inserts and updates that run's rows, reading
+   * no others. So such writes to different runs can be applied all at once.
+   */
+  readonly basis?: readonly [runId: string, version: number] | undefined;
+}
+
+/** The characters in a write's rows, which is where its large values are. */
+export function sizeOf({ statements }: Write): number {
+  let size = 0;
+  for (const { params } of statements) for (const value of params) if (typeof value === 'string') size += value.length;
+  return size;
 }
 
 /** `create` makes and migrates the database; the others need it to exist, at this release's version. */
@@ -39,7 +51,7 @@ export interface Backend {
   listen?(listener: () => void): void;
   query(sql: string, params?: readonly Value[]): Promise<Row[]>;
   /**
-   * Applies the writes in order, in one synced transaction that excludes all other writers, and appends their events
+   * Applies the writes, in any order, in a synced transaction that excludes all other writers, and appends their events
    * to the chain. Gives each write's events, or undefined where its guard failed.
    */
   commit(writes: readonly Write[]): Promise<(StoredEvent[] | undefined)[]>;

@@ -1,8 +1,10 @@
 // Writes that arrive in one turn of the event loop, or during a commit, share a transaction and its sync.
 import type { StoredEvent } from '../core/index.ts';
-import type { Backend, Write } from './backend.ts';
+import { sizeOf, type Backend, type Write } from './backend.ts';
 
 const MAX_WRITES_A_COMMIT = 256;
+/** A commit to PostgreSQL is one text, and a text has a longest length. A write that is larger goes alone. */
+const MAX_SIZE_A_COMMIT = 16 * 1024 * 1024;
 
 interface Queued {
   readonly write: Write;
@@ -50,9 +52,18 @@ export class CommitQueue {
     this.#flushing = undefined;
   }
 
+  #takeBatch(): Queued[] {
+    const { maxWrites = MAX_WRITES_A_COMMIT } = this.#backend;
+    let size = 0;
+    const end = this.#waiting.findIndex(
+      ({ write }, index) => ((size += sizeOf(write)) > MAX_SIZE_A_COMMIT && index > 0) || index === maxWrites,
+    );
+    return this.#waiting.splice(0, end === -1 ? Infinity : end);
+  }
+
   /** Never rejects. Gives the function that tells the writers what came of it. */
   async #commitNext(): Promise<() => void> {
-    const batch = this.#waiting.splice(0, this.#backend.maxWrites ?? MAX_WRITES_A_COMMIT);
+    const batch = this.#takeBatch();
     try {
       const results = await this.#backend.commit(batch.map(({ write }) => write));
       return () => batch.forEach(({ resolve }, index) => resolve(results[index]));

@@ -59,7 +59,14 @@ export function writeFor(change: Change, leaseTtlMs: number | null): Write {
   if (change.erasesBodies) for (const sql of [ERASE_BODIES, ERASE_SUMMARIES]) add(sql, [after.run.id]);
   // A takeover's guard can fail and later pass with no event between, so only a receipt can stop a stray copy of it.
   const unique = !change.needsExpiredLease && (change.bodies.length > 0 || after.step?.id !== before.step?.id);
-  return { guard: guardFor(change, leaseTtlMs), statements, events: change.events, unique };
+  const standsAlone =
+    before.run.version > 0 &&
+    !change.needsExpiredLease &&
+    !change.erasesBodies &&
+    before.budget === after.budget &&
+    !statements.some(({ sql }) => sql === INSERT_APPROVAL);
+  const basis = standsAlone ? ([before.run.id, before.run.version] as const) : undefined;
+  return { guard: guardFor(change, leaseTtlMs), statements, events: change.events, unique, basis };
 }
 
 /** A renewal is the one write to a run without an event. It succeeds for as long as nobody has taken the lease. */

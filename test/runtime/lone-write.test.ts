@@ -1,12 +1,11 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scriptedModel } from '../../src/api/testing.ts';
 import { cancelRun, resumeRun } from '../../src/core/index.ts';
 import { prune, verifyChain, verifyState } from '../../src/operator/index.ts';
 import { waitForRun } from '../../src/runtime/index.ts';
+import { flakyRelay, snaringRelay } from '../support/relays.ts';
 import { open, postgresUrl } from '../support/stores.ts';
-import { allowAll, call, complete, deferred, world } from '../support/world.ts';
+import { allowAll, call, complete, world } from '../support/world.ts';
 
 // The schemas of a database share the writers' lock, so another test's commit would send a write to the routine.
 vi.mock('../support/stores.ts', async (original) => {
@@ -16,64 +15,6 @@ vi.mock('../support/stores.ts', async (original) => {
 });
 
 const threePayments = [0, 1, 2].map((n) => call('pay', { n })).concat(complete());
-
-/** A relay to the server that cuts the line at every `nth` commit: before the server gets it, or before its answer returns. */
-async function flakyRelay(location: string, loses: 'request' | 'answer', nth: number) {
-  const url = new URL(location);
-  const { port } = url;
-  const state = { commits: 0, cuts: [] };
-  const relay = createServer((client) => {
-    const server = connect(Number(port), '127.0.0.1');
-    const cut = () => (state.cuts.push(doomed), client.destroy(), server.destroy());
-    let doomed;
-    client.on('data', (bytes) => {
-      const way = bytes.includes('EXECUTE write_') ? 'routine' : bytes.includes('{"') && 'lone write';
-      if (way && state.commits++ % nth === 0) doomed = way;
-      if (doomed && loses === 'request') cut();
-      else server.write(bytes);
-    });
-    server.on('data', (bytes) => (doomed ? bytes.includes('Z\0\0\0\x05I') && cut() : client.write(bytes)));
-    for (const socket of [client, server])
-      socket.on('error', () => {}).on('close', () => (client.destroy(), server.destroy()));
-  }).listen(0, '127.0.0.1');
-  await once(relay, 'listening');
-  onTestFinished(() => void relay.close());
-  url.port = String(relay.address().port);
-  return { url: url.href, state };
-}
-
-/** A relay that can cut the client off at its next request, which the server gets at once or only when it is released. */
-async function snaringRelay(location: string) {
-  const url = new URL(location);
-  const { port } = url;
-  let snare;
-  const relay = createServer((client) => {
-    const server = connect(Number(port), '127.0.0.1');
-    let caught;
-    client.on('data', (bytes) => {
-      if (!snare) return void server.write(bytes);
-      [caught, snare] = [snare, undefined];
-      caught.request = bytes;
-      caught.release = () => (server.write(bytes), caught.answered);
-      if (caught.late) client.destroy();
-      else void caught.release();
-    });
-    server.on('data', (bytes) => {
-      if (!caught) client.write(bytes);
-      else if (bytes.includes('Z\0\0\0\x05I')) {
-        caught.answered.resolve();
-        client.destroy();
-        server.destroy();
-      }
-    });
-    client.on('error', () => {}).on('close', () => caught || server.destroy());
-    server.on('error', () => {}).on('close', () => client.destroy());
-  }).listen(0, '127.0.0.1');
-  await once(relay, 'listening');
-  onTestFinished(() => void relay.close());
-  url.port = String(relay.address().port);
-  return { url: url.href, snare: ({ late }) => (snare = { late, answered: deferred() }) };
-}
 
 describe.skipIf(!postgresUrl)('PostgreSQL, with one writer', () => {
   const planned = async (store, id, transition) => store.plan(await store.load(id), transition);

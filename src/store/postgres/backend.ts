@@ -6,6 +6,7 @@ import { withoutPassword } from '../location.ts';
 import { commitOn, type Attempt } from './commit.ts';
 import { connect, isConnectionLoss, translate } from './connection.ts';
 import { Line } from './line.ts';
+import { commitMerging } from './merge.ts';
 import { CHANNEL, migrate, pendingMigration } from './schema.ts';
 
 /** Notifications do the waking. This catches those lost with a connection, and the steps of a run being followed. */
@@ -101,10 +102,11 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
 
     query: async (sql, params = []) => (await patiently((current) => current.run({ sql, params }))).rows,
 
-    commit(writes) {
-      const attempt: Attempt = { sender, batch: ++batches, tries: 0 };
-      return patiently((current) => commitOn(current, writes, attempt));
-    },
+    commit: (given) =>
+      commitMerging(given, (writes) => {
+        const attempt: Attempt = { sender, batch: ++batches, tries: 0 };
+        return patiently((current) => commitOn(current, writes, attempt));
+      }),
 
     async close() {
       closed = true;

@@ -50,13 +50,13 @@ async function alone(line: Line, write: Write, attempt: Attempt, wakes: boolean)
   if (!line.alone || !head || write.events.length === 0) return undefined;
   const chained = chainOnto(head, write.events);
   const { sender, batch } = attempt;
+  const statement = loneWrite(write, { head, chained }, { sender, batch, wakes });
+  if (!statement) return undefined;
   if (write.unique) attempt.unanswered = chained;
-  const { rowCount } = await line
-    .run(loneWrite(write, { head, chained }, { sender, batch, wakes }))
-    .catch((error: unknown) => {
-      if (codeOf(error) !== DUPLICATE_KEY) throw error;
-      return { rowCount: 0 };
-    });
+  const { rowCount } = await line.run(statement).catch((error: unknown) => {
+    if (codeOf(error) !== DUPLICATE_KEY) throw error;
+    return { rowCount: 0 };
+  });
   attempt.unanswered = undefined;
   if (!rowCount) return undefined;
   line.head = chained.at(-1);
