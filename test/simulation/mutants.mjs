@@ -41,7 +41,7 @@ export const MUTANTS = {
   'G2 a changed tool voids the grant': [never(GATE, 'approval.toolHash !== tool?.hash')],
   'G2 a changed verdict voids the grant': [never(GATE, 'canonical(agreed) !== canonical(terms)')],
   'G2 a decision names the hash shown': [never(APPROVALS, 'approval.hash !== hash')],
-  'G2 the hash covers the arguments': [without(APPROVALS, 'args: step.args,')],
+  'G2 the hash covers the arguments': [without(APPROVALS, ', step.args')],
   'G2 the hash is recomputed when executing': [without(ADMISSION, 'if (approval) assertIntact(run, step, approval);')],
   'G2 a run belongs to its driver': [['runtime/turns.ts', 'run.kind === kind && run.owner === name', 'true']],
   'G3 commits compare and set': [[WRITES, ' AND version = ?`', ' AND ? IS NOT NULL`']],

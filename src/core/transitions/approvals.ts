@@ -19,21 +19,9 @@ export interface Terms {
 
 /** Covers all that the approver sees and all that decides what runs (G2). Bodies count by their digests. */
 function approvalHash(run: RunRecord, step: StepRecord, approval: Omit<ApprovalRecord, 'hash'>): string {
-  return hashOf({
-    approval_id: approval.id,
-    run_id: run.id,
-    owner: run.owner,
-    context: run.context,
-    step_id: step.id,
-    tool: step.tool,
-    tool_hash: approval.toolHash,
-    args: step.args,
-    kind: approval.kind,
-    reason: approval.reason,
-    capability: approval.capability,
-    presentation: approval.presentation,
-    expires_at: approval.expiresAt,
-  });
+  const { id, toolHash, kind, reason, capability, presentation, expiresAt } = approval;
+  const call = [run.id, run.owner, run.context, step.id, step.tool, toolHash, step.args];
+  return hashOf([id, call, kind, reason, capability, presentation, expiresAt]);
 }
 
 export function isIntact(run: RunRecord, step: StepRecord, approval: ApprovalRecord): boolean {

@@ -1,9 +1,7 @@
 // Streams the chain, checking each link on the way, so that a head which it yields vouches for all before it.
-import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   AgentrtError,
-  codeOf,
   EMPTY_HEAD,
   eventHash,
   isObject,
@@ -13,7 +11,7 @@ import {
   type Head,
   type RunEvent,
 } from '../../core/index.ts';
-import { replaceFile } from '../../disk/index.ts';
+import { readText, replaceFile } from '../../disk/index.ts';
 import type { Store } from '../../store/index.ts';
 
 const EVENTS_A_BATCH = 1000;
@@ -36,11 +34,13 @@ export interface FollowOptions {
   readonly signal?: AbortSignal;
 }
 
-async function readCursor(path: string): Promise<Head | undefined> {
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    if (codeOf(error) === 'ENOENT') return '';
+function readCursor(path: string): Head | undefined {
+  let text: string;
+  try {
+    text = readText(path);
+  } catch (error) {
     throw new AgentrtError('invalid_cursor', `cannot read the cursor ${path}: ${messageOf(error)}`);
-  });
+  }
   if (text.trim() === '') return undefined;
   const saved = parseJson(text.trim());
   const { version, seq, hash } = isObject(saved) ? saved : {};
@@ -78,7 +78,7 @@ async function batchAfter(store: Store, head: Head, limit: number): Promise<Even
 /** Every event in order, in batches, each at least once across restarts. */
 export async function* follow(store: Store, options: FollowOptions = {}): AsyncGenerator<EventBatch> {
   const { cursorFile, live = true, signal } = options;
-  let head = (cursorFile === undefined ? undefined : await readCursor(cursorFile)) ?? options.after ?? EMPTY_HEAD;
+  let head = (cursorFile === undefined ? undefined : readCursor(cursorFile)) ?? options.after ?? EMPTY_HEAD;
   const endSeq = live ? Infinity : (await store.read.head()).seq;
   // Written at once, so that a path which will not do is known before anything is handed over.
   if (cursorFile !== undefined) writeCursor(cursorFile, head);

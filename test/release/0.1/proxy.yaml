@@ -6,7 +6,7 @@
 # The salt keeps "sensitive" arguments from being guessed from the log. To share this file, make it "${A_VARIABLE}".
 
 version: 1
-salt: 2e11c3813af07acc655bcf1586083a01
+salt: 7da8e6e17c8d41ce8ab7522624c2524c
 servers:
   files:
     command: node
