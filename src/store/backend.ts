@@ -27,6 +27,9 @@ export interface Write {
   readonly basis?: readonly [runId: string, version: number] | undefined;
 }
 
+/** A write's events, or undefined if its guard failed, or the error that befell it and not the whole of its commit. */
+export type Outcome = StoredEvent[] | undefined | Error;
+
 /** The characters in a write's rows, which is where its large values are. */
 export function sizeOf({ statements }: Write): number {
   let size = 0;
@@ -52,9 +55,9 @@ export interface Backend {
   query(sql: string, params?: readonly Value[]): Promise<Row[]>;
   /**
    * Applies the writes, in any order, in a synced transaction that excludes all other writers, and appends their events
-   * to the chain. Gives each write's events, or undefined where its guard failed.
+   * to the chain.
    */
-  commit(writes: readonly Write[]): Promise<(StoredEvent[] | undefined)[]>;
+  commit(writes: readonly Write[]): Promise<Outcome[]>;
   /** Removes what was deleted from the database's files too, where that is ours to do. */
   scrub?(): Promise<void>;
   close(): Promise<void>;

@@ -65,8 +65,13 @@ export class CommitQueue {
   async #commitNext(): Promise<() => void> {
     const batch = this.#takeBatch();
     try {
-      const results = await this.#backend.commit(batch.map(({ write }) => write));
-      return () => batch.forEach(({ resolve }, index) => resolve(results[index]));
+      const outcomes = await this.#backend.commit(batch.map(({ write }) => write));
+      return () =>
+        batch.forEach(({ resolve, reject }, index) => {
+          const outcome = outcomes[index];
+          if (outcome instanceof Error) reject(outcome);
+          else resolve(outcome);
+        });
     } catch (error) {
       return () => batch.forEach(({ reject }) => reject(error));
     }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { describe, expect, test, vi } from 'vitest';
+import pg from 'pg';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { beginStep, cancelRun, endStep, secretsOf } from '../../src/core/index.ts';
 import { verifyChain, verifyState } from '../../src/operator/index.ts';
 import { CommitQueue } from '../../src/store/commit-queue.ts';
@@ -68,6 +69,18 @@ onEachStore('G5 runs that share a commit', (kind) => {
     await fc.assert(property, { numRuns: 60 });
     expect(await verifyChain(w.store)).toMatchObject({ intact: true });
   });
+
+  test('keep whole milliseconds, as a run alone does, by a clock that has fractions', async () => {
+    const w = await world(kind);
+    const start = w.clock.now();
+    w.clock.advance(0.6);
+    const driver = w.driver({ script: [complete()] });
+    await driver.start('alone');
+    await each(() => driver.start('together'));
+    expect(await w.sql(`SELECT id FROM runs WHERE created_at = ${start} AND finished_at = ${start}`)).toHaveLength(
+      RUNS + 1,
+    );
+  });
 });
 
 test('a commit is cut by its size, and a write of any size is sent', async () => {
@@ -118,18 +131,44 @@ describe.skipIf(!postgresUrl)('PostgreSQL, with writes that are merged', () => {
     expect(await verifyState(w.store)).toMatchObject({ problems: [] });
   });
 
-  test('G10: a plan made while the tables were small does not scan them once they have grown', async () => {
+  test('G5: a write that landed is not failed with those that had to be sent again', async () => {
     const w = await world('postgres');
-    await each(() => w.driver({ script: [complete()] }).start('early'));
-    await w.sql('ALTER TABLE steps SET (autovacuum_enabled = false); ANALYZE');
+    const store = await open(w.location, { lockTimeoutMs: 1000 });
+    const ids = await each(async () => (await w.driver().start('pay')).id);
+    const changes = await each(async (n) => store.plan(await store.load(ids[n]), cancelling));
+    await w.store.apply(ids[3], cancelling);
+    const blocker = new pg.Client(w.location);
+    await blocker.connect();
+    onTestFinished(() => blocker.end());
+    // With a row of theirs held, the merged write still fails at its guard, and sending its parts again times out.
+    await blocker.query(`BEGIN; SELECT FROM runs WHERE id = '${ids[5]}' FOR UPDATE`);
+
+    const started = w.driver({ store, script: [complete()] }).start('other');
+    const sentAgain = await each((n) => store.commit(changes[n]).catch(({ code }) => code));
+    expect(sentAgain).toEqual(Array(RUNS).fill('store_locked'));
+    expect(await started).toMatchObject({ status: 'COMPLETED' });
+  });
+
+  test.each([
+    ['never analysed', 0, ''],
+    ['analysed with one run', 1, 'ANALYZE'],
+    ['analysed with a few runs', RUNS, 'ANALYZE'],
+  ])('G10: a plan made for tables %s does not scan them once they have grown', async (_, early, analyse) => {
+    const w = await world('postgres');
+    for (let n = 0; n < early; n++) await w.driver({ script: [complete()] }).start('early');
+    await w.sql(`
+      ALTER TABLE runs SET (autovacuum_enabled = false);
+      ALTER TABLE steps SET (autovacuum_enabled = false);
+      ${analyse}`);
     const store = await open(w.location);
-    const script = Array.from({ length: 40 }, (_, n) => call('pay', { n })).concat(complete());
-    await each(() => w.driver({ store, script, policy: allowAll }).start('pay'));
+    const script = Array.from({ length: 15 }, (_, n) => call('pay', { n })).concat(complete());
+    const driver = w.driver({ store, script, policy: allowAll });
+    for (let round = 0; round < 8; round++) await each(() => driver.start('pay'));
     // A session hands in its counts as it ends.
     await store.close();
     const counts = `SELECT n_tup_upd::INT AS updated, (seq_tup_read + idx_tup_fetch)::INT AS read
-      FROM pg_stat_user_tables WHERE relname = 'steps'`;
-    await expect.poll(async () => (await w.sql(counts))[0].updated).toBe(40 * RUNS);
-    expect((await w.sql(counts))[0].read).toBeLessThan(3 * 40 * RUNS);
+      FROM pg_stat_user_tables WHERE relname IN ('runs', 'steps') ORDER BY relname DESC`;
+    await expect.poll(async () => (await w.sql(counts))[0].updated).toBe(15 * 8 * RUNS);
+    for (const { read, updated } of await w.sql(counts)) expect(read).toBeLessThan(3 * updated);
   });
 });

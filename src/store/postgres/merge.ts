@@ -1,7 +1,7 @@
 // Starting a statement costs the server more than the row that it writes. So the steps of concurrent runs are merged
 // into one write, which has each kind of statement once, over arrays.
 import type { StoredEvent } from '../../core/index.ts';
-import { sizeOf, type Statement, type Value, type Write } from '../backend.ts';
+import { sizeOf, type Outcome, type Statement, type Value, type Write } from '../backend.ts';
 
 const MIN_WRITES = 8;
 /** In an array a text is escaped once more, which for a long one costs more than merging saves. */
@@ -31,15 +31,19 @@ export function tableOf(rows: readonly (readonly Value[])[]): { from: Statement;
     return `c${arrays.push(`?::${type}[]`)}`;
   });
   const names = columns.filter((name) => name !== 'NULL').join(', ');
-  // The planner takes an unknown LIMIT to leave one row, and so looks up by key even while a table is small.
-  const sql = `(SELECT * FROM unnest(${arrays.join(', ')}) LIMIT ?) given (${names})`;
-  return { from: { sql, params: [...params, rows.length] }, columns };
+  return { from: { sql: `unnest(${arrays.join(', ')}) given (${names})`, params }, columns };
 }
+
+/**
+ * Leaves the planner no way to join but to look each row up by its key. Given a plain `=`, it reads through a table
+ * that is small, and the plan is kept while the table grows. A key's later columns keep theirs, or they may go unused.
+ */
+const byLookup = (sql: string): string => sql.replace(/( WHERE \w+) = \?/, '$1 = ANY (ARRAY[?])');
 
 /** Makes an INSERT of values, or an UPDATE, do for all of `rows` what it does for one row of parameters. */
 function forAll(sql: string, rows: readonly (readonly Value[])[]): Statement {
   const { from, columns } = tableOf(rows);
-  const body = sql.replaceAll('?', () => columns.shift() ?? '');
+  const body = byLookup(sql).replaceAll('?', () => columns.shift() ?? '');
   return {
     sql: body.startsWith('INSERT')
       ? body.replace(/ VALUES \((.*)\)$/, ` SELECT $1 FROM ${from.sql} WHERE TRUE`)
@@ -68,7 +72,7 @@ function merged(first: Mergeable, others: readonly Mergeable[]): Write {
 export async function commitMerging(
   writes: readonly Write[],
   commit: (writes: readonly Write[]) => Promise<Results>,
-): Promise<Results> {
+): Promise<Outcome[]> {
   if (writes.length < MIN_WRITES) return commit(writes);
   const byRun = new Map<string, Mergeable>();
   const apart = writes.filter((write) => {
@@ -84,7 +88,7 @@ export async function commitMerging(
   let taken = 0;
   const ofTogether = chained
     ? together.map(({ events }) => chained.slice(taken, (taken += events.length)))
-    : await commit(together);
+    : await commit(together).catch((error: Error) => together.map(() => error));
   const results = [...ofTogether, ...ofApart];
   const byWrite = new Map([...together, ...apart].map((write, index) => [write, results[index]]));
   return writes.map((write) => byWrite.get(write));
