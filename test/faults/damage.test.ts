@@ -5,16 +5,22 @@ import { expectOneError, site } from './site.ts';
 
 const ROUNDS = Number(process.env.DAMAGES ?? 2);
 const SEED = Number(process.env.SEED ?? 1);
-const PAGE = 4096;
 const JOBS = 6;
+
+/** SQLite's header holds the size of a page at byte 16. */
+const pageSize = (bytes) => bytes.readUInt16BE(16);
 
 /** Each takes the bytes of a closed database, and gives them damaged. */
 const DAMAGES = {
-  'cut at a page': (bytes, { below }) => bytes.subarray(0, PAGE * (1 + below(bytes.length / PAGE - 1))),
+  'cut at a page': (bytes, { below }) => {
+    const page = pageSize(bytes);
+    return bytes.subarray(0, page * (1 + below(bytes.length / page - 1)));
+  },
   'cut anywhere': (bytes, { below, pick }) => bytes.subarray(0, 1 + below(pick([100, bytes.length - 1]))),
   'with a page of zeros': (bytes, { below }) => {
-    const start = PAGE * below(bytes.length / PAGE);
-    return bytes.fill(0, start, start + PAGE);
+    const page = pageSize(bytes);
+    const start = page * below(bytes.length / page);
+    return bytes.fill(0, start, start + page);
   },
   'with a run of noise': (bytes, { below }) => {
     const start = below(bytes.length - 512);
@@ -82,8 +88,9 @@ test('G4: an emptied database beside its write-ahead log is refused, and the log
 
 test('G5: a torn write at the end of the write-ahead log, and a ruined index of it, are recovered from', async () => {
   const { db, expectRecovery } = await crashed();
-  writeFileSync(`${db}-wal`, Buffer.alloc(PAGE + 100, 7), { flag: 'a' });
-  writeFileSync(`${db}-shm`, Buffer.alloc(PAGE, 7));
+  const page = pageSize(readFileSync(db));
+  writeFileSync(`${db}-wal`, Buffer.alloc(page + 100, 7), { flag: 'a' });
+  writeFileSync(`${db}-shm`, Buffer.alloc(page, 7));
   await expectRecovery();
 });
 
