@@ -72,7 +72,7 @@ export class Store {
 
   /** @internal */
   plan(state: RunState, transition: Transition): Change | undefined {
-    return plan(state, { now: Math.floor(this.clock.now()), newId: this.newId }, transition);
+    return plan(state, { now: this.clock.now(), newId: this.newId }, transition);
   }
 
   /** @internal Resolves once the change is on disk; to false, with nothing written, if the run has moved on. */

@@ -39,7 +39,7 @@ let second = { ms: NaN, text: '' };
 function isoTime(now: number): string {
   const ms = Math.floor(now / 1000) * 1000;
   if (ms !== second.ms) second = { ms, text: new Date(ms).toISOString().slice(0, -4) };
-  return `${second.text}${String(Math.floor(now) - ms).padStart(3, '0')}Z`;
+  return `${second.text}${String(now - ms).padStart(3, '0')}Z`;
 }
 
 export class Draft {
@@ -48,6 +48,7 @@ export class Draft {
   budget: BudgetRecord | undefined;
   needsExpiredLease = false;
   erasesBodies = false;
+  /** In whole milliseconds, which is what every database holds. */
   readonly now: number;
   readonly newId: () => string;
 
@@ -65,7 +66,7 @@ export class Draft {
     this.#step = state.step;
     this.approval = state.approval;
     this.budget = state.budget;
-    this.now = now;
+    this.now = Math.floor(now);
     this.newId = newId;
   }
 
