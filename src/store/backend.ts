@@ -27,8 +27,11 @@ export interface Write {
   readonly basis?: readonly [runId: string, version: number] | undefined;
 }
 
-/** A write's events, or undefined if its guard failed, or the error that befell it and not the whole of its commit. */
-export type Outcome = StoredEvent[] | undefined | Error;
+/** A write's events, or undefined if its guard failed. */
+export type Result = StoredEvent[] | undefined;
+
+/** A write's result, or the error that befell it and not the whole of its commit. */
+export type Outcome = Result | Error;
 
 /** The characters in a write's rows, which is where its large values are. */
 export function sizeOf({ statements }: Write): number {

@@ -1,6 +1,5 @@
 // Writes that arrive in one turn of the event loop, or during a commit, share a transaction and its sync.
-import type { StoredEvent } from '../core/index.ts';
-import { sizeOf, type Backend, type Write } from './backend.ts';
+import { sizeOf, type Backend, type Result, type Write } from './backend.ts';
 
 const MAX_WRITES_A_COMMIT = 256;
 /** A commit to PostgreSQL is one text, and a text has a longest length. A write that is larger goes alone. */
@@ -8,7 +7,7 @@ const MAX_SIZE_A_COMMIT = 16 * 1024 * 1024;
 
 interface Queued {
   readonly write: Write;
-  readonly resolve: (events: StoredEvent[] | undefined) => void;
+  readonly resolve: (events: Result) => void;
   readonly reject: (error: unknown) => void;
 }
 
@@ -24,7 +23,7 @@ export class CommitQueue {
   }
 
   /** Gives the write's events once they are on disk, or undefined if its guard failed. */
-  add(write: Write): Promise<StoredEvent[] | undefined> {
+  add(write: Write): Promise<Result> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ write, resolve, reject });
       this.#flushing ??= this.#flush();

@@ -5,8 +5,8 @@ import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
-import { AgentrtError, chainOnto, codeOf, EMPTY_HEAD, messageOf, type Clock, type StoredEvent } from '../core/index.ts';
-import type { Access, Backend, Row, Value, Write } from './backend.ts';
+import { AgentrtError, chainOnto, codeOf, EMPTY_HEAD, messageOf, type Clock } from '../core/index.ts';
+import type { Access, Backend, Result, Row, Value, Write } from './backend.ts';
 import { migrationFrom, notRunsDatabase, SCHEMA_VERSION } from './migrations.ts';
 import { damaged, makeOwnerOnly, prepareFile } from './sqlite-file.ts';
 import { events, HEAD_SQL, insertInto } from './tables.ts';
@@ -123,7 +123,7 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
   const commit = db.transaction((writes: readonly Write[]) => {
     const [seq, hash] = statement(HEAD_SQL).get([]) ?? [EMPTY_HEAD.seq, EMPTY_HEAD.hash];
     let head = { seq: Number(seq), hash: String(hash) };
-    return writes.map(({ guard, statements, events: added }): StoredEvent[] | undefined => {
+    return writes.map(({ guard, statements, events: added }): Result => {
       if (statement(guard.sql).run(guard.params).changes === 0) return undefined;
       for (const { sql, params } of statements) statement(sql).run(params);
       const chained = chainOnto(head, added);

@@ -1,13 +1,11 @@
 // A commit is one round trip to `agentrt_commit`. A writer that seems to have the database to itself first tries a way
 // that costs the server less; where that changes nothing, the routine has the last word.
 import { chainOnto, codeOf, EMPTY_HEAD, type StoredEvent } from '../../core/index.ts';
-import type { Write } from '../backend.ts';
+import type { Result, Write } from '../backend.ts';
 import type { Line } from './line.ts';
 import { loneWrite } from './lone-write.ts';
 
 const DUPLICATE_KEY = '23505';
-
-type Results = (StoredEvent[] | undefined)[];
 
 /** One commit, over all its tries. `sender` and `batch` name it in its receipt. */
 export interface Attempt {
@@ -23,7 +21,7 @@ async function throughRoutine(
   writes: readonly Write[],
   attempt: Attempt,
   wakes: boolean,
-): Promise<Results> {
+): Promise<Result[]> {
   const items: string[] = [];
   for (const { guard, statements, events } of writes) {
     items.push('guard', await line.invocation(guard, ' RETURNING 1'));
@@ -45,7 +43,7 @@ async function throughRoutine(
 }
 
 /** Undefined if it changed nothing. */
-async function alone(line: Line, write: Write, attempt: Attempt, wakes: boolean): Promise<StoredEvent[] | undefined> {
+async function alone(line: Line, write: Write, attempt: Attempt, wakes: boolean): Promise<Result> {
   const { head } = line;
   if (!line.alone || !head || write.events.length === 0) return undefined;
   const chained = chainOnto(head, write.events);
@@ -70,7 +68,7 @@ async function isOnChain(line: Line, chained: readonly StoredEvent[]): Promise<b
 }
 
 /** Safe to repeat on a new line with the same `attempt`: it then gives what came of the try that landed, if one did. */
-export async function commitOn(line: Line, writes: readonly Write[], attempt: Attempt): Promise<Results> {
+export async function commitOn(line: Line, writes: readonly Write[], attempt: Attempt): Promise<Result[]> {
   attempt.tries++;
   // Nobody waits on a run's ordinary progress, and a notification wakes every process that shares the database.
   const wakes = writes.some(({ events }) => events.some(({ type }) => !/^(step|model)\./.test(type)));

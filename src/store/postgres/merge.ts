@@ -1,13 +1,11 @@
 // Starting a statement costs the server more than the row that it writes. So the steps of concurrent runs are merged
 // into one write, which has each kind of statement once, over arrays.
-import type { StoredEvent } from '../../core/index.ts';
-import { sizeOf, type Outcome, type Statement, type Value, type Write } from '../backend.ts';
+import { sizeOf, type Outcome, type Result, type Statement, type Value, type Write } from '../backend.ts';
 
 const MIN_WRITES = 8;
 /** In an array a text is escaped once more, which for a long one costs more than merging saves. */
 const MAX_SIZE = 32 * 1024;
 
-type Results = (StoredEvent[] | undefined)[];
 type Mergeable = Write & { readonly basis: NonNullable<Write['basis']> };
 
 const element = (value: Value): string =>
@@ -71,7 +69,7 @@ function merged(first: Mergeable, others: readonly Mergeable[]): Write {
 /** Commits `writes` through `commit`, merging those that can be. If one of those is stale, they are sent again apart. */
 export async function commitMerging(
   writes: readonly Write[],
-  commit: (writes: readonly Write[]) => Promise<Results>,
+  commit: (writes: readonly Write[]) => Promise<Result[]>,
 ): Promise<Outcome[]> {
   if (writes.length < MIN_WRITES) return commit(writes);
   const byRun = new Map<string, Mergeable>();
