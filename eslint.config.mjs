@@ -10,6 +10,7 @@ const layers = [
   'runtime',
   'operator',
   'permissions',
+  'mcp',
   'models',
   'transport',
   'librarian',

@@ -12,7 +12,7 @@ const commands = readdirSync('src/cli')
 const groups = [
   {
     name: 'basics',
-    test: /src.(core.(errors|json|text)|disk.index|cli.shared.(flags|program|table))\.ts$/,
+    test: /src.(core.(errors|json|text)|disk.+|cli.shared.(flags|program|table))\.ts$/,
     priority: 1,
   },
   { name: 'asking', test: /src.(transport.(?!nats).+|cli.ask.(format|progress|question|session))(?<!\.d)\.ts$/ },

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { commandPath, inScratch, interleaved, processMs } from '../measure.mjs';
 
-const FILES_A_FOLDER = 100;
+const FILES_PER_FOLDER = 100;
 const WORDS = 'the a lease of run is agent store when event tool call policy file and to chain step model waits'.split(
   ' ',
 );
@@ -22,8 +22,8 @@ function addFiles(root, from, to) {
   const word = () => WORDS[(seed = (seed * 48271) % 2147483647) % WORDS.length];
   const paragraph = () => Array.from({ length: 5 }, () => Array.from({ length: 16 }, word).join(' ')).join('\n');
   for (let file = from; file < to; file++) {
-    const folder = join(root, `docs/${Math.floor(file / FILES_A_FOLDER)}`);
-    if (file % FILES_A_FOLDER === 0) mkdirSync(folder, { recursive: true });
+    const folder = join(root, `docs/${Math.floor(file / FILES_PER_FOLDER)}`);
+    if (file % FILES_PER_FOLDER === 0) mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `${file}.md`), Array.from({ length: 5 }, paragraph).join('\n\n'));
   }
 }

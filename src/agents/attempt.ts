@@ -16,7 +16,7 @@ export interface Work {
   readonly signal: AbortSignal;
 }
 
-function mindOf({ project }: Host, { declaration, model }: LoadedAgent): Agent {
+function agentFor({ project }: Host, { declaration, model }: LoadedAgent): Agent {
   const { name, role, promptBudget: budget } = declaration;
   return model.kind === 'builtin'
     ? builtinAgent
@@ -63,7 +63,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
   try {
     const driver = driverFor(host, loaded, {
       name: driverName(to),
-      agent: narrated(mindOf(host, loaded), say),
+      agent: narrated(agentFor(host, loaded), say),
       ...toolboxFor({ declaration, root, agentsDir, dbPath: db, ask: delegate.ask }),
     });
     say('working');

@@ -4,7 +4,7 @@ import { readText } from '../disk/index.ts';
 import { modelAgent, type Reply } from '../models/index.ts';
 import { tryLock } from '../transport/index.ts';
 import { driverFor, type Host } from './host.ts';
-import { keeperOf } from './keeper.ts';
+import { memoryWriterOf } from './memory-writer.ts';
 import type { LoadedAgent } from './load.ts';
 import { entriesOf, memoryOf, type Memory } from './memory.ts';
 import { MAX_MEMORY_LINES, selectMemory } from './selection.ts';
@@ -87,7 +87,7 @@ async function distilOnce(host: Host, loaded: LoadedAgent, memory: Memory): Prom
   const run = await driver.start(goal, { ...limits, ...LIMITS, key, signal }).finally(() => watchdog.stop());
   const summary = (run.result as Reply | null)?.answer;
   if (!summary) throw new Error(run.detail ?? 'the model gave no summary');
-  return keeperOf(host, name).saveDistilled({ before, after: `${summary.trimEnd()}\n`, trimmed }, host.signal);
+  return memoryWriterOf(host, name).saveDistilled({ before, after: `${summary.trimEnd()}\n`, trimmed }, host.signal);
 }
 
 /** Distils an agent's log if it is past its threshold, unless that is under way already. Never rejects. */

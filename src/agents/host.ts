@@ -54,8 +54,8 @@ export async function openHost(options: HostOptions): Promise<Host> {
 }
 
 /** Throws `other_store` if the agent's other servers use another database: only a shared one makes effects single. */
-export async function enrol({ store, transport }: Host, agent: string): Promise<void> {
-  await transport.network?.enrol(agent, { identity: await store.identity(), location: store.location });
+export async function bindStore({ store, transport }: Host, agent: string): Promise<void> {
+  await transport.network?.bindStore(agent, { identity: await store.identity(), location: store.location });
 }
 
 /** With a message id, the name of an agent's driver gives the id of that question's run. */

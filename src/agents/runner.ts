@@ -2,10 +2,10 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip, messageOf } from '../core/index.ts';
 import { readText } from '../disk/index.ts';
-import { agentsIn, createBell, isUnavailable, pause, watchFolder, type Delivery } from '../transport/index.ts';
+import { agentsIn, createWakeup, isUnavailable, pause, watchFolder, type Delivery } from '../transport/index.ts';
 import { baselineVersion } from './baseline.ts';
-import { enrol, type Host } from './host.ts';
-import { keeperOf } from './keeper.ts';
+import { bindStore, type Host } from './host.ts';
+import { memoryWriterOf } from './memory-writer.ts';
 import { loadAgent } from './load.ts';
 import { serve } from './serve.ts';
 import { backoffMs } from './watchdog.ts';
@@ -25,15 +25,15 @@ export interface Shutdown {
 /** Keeps one agent online until it is told to go. Throws if it cannot be served. */
 export async function serveAgent(host: Host, name: string, shutdown: Shutdown): Promise<void> {
   const { declaration, model } = loadAgent(host.project, name, host.model);
-  await enrol(host, name);
-  await keeperOf(host, name).publish(shutdown.stop);
+  await bindStore(host, name);
+  await memoryWriterOf(host, name).publish(shutdown.stop);
   const inbox = await host.transport.goOnline(name);
   const drain = AbortSignal.any([shutdown.drain, shutdown.stop, inbox.stopRequested]);
   for (const warning of declaration.warnings) host.report(name, warning, 'warning');
   host.report(name, `online, with the model ${model.name}`, 'info');
 
   const [serving, active] = [new Set<Promise<void>>(), new Set<Delivery>()];
-  const vacancy = createBell();
+  const vacancy = createWakeup();
   const begin = (delivery: Delivery): void => {
     const onIdle = (): void => void (active.delete(delivery) && vacancy.ring());
     const { id, body } = delivery.question;
@@ -90,7 +90,7 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
   const ending = AbortSignal.any([shutdown.drain, shutdown.stop]);
   const members = new Map<string, Member>();
   const watches = new Map<string, () => void>();
-  const changed = createBell();
+  const changed = createWakeup();
 
   function enlist(name: string, source: string, problem?: string): void {
     const retire = new AbortController();

@@ -18,8 +18,8 @@ import {
 import { attempt, type Work } from './attempt.ts';
 import { delegateFor } from './delegate.ts';
 import { distil } from './distil.ts';
-import { driverName, enrol, type Host } from './host.ts';
-import { keeperOf } from './keeper.ts';
+import { driverName, bindStore, type Host } from './host.ts';
+import { memoryWriterOf } from './memory-writer.ts';
 import { loadAgent, type LoadedAgent } from './load.ts';
 import { backoffMs } from './watchdog.ts';
 
@@ -116,7 +116,7 @@ async function finish(job: Job): Promise<{ run: Run; loaded: LoadedAgent }> {
   const { host, delivery, delegate } = job;
   for (let stalls = 0; ;) {
     const loaded = loadAgent(host.project, delivery.question.to, host.model);
-    await keeperOf(host, delivery.question.to).refresh(job.signal);
+    await memoryWriterOf(host, delivery.question.to).refresh(job.signal);
     const run = await attempt(job, loaded);
     if (typeof run === 'object') await delegate.discardAnswers(isFinished(run.status));
     if (typeof run === 'object' && isFinished(run.status)) return { run, loaded };
@@ -158,7 +158,7 @@ export async function serve(
       onIdle,
     });
     const answer = answerFrom(question, run);
-    await keeperOf(host, question.to).remember(question, answer, { isRepeat, signal });
+    await memoryWriterOf(host, question.to).remember(question, answer, { isRepeat, signal });
     await delivery.answer(answer);
     host.report(
       question.to,
@@ -180,7 +180,7 @@ export async function serve(
 /** Serves one question of an offline agent, unless another process holds it. */
 export async function serveOne(host: Host, agent: string, id: string, signal: AbortSignal): Promise<void> {
   const { declaration } = loadAgent(host.project, agent, host.model);
-  await enrol(host, agent);
+  await bindStore(host, agent);
   const delivery = await host.transport.claim(agent, id);
   if (!delivery) return;
   for (const warning of declaration.warnings) host.report(agent, warning, 'warning');

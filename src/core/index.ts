@@ -55,4 +55,4 @@ export {
 export { secretsOf, type Secrets } from './secrets.ts';
 export * from './transitions/index.ts';
 export { readSimpleYaml, type YamlValue } from './simple-yaml.ts';
-export { CUT, unlessCut } from './signals.ts';
+export { ABORTED, raceAbort } from './signals.ts';

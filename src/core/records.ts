@@ -20,6 +20,8 @@ export interface RunRecord extends Usage {
   readonly context: Json;
   readonly limits: Limits;
   readonly manifestSha256: string | null;
+  /** The caller of a gate asked for an approval even where the policy allows the call. */
+  readonly needsApproval: boolean;
   readonly createdAt: number;
   readonly status: RunStatus;
   readonly reason: string | null;
@@ -36,6 +38,19 @@ export interface RunRecord extends Usage {
 export type OpenStepStatus = 'decided' | 'awaiting_approval' | 'executing' | 'interrupted' | 'awaiting_run';
 export type StepStatus = OpenStepStatus | Step['status'] | 'cancelled';
 
+/** The right to make one attempt. */
+export interface PermitRecord {
+  /** SHA-256 of its token, which is stored nowhere. */
+  readonly hash: string;
+  readonly attempt: number;
+  /** How long each renewal lasts. */
+  readonly ttlMs: number;
+  /** Whether another attempt may follow unasked if this one's outcome is unknown. */
+  readonly repeatable: boolean;
+  /** What its holder said for certain, if anything. */
+  readonly reported: 'done' | 'failed' | 'not_started' | null;
+}
+
 export interface StepRecord {
   readonly runId: string;
   readonly index: number;
@@ -50,8 +65,12 @@ export interface StepRecord {
   readonly status: StepStatus;
   readonly policy: PolicyDecision['outcome'] | 'error' | null;
   readonly attempts: number;
-  /** Why an attempt's outcome is unknown, for as long as it is. */
+  /** Oldest first. Only the last can be live; the others are kept so that they can still report. */
+  readonly permits: readonly PermitRecord[];
+  /** Why a side effect may have happened, for as long as nobody knows whether it did. */
   readonly doubt: string | null;
+  /** When an `interrupted` step may be tried again unasked, if it has to wait for that. */
+  readonly retryAt: number | null;
   /** Its latest approval. */
   readonly approvalId: string | null;
   readonly observation: ObservationKind | null;

@@ -1,16 +1,16 @@
 import type { Clock } from './clock.ts';
 
-export const CUT = Symbol('cut short');
+export const ABORTED = Symbol('aborted');
 
-/** What `work` comes to, or `CUT` if `signal` aborts or `timeoutMs` passes first. `work` itself goes on. */
-export function unlessCut<Value>(
+/** What `work` comes to, or `ABORTED` if `signal` aborts or `timeoutMs` passes first. `work` itself goes on. */
+export function raceAbort<Value>(
   work: Value | Promise<Value>,
   { signal, clock, timeoutMs }: { signal?: AbortSignal | undefined; clock?: Clock; timeoutMs?: number | undefined },
-): Promise<Value | typeof CUT> {
+): Promise<Value | typeof ABORTED> {
   return new Promise((resolve, reject) => {
     const cut = (): void => {
       done();
-      resolve(CUT);
+      resolve(ABORTED);
     };
     const cancelTimer = timeoutMs === undefined || timeoutMs === Infinity ? undefined : clock?.after(timeoutMs, cut);
     const done = (): void => {

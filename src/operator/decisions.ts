@@ -16,7 +16,7 @@ import { getApproval } from './approvals.ts';
 const MAX_LABEL_CHARACTERS = 200;
 const MAX_NOTE_CHARACTERS = 4000;
 
-export interface Signature {
+export interface Attribution {
   /** A label, recorded as given and never verified. */
   readonly by: string;
   readonly note?: string | undefined;
@@ -24,14 +24,14 @@ export interface Signature {
 }
 
 /** Names an approval and the hash that it had when it was shown. */
-export interface ShownDecision extends Signature {
+export interface ShownDecision extends Attribution {
   readonly runId: string;
   readonly approvalId: string;
   readonly hash: string;
 }
 
 /** Throws `invalid_argument` for a label or note that could not be recorded exactly. */
-export function checkSignature({ by, note = '' }: Signature): void {
+export function checkAttribution({ by, note = '' }: Attribution): void {
   const fits = (text: unknown, most: number): boolean =>
     typeof text === 'string' && text.length <= most && !/[\0\p{Cs}]/u.test(text);
   if (by === '' || !fits(by, MAX_LABEL_CHARACTERS)) {
@@ -43,7 +43,7 @@ export function checkSignature({ by, note = '' }: Signature): void {
 }
 
 async function decide(store: Store, decision: ShownDecision, answer: Answer): Promise<Approval> {
-  checkSignature(decision);
+  checkAttribution(decision);
   const { runId, approvalId, observer } = decision;
   const state = await store.load(runId);
   const { run, step, approval: latest } = state;
@@ -94,13 +94,14 @@ export async function resolveShown(
 /** Ends an unfinished run, and its unfinished descendants. Each is a commit, so one that was cut short can be repeated. */
 export async function cancel(
   store: Store,
-  { runId, ...signature }: Signature & { readonly runId: string },
+  { runId, ...attribution }: Attribution & { readonly runId: string },
 ): Promise<void> {
-  checkSignature(signature);
-  const end = (id: string, transition: Transition): Promise<unknown> => store.apply(id, transition, signature.observer);
+  checkAttribution(attribution);
+  const end = (id: string, transition: Transition): Promise<unknown> =>
+    store.apply(id, transition, attribution.observer);
   const root = await store.load(runId);
   const isRepeat = root.run.reason === 'operator_cancelled';
-  const cancelRoot: Transition = (draft) => cancelRun(draft, signature);
+  const cancelRoot: Transition = (draft) => cancelRun(draft, attribution);
   if (!isRepeat) await end(runId, cancelRoot);
 
   let endedAny = !isRepeat;
@@ -109,7 +110,7 @@ export async function cancel(
     let wasOpen = false;
     await end(id, (draft) => {
       wasOpen = !isFinished(draft.run.status);
-      if (wasOpen) cancelRun(draft, signature);
+      if (wasOpen) cancelRun(draft, attribution);
     });
     endedAny ||= wasOpen;
     family.push(...(await store.read.children(id)));

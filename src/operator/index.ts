@@ -2,11 +2,11 @@ export { getApproval, listPending, pendingApproval } from './approvals.ts';
 export {
   approveShown,
   cancel,
-  checkSignature,
+  checkAttribution,
   rejectShown,
   resolveShown,
   type ShownDecision,
-  type Signature,
+  type Attribution,
 } from './decisions.ts';
 export { follow, type EventBatch, type FollowOptions } from './audit/follow.ts';
 export { prune, type PruneOptions } from './audit/prune.ts';

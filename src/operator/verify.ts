@@ -2,7 +2,7 @@
 import { EMPTY_HEAD, eventHash, type Head } from '../core/index.ts';
 import type { Store } from '../store/index.ts';
 
-const EVENTS_A_READ = 1000;
+const EVENTS_PER_READ = 1000;
 
 export interface VerifyOptions {
   readonly from?: number;
@@ -55,7 +55,7 @@ export async function verifyChain(store: Store, options: VerifyOptions = {}): Pr
   }
   // From the very start, so that a row slipped in before seq 1 is seen too.
   for (let after = from > 1 ? last.seq : Number.MIN_SAFE_INTEGER; last.seq < to; after = last.seq) {
-    const events = await store.read.events(after, Math.min(EVENTS_A_READ, to - last.seq));
+    const events = await store.read.events(after, Math.min(EVENTS_PER_READ, to - last.seq));
     if (events.length === 0) break;
     for (const event of events) {
       const { seq, hash } = event;

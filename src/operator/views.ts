@@ -210,7 +210,7 @@ export interface EventOptions extends Partial<Page> {
   readonly signal?: AbortSignal;
 }
 
-const EVENTS_A_READ = 500;
+const EVENTS_PER_READ = 500;
 
 /** A run's events in order, read a page at a time. With no `limit`, all of them. */
 export async function* runEvents(store: Store, runId: string, options: EventOptions = {}): AsyncGenerator<RunEvent> {
@@ -219,7 +219,7 @@ export async function* runEvents(store: Store, runId: string, options: EventOpti
   while (left > 0) {
     // Read first, so that a finished run's last events are already there.
     const { run } = await store.load(runId);
-    const limit = Math.min(left, EVENTS_A_READ);
+    const limit = Math.min(left, EVENTS_PER_READ);
     const events = await store.read.runEvents(runId, afterSeq, { limit, offset: toSkip });
     for (const event of events) yield withPayload(event);
     left -= events.length;

@@ -6,14 +6,14 @@ import {
   canonical,
   clip,
   closest,
-  CUT,
+  ABORTED,
   interruptStep,
   isObject,
   messageOf,
   rule,
   secretsOf,
   toJson,
-  unlessCut,
+  raceAbort,
   unseal,
   usageOf,
   type Json,
@@ -72,7 +72,7 @@ export function runInfo({ state: { run }, goal }: Session): RunInfo {
 
 type Parsed = { args: JsonObject; problem?: string };
 
-async function judge(session: Session, name: string, { args, problem }: Parsed): Promise<Judged | typeof CUT> {
+async function judge(session: Session, name: string, { args, problem }: Parsed): Promise<Judged | typeof ABORTED> {
   const { tools, policy } = session.runtime;
   const tool = tools.get(name)?.definition;
   // A call under an unknown name may have been meant for any tool.
@@ -85,8 +85,8 @@ async function judge(session: Session, name: string, { args, problem }: Parsed):
   }
   if (problem !== undefined) return { tool, secrets, verdict: { outcome: 'invalid_arguments', reason: problem } };
   const asking = askPolicy(policy, { tool, args, context: session.state.run.context }, runInfo(session));
-  const verdict = await unlessCut(asking, { signal: session.patience });
-  return verdict === CUT ? CUT : { tool, secrets, verdict };
+  const verdict = await raceAbort(asking, { signal: session.patience });
+  return verdict === ABORTED ? ABORTED : { tool, secrets, verdict };
 }
 
 async function commitVerdict(
@@ -121,7 +121,7 @@ export async function admit(
   reason?: string,
 ): Promise<Permit | undefined> {
   const judged = await judge(session, name, parsed);
-  if (judged === CUT) return undefined;
+  if (judged === ABORTED) return undefined;
   return commitVerdict(session, parsed.args, judged, (draft) =>
     beginStep(draft, { kind: 'tool_call', tool: name, reason, secrets: judged.secrets }),
   );
@@ -155,7 +155,7 @@ export async function readmit(session: Session, step: StepRecord, cause: string)
   const tool = session.runtime.tools.get(step.tool);
   const changed = tool && tool.definition.hash !== step.toolHash;
   const judged = await judge(session, step.tool, changed ? await underNewDefinition(tool, args) : { args });
-  if (judged === CUT) return undefined;
+  if (judged === ABORTED) return undefined;
   return commitVerdict(session, args, { ...judged, agreed }, (draft) => {
     if (step.status === 'executing') interruptStep(draft, judged.secrets.redactText(cause));
   });

@@ -6,7 +6,7 @@ import {
   LIMIT_NAMES,
   startRun,
   toJson,
-  unborn,
+  newRunState,
   usageOf,
   type Agent,
   type Limits,
@@ -139,7 +139,7 @@ export function createDriver(options: DriverOptions): Driver {
       const parent = parentRunId === undefined ? undefined : await store.load(parentRunId);
       const holder = newHolder(store.newId());
       const claim: Transition = (draft) => startRun(draft, { holder, input: goal, key });
-      const state = unborn({ ...described, parent }, store.clock.now());
+      const state = newRunState({ ...described, parent }, store.clock.now());
       const session = await withSession(new Session(runtime, { state, goal, holder, claim }, signal), work);
       if (session.claimed || signal?.aborted) return report(store, { state: session.state, session });
     }

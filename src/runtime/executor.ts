@@ -2,12 +2,12 @@
 import {
   AgentrtError,
   codeOf,
-  CUT,
+  ABORTED,
   cutMiddle,
   finishAttempt,
   messageOf,
   toJson,
-  unlessCut,
+  raceAbort,
   type Attempt,
   type Observation,
   type ToolContext,
@@ -85,13 +85,13 @@ async function attempt(session: Session, permit: Permit): Promise<string | undef
   );
   // The active time does not cut a side effect short, which would only put it in doubt.
   const limit = effect === 'read_only' ? session.patience : session.halt;
-  let outcome = await unlessCut(running, { signal: limit, clock, timeoutMs });
+  let outcome = await raceAbort(running, { signal: limit, clock, timeoutMs });
 
-  if (outcome === CUT) {
+  if (outcome === ABORTED) {
     const timedOut = `the tool timed out after ${timeoutMs} ms`;
     controller.abort(limit.aborted ? limit.reason : new AgentrtError('tool_timeout', timedOut));
-    if (session.halt.aborted) outcome = await unlessCut(running, { clock, timeoutMs: GRACE_MS });
-    if (outcome === CUT) {
+    if (session.halt.aborted) outcome = await raceAbort(running, { clock, timeoutMs: GRACE_MS });
+    if (outcome === ABORTED) {
       // If this fails, the outcome stays unknown, which is what the run already says.
       running
         .then((late) =>

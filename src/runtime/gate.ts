@@ -6,7 +6,7 @@ import {
   hashOf,
   isFinished,
   startRun,
-  unborn,
+  newRunState,
   unseal,
   type Json,
   type Limits,
@@ -158,7 +158,10 @@ function gateFor(options: GateOptions, probing: boolean): Gate {
       const asSent = declared && 'value' in raw && JSON.stringify(raw.value) === JSON.stringify(parsed.args);
       const input = asSent ? undefined : fingerprintOf(tool, raw);
       const claim: Transition = (draft) => startRun(draft, { holder, input, key, scope });
-      const state = unborn({ id, kind: 'gate', owner: name, manifestSha256, goal, context, limits }, store.clock.now());
+      const state = newRunState(
+        { id, kind: 'gate', owner: name, manifestSha256, goal, context, limits },
+        store.clock.now(),
+      );
       const session = new Session(runtime, { state, goal, holder, claim }, signal);
       await withSession(session, async () => carryOut(session, await admit(session, tool, parsed)));
       if (session.claimed || signal?.aborted) return { state: session.state, session };

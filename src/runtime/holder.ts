@@ -1,34 +1,30 @@
-// A lease holder is named machine/pid/nonce, so that a neighbour can tell when it has died.
-import { readlinkSync } from 'node:fs';
+// A lease holder is named machine/process/nonce, so that a neighbour can tell when it has died.
+import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { codeOf } from '../core/index.ts';
+import { sha256 } from '../core/index.ts';
+import { livingPid, ownName } from '../disk/index.ts';
 
-let machine: string | undefined;
+let self: { machine: string; process: string } | undefined;
 
-function thisMachine(): string {
-  // Containers can share a host name and yet number their processes apart.
-  const pidSpace = (): string => {
-    try {
-      return readlinkSync('/proc/self/ns/pid');
-    } catch {
-      return '';
-    }
-  };
-  return (machine ??= `${hostname()} ${pidSpace()}`);
+/** Virtual machines can share a host name but not a boot, and containers a boot but not their process ids. */
+function linuxIdentity(): string {
+  try {
+    return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8') + readlinkSync('/proc/self/ns/pid');
+  } catch {
+    return '';
+  }
 }
 
+const thisProcess = (): NonNullable<typeof self> =>
+  (self ??= { machine: `${hostname()} ${sha256(linuxIdentity()).slice(0, 16)}`, process: ownName() });
+
 export function newHolder(nonce: string): string {
-  return `${thisMachine()}/${process.pid}/${nonce}`;
+  const { machine, process } = thisProcess();
+  return `${machine}/${process}/${nonce}`;
 }
 
 /** A wrong yes costs only an interruption: the holder's later commits are refused all the same. */
 export function isGone(holder: string): boolean {
-  const [where, pid] = holder.split('/');
-  if (where !== thisMachine()) return false;
-  try {
-    process.kill(Number(pid), 0);
-    return false;
-  } catch (error) {
-    return codeOf(error) === 'ESRCH';
-  }
+  const [machine, process = ''] = holder.split('/');
+  return machine === thisProcess().machine && livingPid(process) === undefined;
 }

@@ -2,7 +2,7 @@
 import {
   beginStep,
   codeOf,
-  CUT,
+  ABORTED,
   DEFAULT_LIMITS,
   endStep,
   finishRun,
@@ -11,7 +11,7 @@ import {
   messageOf,
   ModelError,
   toJson,
-  unlessCut,
+  raceAbort,
   type Agent,
   type Breach,
   type Decision,
@@ -81,12 +81,12 @@ export async function runLoop(
   const meter = new Meter(session, model);
 
   /** Asks the agent, and gives either its call or the transition that stands in for one. */
-  async function decide(): Promise<Extract<Decision, { kind: 'tool_call' }> | Transition | typeof CUT> {
+  async function decide(): Promise<Extract<Decision, { kind: 'tool_call' }> | Transition | typeof ABORTED> {
     const { patience: signal } = session;
     try {
       const input = { run: runInfo(session), steps: history.steps, tools, model: meter.model, signal };
-      const decision: unknown = await unlessCut(agent.decide(input), { signal });
-      if (decision === CUT) return CUT;
+      const decision: unknown = await raceAbort(agent.decide(input), { signal });
+      if (decision === ABORTED) return ABORTED;
       if (meter.breach) return failing(meter.breach);
       if (!isDecision(decision)) {
         return failing({
@@ -96,7 +96,7 @@ export async function runLoop(
       }
       return decision.kind === 'tool_call' ? decision : concluding(decision);
     } catch (error) {
-      if (signal.aborted) return CUT;
+      if (signal.aborted) return ABORTED;
       // Trouble with the database says nothing about the run, which can be resumed.
       if (codeOf(error)?.startsWith('store_')) throw error;
       const reason = error instanceof ModelError ? 'model_unavailable' : 'agent_error';
@@ -120,7 +120,7 @@ export async function runLoop(
     else {
       const next = await decide();
       if (typeof next === 'function') await session.commit(next);
-      else if (next !== CUT) {
+      else if (next !== ABORTED) {
         const { tool, args, reason } = next;
         const parsed = await parseArguments(byName.get(tool), rawArguments(args));
         await carryOut(session, await admit(session, tool, parsed, reason));

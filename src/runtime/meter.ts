@@ -2,13 +2,13 @@
 import {
   AgentrtError,
   breachBy,
-  CUT,
+  ABORTED,
   messageOf,
   ModelError,
   reserveModelCall,
   settleModelCall,
   tokensLeft,
-  unlessCut,
+  raceAbort,
   type Breach,
   type MeteredModel,
   type Model,
@@ -21,12 +21,12 @@ import type { Session } from './session.ts';
 
 /** What is reserved for a reply when the request names no maximum. */
 const DEFAULT_OUTPUT_TOKENS = 4096;
-const BYTES_A_TOKEN = 4;
+const BYTES_PER_TOKEN = 4;
 const MAX_ATTEMPTS = 4;
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_AFTER_MS = 5 * 60_000;
 
-const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_A_TOKEN);
+const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 const reported = (value: number | undefined): number | undefined =>
   typeof value === 'number' && value >= 0 && value < 1e12 ? value : undefined;
 
@@ -77,7 +77,7 @@ export class Meter {
         session.owe((draft) => settleModelCall(draft, reservation, oneCall(model, 0, 0), error.message));
         const delayMs = error.retryAfterMs ?? FIRST_RETRY_MS * 4 ** (attempt - 1);
         if (!error.retryable || attempt === MAX_ATTEMPTS || delayMs > MAX_RETRY_AFTER_MS) throw error;
-        await unlessCut(new Promise<typeof CUT>(() => {}), {
+        await raceAbort(new Promise<typeof ABORTED>(() => {}), {
           signal,
           clock: session.runtime.store.clock,
           timeoutMs: delayMs,

@@ -115,16 +115,16 @@ export function compileSchema(input: JsonSchema | StandardSchema<unknown>): Sche
 const OPENERS = ['additionalProperties', 'patternProperties', '$ref', 'allOf', 'anyOf', 'oneOf', 'if'];
 
 /** Where `path` leaves what `schema` names, if it does. A list on the way stands for each of its items. */
-export function absence(
+export function findUnknownField(
   schema: Json | undefined,
   path: readonly string[],
 ): { name: string; known: string[] } | undefined {
   const [name, ...rest] = path;
   if (name === undefined || !isObject(schema)) return undefined;
   const { properties, items } = schema;
-  if (!isObject(properties)) return absence(items, path);
+  if (!isObject(properties)) return findUnknownField(items, path);
   const known = Object.keys(properties);
   if (known.includes(path.join('.'))) return undefined;
-  if (known.includes(name)) return absence(properties[name], rest);
+  if (known.includes(name)) return findUnknownField(properties[name], rest);
   return known.length === 0 || OPENERS.some((key) => schema[key]) ? undefined : { name, known };
 }

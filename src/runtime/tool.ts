@@ -17,7 +17,7 @@ import {
   type ToolDefinition,
   type ToolPermissions,
 } from '../core/index.ts';
-import { absence, compileSchema, type JsonSchema, type Schema, type StandardSchema } from './schema.ts';
+import { findUnknownField, compileSchema, type JsonSchema, type Schema, type StandardSchema } from './schema.ts';
 
 export interface ToolOptions<Args> {
   readonly name: string;
@@ -102,7 +102,7 @@ export function defineTool<Args = JsonObject>(options: ToolOptions<Args>): Tool 
   }
   // A misspelt name would mask nothing, and what has reached the log can never be erased.
   for (const field of sensitive) {
-    const absent = absence(schema.json, field.split('.'));
+    const absent = findUnknownField(schema.json, field.split('.'));
     const guess = absent && closest(absent.name, absent.known);
     if (guess) throw invalid(`sensitive names ${field}, which is not one of its arguments; did you mean ${guess}?`);
   }

@@ -1,9 +1,9 @@
 // Writes that arrive in one turn of the event loop, or during a commit, share a transaction and its sync.
 import { sizeOf, type Backend, type Result, type Write } from './backend.ts';
 
-const MAX_WRITES_A_COMMIT = 256;
+const MAX_WRITES_PER_COMMIT = 256;
 /** A commit to PostgreSQL is one text, and a text has a longest length. A write that is larger goes alone. */
-const MAX_SIZE_A_COMMIT = 16 * 1024 * 1024;
+const MAX_SIZE_PER_COMMIT = 16 * 1024 * 1024;
 
 interface Queued {
   readonly write: Write;
@@ -52,10 +52,10 @@ export class CommitQueue {
   }
 
   #takeBatch(): Queued[] {
-    const { maxWrites = MAX_WRITES_A_COMMIT } = this.#backend;
+    const { maxWrites = MAX_WRITES_PER_COMMIT } = this.#backend;
     let size = 0;
     const end = this.#waiting.findIndex(
-      ({ write }, index) => ((size += sizeOf(write)) > MAX_SIZE_A_COMMIT && index > 0) || index === maxWrites,
+      ({ write }, index) => ((size += sizeOf(write)) > MAX_SIZE_PER_COMMIT && index > 0) || index === maxWrites,
     );
     return this.#waiting.splice(0, end === -1 ? Infinity : end);
   }

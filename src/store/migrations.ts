@@ -60,6 +60,13 @@ CREATE TABLE memory_entries (
   PRIMARY KEY (agent, seq), UNIQUE (agent, message_id)
 );
 `,
+  () => `
+ALTER TABLE runs ADD COLUMN needs_approval_json TEXT NOT NULL DEFAULT 'false';
+ALTER TABLE steps ADD COLUMN permits_json TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE steps ADD COLUMN retry_at BIGINT;
+CREATE INDEX runs_running ON runs (seq) WHERE status = 'RUNNING';
+CREATE INDEX approvals_expiring ON approvals (expires_at) WHERE status = 'pending' AND expires_at IS NOT NULL;
+`,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -11,31 +11,39 @@ import {
 } from '../core/index.ts';
 import type { Row, Value } from './backend.ts';
 
-/** `fixed` is written once; so is `json`, which is kept as JSON text. */
-type Role = 'fixed' | 'json' | 'changing';
+/** A `fixed` field is written once. A `json` one is kept as JSON text. */
+type Role = 'fixed' | 'changing' | 'fixed json' | 'changing json';
+
+interface Column<Item> {
+  readonly name: string;
+  readonly field: keyof Item & string;
+  readonly changes: boolean;
+  readonly isJson: boolean;
+}
+
+function columnOf<Item>([field, role]: [keyof Item & string, Role]): Column<Item> {
+  const isJson = role.endsWith('json');
+  const name = field === 'index' ? 'idx' : field.replace(/[A-Z]/g, '_$&').toLowerCase() + (isJson ? '_json' : '');
+  return { name, field, changes: role.startsWith('changing'), isJson };
+}
+
+const valueOf = <Item>(item: Item, { field, isJson }: Column<Item>): Value =>
+  isJson ? JSON.stringify(item[field]) : (item[field] as Value);
 
 class Table<Item extends object> {
   readonly name: string;
   readonly width: number;
   readonly columns: readonly string[];
-  readonly #fields: readonly [keyof Item & string, Role][];
+  readonly #columns: readonly Column<Item>[];
   /** V8 keeps a copy of this in its fast form, but not an object that gains so many fields one by one. */
   readonly #blank: Record<string, unknown>;
-  readonly #changing: readonly { field: keyof Item; column: string }[];
-  /** By what follows the columns, and then by the set of those that change, one bit each. */
-  readonly #updates = new Map<string, Map<number, string>>();
 
   constructor(name: string, roles: Record<keyof Item, Role>) {
-    const fields = Object.entries(roles) as [keyof Item & string, Role][];
-    const column = ([field, role]: [string, Role]): string =>
-      field === 'index' ? 'idx' : field.replace(/[A-Z]/g, '_$&').toLowerCase() + (role === 'json' ? '_json' : '');
-    const changing = fields.filter(([, role]) => role === 'changing');
     this.name = name;
-    this.width = fields.length;
-    this.columns = fields.map(column);
-    this.#fields = fields;
-    this.#blank = Object.fromEntries(fields.map(([field]) => [field, null]));
-    this.#changing = changing.map((entry) => ({ field: entry[0], column: column(entry) }));
+    this.#columns = (Object.entries(roles) as [keyof Item & string, Role][]).map(columnOf<Item>);
+    this.width = this.#columns.length;
+    this.columns = this.#columns.map((column) => column.name);
+    this.#blank = Object.fromEntries(this.#columns.map(({ field }) => [field, null]));
   }
 
   /** The columns for a SELECT, in the order that `read` expects. */
@@ -44,38 +52,23 @@ class Table<Item extends object> {
   }
 
   values(item: Item): Value[] {
-    return this.#fields.map(([field, role]) =>
-      role === 'json' ? JSON.stringify(item[field]) : (item[field] as Value),
-    );
+    return this.#columns.map((column) => valueOf(item, column));
   }
 
-  /**
-   * An UPDATE that sets only what differs, which spares the database the other columns and their indexes, and goes on
-   * with `rest`. The same text is the same string, which is quick to look up.
-   */
+  /** An UPDATE that goes on with `rest`. It sets only what differs, which spares the other columns' indexes. */
   update(before: Item, after: Item, rest: string): { sql: string; params: Value[] } {
-    let set = 0;
-    const params: Value[] = [];
-    this.#changing.forEach(({ field }, bit) => {
-      if (before[field] === after[field]) return;
-      set |= 1 << bit;
-      params.push(after[field] as Value);
-    });
-    const known = this.#updates.get(rest) ?? new Map<number, string>();
-    let sql = known.get(set);
-    if (sql === undefined) {
-      const columns = this.#changing.filter((_, bit) => set & (1 << bit));
-      sql = `UPDATE ${this.name} SET ${columns.map(({ column }) => `${column} = ?`).join(', ')}${rest}`;
-      this.#updates.set(rest, known.set(set, sql));
-    }
-    return { sql, params };
+    const changed = this.#columns.filter(({ field, changes }) => changes && before[field] !== after[field]);
+    return {
+      sql: `UPDATE ${this.name} SET ${changed.map(({ name }) => `${name} = ?`).join(', ')}${rest}`,
+      params: changed.map((column) => valueOf(after, column)),
+    };
   }
 
   read(row: Row, offset = 0): Item {
     const item = { ...this.#blank };
-    for (const [field, role] of this.#fields) {
+    for (const { field, isJson } of this.#columns) {
       const value = row[offset++];
-      item[field] = role === 'json' ? this.#parse(field, value) : value;
+      item[field] = isJson ? this.#parse(field, value) : value;
     }
     return item as Item;
   }
@@ -113,9 +106,10 @@ export const runs = new Table<RunRecord>('runs', {
   rootRunId: 'fixed',
   goal: 'fixed',
   input: 'fixed',
-  context: 'json',
-  limits: 'json',
+  context: 'fixed json',
+  limits: 'fixed json',
   manifestSha256: 'fixed',
+  needsApproval: 'fixed json',
   createdAt: 'fixed',
   status: 'changing',
   reason: 'changing',
@@ -135,14 +129,16 @@ export const steps = new Table<StepRecord>('steps', {
   id: 'fixed',
   decision: 'fixed',
   tool: 'fixed',
-  args: 'json',
+  args: 'fixed json',
   reason: 'fixed',
   toolHash: 'changing',
   effect: 'changing',
   status: 'changing',
   policy: 'changing',
   attempts: 'changing',
+  permits: 'changing json',
   doubt: 'changing',
+  retryAt: 'changing',
   approvalId: 'changing',
   observation: 'changing',
   output: 'changing',
@@ -156,8 +152,8 @@ export const approvals = new Table<ApprovalRecord>('approvals', {
   toolHash: 'fixed',
   kind: 'fixed',
   reason: 'fixed',
-  capability: 'json',
-  presentation: 'json',
+  capability: 'fixed json',
+  presentation: 'fixed json',
   hash: 'fixed',
   requestedAt: 'fixed',
   expiresAt: 'fixed',
@@ -171,7 +167,7 @@ export const approvals = new Table<ApprovalRecord>('approvals', {
 export const budgets = new Table<BudgetRecord>('budgets', {
   rootRunId: 'fixed',
   version: 'changing',
-  limits: 'json',
+  limits: 'fixed json',
   ...USAGE,
 });
 

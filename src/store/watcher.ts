@@ -1,7 +1,7 @@
-import { CUT, unlessCut } from '../core/index.ts';
+import { ABORTED, raceAbort } from '../core/index.ts';
 import type { Reads } from './reads.ts';
 
-const IDS_A_QUERY = 512;
+const IDS_PER_QUERY = 512;
 
 interface Watch {
   seenVersion: number;
@@ -38,16 +38,16 @@ export class Watcher {
   }
 
   /** Resolves to true when any of the runs is found past its version, and to false if cut short. */
-  async next(versions: ReadonlyMap<string, number>, until: Parameters<typeof unlessCut>[1]): Promise<boolean> {
+  async next(versions: ReadonlyMap<string, number>, until: Parameters<typeof raceAbort>[1]): Promise<boolean> {
     const stops: (() => void)[] = [];
     const changed = new Promise((resolve) =>
       versions.forEach((version, id) => stops.push(this.watch(id, version, resolve))),
     );
     // A commit made just before the watch began would otherwise wait for the next poll.
     void this.look();
-    const woken = await unlessCut(changed, until);
+    const woken = await raceAbort(changed, until);
     for (const stop of stops) stop();
-    return woken !== CUT;
+    return woken !== ABORTED;
   }
 
   tell(runId: string, version: number): void {
@@ -76,8 +76,8 @@ export class Watcher {
       if (seq === this.#seenSeq) return;
       this.#seenSeq = seq;
       const ids = [...this.#watches.keys()];
-      for (let start = 0; start < ids.length; start += IDS_A_QUERY) {
-        for (const [id, version] of await this.#reads.versions(ids.slice(start, start + IDS_A_QUERY))) {
+      for (let start = 0; start < ids.length; start += IDS_PER_QUERY) {
+        for (const [id, version] of await this.#reads.versions(ids.slice(start, start + IDS_PER_QUERY))) {
           this.tell(id, version);
         }
       }

@@ -65,7 +65,7 @@ export interface Network {
   /** Where the message server is, with no credentials. */
   readonly location: string;
   /** Ties an agent to a store, before serving it. Throws `other_store` if it is tied to another. */
-  enrol(agent: string, store: StoreName): Promise<void>;
+  bindStore(agent: string, store: StoreName): Promise<void>;
   /** Unties it. Its messages stay. */
   forget(agent: string): Promise<void>;
   /** Makes what `read` gives the agent's `memoryLog`. Of calls that race, the latest reading wins. */

@@ -16,5 +16,5 @@ export {
 } from './message.ts';
 export { openTransport } from './open.ts';
 export { locateProject, stateDir, type Project } from './project.ts';
-export { createBell, firstOf, pause } from './wait.ts';
+export { createWakeup, firstOf, pause } from './wait.ts';
 export { ignoreOutage, isUnavailable } from './unavailable.ts';

@@ -1,11 +1,11 @@
 /** Lets one task sleep until it is rung. A ring that comes while it is awake ends its next sleep at once. */
-export interface Bell {
+export interface Wakeup {
   readonly ring: () => void;
   /** Resolves on a ring, on an abort, or after `maxMs`. */
   wait(signal: AbortSignal, maxMs?: number): Promise<void>;
 }
 
-export function createBell(): Bell {
+export function createWakeup(): Wakeup {
   let rung = false;
   let wake: (() => void) | undefined;
   return {
@@ -30,7 +30,7 @@ export function createBell(): Bell {
 }
 
 /** Resolves after `ms`, or sooner on an abort. */
-export const pause = (ms: number, signal: AbortSignal): Promise<void> => createBell().wait(signal, ms);
+export const pause = (ms: number, signal: AbortSignal): Promise<void> => createWakeup().wait(signal, ms);
 
 /** The outcome of the first task to end. The others are aborted, and have ended by the time this settles. */
 export async function firstOf<T>(signal: AbortSignal, ...tasks: ((signal: AbortSignal) => Promise<T>)[]): Promise<T> {

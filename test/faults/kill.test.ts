@@ -8,7 +8,7 @@ import { site } from './site.ts';
 const KILLS = Number(process.env.KILLS ?? 40);
 const SEED = Number(process.env.SEED ?? 1);
 /** A new database this often, so that some kills fall on its creation. */
-const KILLS_A_DATABASE = 20;
+const KILLS_PER_DATABASE = 20;
 
 test(
   `G3 to G7: ${KILLS} SIGKILLs lose nothing acknowledged and repeat no effect`,
@@ -18,7 +18,7 @@ test(
     const totals = { kills: 0, databases: 0, event: 0, effect: 0, resolved: 0, rerun: 0 };
     while (totals.kills < KILLS) {
       const { consumer, noted, expectRecovery, db } = site();
-      const count = Math.min(KILLS_A_DATABASE, KILLS - totals.kills);
+      const count = Math.min(KILLS_PER_DATABASE, KILLS - totals.kills);
       const lifetimesMs = Array.from({ length: count }, () => random.below(random.pick([30, 100, 300])));
       const killInTurn = async () => {
         for (let ms = lifetimesMs.pop(); ms !== undefined; ms = lifetimesMs.pop()) {

@@ -15,7 +15,7 @@ import { machine } from './fleet.ts';
 // At full size: CHAOS_QUESTIONS=1000 npx vitest run test/nats/chaos.test.ts
 const QUESTIONS = Number(process.env.CHAOS_QUESTIONS ?? 100);
 const SEED = Number(process.env.CHAOS_SEED ?? 1);
-const QUESTIONS_A_FAULT = 20;
+const QUESTIONS_PER_FAULT = 20;
 const ASKERS = 16;
 const LEASE_MS = 2000;
 const FREEZE_MS = Math.max(LEASE_MS, CLAIM_TTL_MS) + 3000;
@@ -190,7 +190,7 @@ test.skipIf(!hasNats || !postgresUrl)(
         if (round.length === 0) round = ['kill', 'kill', 'freeze', 'nats', 'postgres'];
         const [fault] = round.splice(random.below(round.length), 1);
         if (fault === 'freeze') await Promise.all(sites.map(({ thawed }) => thawed));
-        allowed += QUESTIONS_A_FAULT;
+        allowed += QUESTIONS_PER_FAULT;
         await faults[fault]();
         struck[fault]++;
         await expect.poll(() => taken).toBeGreaterThan(Math.min(allowed, QUESTIONS - 1));

@@ -4,7 +4,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
-import { pinOf } from '../../src/integrations/proxy/listing.ts';
+import { pinOf } from '../../src/mcp/listing.ts';
 import { approveShown, listPending, pendingApproval } from '../../src/operator/index.ts';
 import { commandPath, repository, start } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';

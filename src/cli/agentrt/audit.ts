@@ -2,7 +2,7 @@ import type { StoredEvent } from '../../core/index.ts';
 import { follow, formatTime, prune as pruneRuns } from '../../operator/index.ts';
 import { flushed, print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords, untilStopped } from './command.ts';
-import { signatureOf } from './decide.ts';
+import { attributionOf } from './decide.ts';
 
 const EXPORT_VERSION = 1;
 
@@ -52,7 +52,7 @@ export const prune = command({
   prepare(flags, words) {
     noWords(words);
     const before = parseTime(flags.before);
-    const { by } = signatureOf(flags);
+    const { by } = attributionOf(flags);
     const { 'dry-run': dryRun = false } = flags;
     return async ({ store, json }) => {
       const { runs } = await pruneRuns(store, { before, by, dryRun });

@@ -2,7 +2,7 @@ import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import {
   approveShown,
   cancel as cancelRun,
-  checkSignature,
+  checkAttribution,
   formatApproval,
   getRun,
   pendingApproval,
@@ -13,7 +13,7 @@ import {
   textObserver,
   type RunSummary,
   type ShownDecision,
-  type Signature,
+  type Attribution,
 } from '../../operator/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
@@ -21,8 +21,8 @@ import { notify, print, printJson, UsageError, type Flags } from '../shared/inde
 import { command, runWord, type Invocation } from './command.ts';
 
 const MIN_PREFIX = 12;
-const SIGNING = { by: 'text', note: 'text' } as const;
-const DECIDING = { ...SIGNING, approval: 'text', yes: 'switch', full: 'switch' } as const;
+const ATTRIBUTION = { by: 'text', note: 'text' } as const;
+const DECIDING = { ...ATTRIBUTION, approval: 'text', yes: 'switch', full: 'switch' } as const;
 
 function longEnough(id: string): string {
   if (id.length < MIN_PREFIX && /^[0-9a-f]*$/i.test(id)) {
@@ -31,9 +31,12 @@ function longEnough(id: string): string {
   return id;
 }
 
-export function signatureOf({ by = process.env['USER'] || 'operator', note }: Flags<typeof SIGNING>): Signature {
+export function attributionOf({
+  by = process.env['USER'] || 'operator',
+  note,
+}: Flags<typeof ATTRIBUTION>): Attribution {
   try {
-    checkSignature({ by, note });
+    checkAttribution({ by, note });
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
@@ -70,17 +73,17 @@ function deciding(
 ): (invocation: Invocation) => Promise<void> {
   const typed = longEnough(runWord(words));
   const named = flags.approval === undefined ? undefined : longEnough(flags.approval);
-  const signature = signatureOf(flags);
+  const attribution = attributionOf(flags);
   const { full } = flags;
   return async ({ store, db, json }) => {
     const runId = await resolveId(store, 'run', typed);
     const shown = await pendingApproval(store, runId, named && (await resolveId(store, 'approval', named)));
     if (!json) print(formatApproval(shown, { db, full }));
     if (!named && !flags.yes) await confirm(sanitize(`${verb} approval ${shown.id} of run ${runId}?`), json);
-    const approval = await decide(store, { ...signature, runId, approvalId: shown.id, hash: shown.hash });
+    const approval = await decide(store, { ...attribution, runId, approvalId: shown.id, hash: shown.hash });
     const run = await getRun(store, runId);
     if (json) return printJson({ run, approval: summarizeApproval(approval, { full }) });
-    print(sanitize(`approval ${approval.id}: ${approval.status} by ${signature.by}`));
+    print(sanitize(`approval ${approval.id}: ${approval.status} by ${attribution.by}`));
     printRun(run);
   };
 }
@@ -114,14 +117,14 @@ export const resolve = command({
 });
 
 export const cancel = command({
-  flags: SIGNING,
+  flags: ATTRIBUTION,
   writes: true,
   prepare(flags, words) {
     const typed = longEnough(runWord(words));
-    const signature = signatureOf(flags);
+    const attribution = attributionOf(flags);
     return async ({ store, json }) => {
       const runId = await resolveId(store, 'run', typed);
-      await cancelRun(store, { ...signature, runId });
+      await cancelRun(store, { ...attribution, runId });
       const run = await getRun(store, runId);
       if (json) printJson({ run });
       else printRun(run);

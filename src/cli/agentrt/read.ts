@@ -18,7 +18,7 @@ import {
 import { formatTable, print, printJson } from '../shared/index.ts';
 import { command, moreLine, noWords, pageJson, pageOf, PAGING, runWord } from './command.ts';
 
-const RUNS_A_READ = 1000;
+const RUNS_PER_READ = 1000;
 const RUN_COLUMNS = ['RUN', 'STATUS', 'REASON', 'STEPS', 'CREATED', 'APPROVAL', 'GOAL'];
 const STEP_COLUMNS = ['STEP', 'TOOL', 'DECISION', 'STATUS', 'POLICY', 'OBSERVATION', 'SUMMARY'];
 
@@ -38,7 +38,7 @@ export const runs = command({
       let shown = 0;
       if (json) print('{"runs": [', '');
       while (shown < page.limit) {
-        const limit = Math.min(RUNS_A_READ, page.limit - shown);
+        const limit = Math.min(RUNS_PER_READ, page.limit - shown);
         const read = await listRuns(store, { limit, offset: page.offset + shown, total });
         total = read.total;
         if (read.runs.length === 0) break;

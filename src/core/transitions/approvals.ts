@@ -6,7 +6,7 @@ import type { Json } from '../json.ts';
 import type { ApprovalRecord, ApprovalStatus, RunRecord, StepRecord } from '../records.ts';
 import { storable, type Draft } from './draft.ts';
 import { finishRun } from './runs.ts';
-import { endStep, mindingDoubt, sealedMembers } from './steps.ts';
+import { endStep, withDoubtWarning, sealedMembers } from './steps.ts';
 
 export const INTERRUPTED = 'interrupted_side_effect';
 
@@ -143,7 +143,7 @@ export function decideApproval(draft: Draft, decision: OperatorDecision): void {
   } else if (status === 'rejected') {
     const ending = { status: 'CANCELLED', reason: 'approval_rejected', detail: note, by } as const;
     const value = note || 'an operator rejected this call';
-    const observed = mindingDoubt(draft.step, { status: 'rejected', kind: 'rejected', value });
+    const observed = withDoubtWarning(draft.step, { status: 'rejected', kind: 'rejected', value });
     endStep(draft, observed, answer === 'reject' ? { ending } : {});
   }
 }

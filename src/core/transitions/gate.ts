@@ -6,7 +6,7 @@ import type { PolicyDecision, ToolDefinition } from '../tool.ts';
 import { INTERRUPTED, requestApproval, type Terms } from './approvals.ts';
 import { storable, type Draft } from './draft.ts';
 import { voidApproval } from './runs.ts';
-import { endStep, mindingDoubt } from './steps.ts';
+import { endStep, withDoubtWarning } from './steps.ts';
 
 /** Attempts that a call which is safe to repeat gets without anyone being asked. */
 const MAX_UNASKED_ATTEMPTS = 3;
@@ -82,11 +82,11 @@ function refuse(draft: Draft, { verdict, secrets }: Judged): void {
   const value = secrets.redactText(verdict.reason ?? 'the policy does not allow this call');
   voidApproval(draft, 'verdict_changed');
   if (outcome === 'unknown_tool' || outcome === 'invalid_arguments') {
-    return endStep(draft, mindingDoubt(draft.step, { status: 'failed', kind: outcome, value }));
+    return endStep(draft, withDoubtWarning(draft.step, { status: 'failed', kind: outcome, value }));
   }
   const stop = outcome === 'abort' ? 'policy_aborted' : 'policy_error';
   const ending = outcome === 'deny' ? undefined : ({ status: 'FAILED', reason: stop, detail: value } as const);
-  endStep(draft, mindingDoubt(draft.step, { status: 'denied', kind: 'denied', value }), { ending });
+  endStep(draft, withDoubtWarning(draft.step, { status: 'denied', kind: 'denied', value }), { ending });
 }
 
 /** Applies a fresh verdict to the open step: starts it, parks it on an approval, or ends it. */

@@ -10,7 +10,7 @@ export {
 } from './approvals.ts';
 export { plan, storable, type Change, type Transition } from './draft.ts';
 export { interruptStep, rule, type Judged, type Verdict } from './gate.ts';
-export { cancelRun, finishRun, pruneRun, releaseRun, resumeRun, startRun, unborn } from './runs.ts';
+export { cancelRun, finishRun, pruneRun, releaseRun, resumeRun, startRun, newRunState } from './runs.ts';
 export {
   addUsage,
   breachBy,

@@ -15,7 +15,7 @@ export interface NewRun extends Pick<RunRecord, 'id' | 'kind' | 'owner' | 'manif
 }
 
 /** The state of a run that is not stored yet. `startRun` must be its first transition. */
-export function unborn(given: NewRun, now: number): RunState {
+export function newRunState(given: NewRun, now: number): RunState {
   const { id, kind, owner, manifestSha256, goal, context, limits, parent } = given;
   // Field by field and in the table's order: V8 then gives every run one shape, which is quick to copy.
   const run: RunRecord = {
@@ -30,6 +30,7 @@ export function unborn(given: NewRun, now: number): RunState {
     context,
     limits,
     manifestSha256,
+    needsApproval: false,
     createdAt: now,
     status: 'RUNNING',
     reason: null,

@@ -43,7 +43,9 @@ export function beginStep(draft: Draft, { kind, tool = '', reason, secrets = NO_
     status: 'decided',
     policy: null,
     attempts: 0,
+    permits: [],
     doubt: null,
+    retryAt: null,
     approvalId: null,
     observation: null,
     output: null,
@@ -64,7 +66,7 @@ function gateEnding({ status, kind }: Observation, summary: string): Ending {
 }
 
 /** Adds to a failure's message that the call may have happened all the same. */
-export function mindingDoubt({ doubt }: StepRecord, observed: Observation): Observation {
+export function withDoubtWarning({ doubt }: StepRecord, observed: Observation): Observation {
   if (doubt === null || observed.status === 'done' || typeof observed.value !== 'string') return observed;
   return { ...observed, value: `${observed.value} (an earlier attempt may have taken effect)` };
 }
@@ -135,7 +137,7 @@ export function finishAttempt(draft: Draft, made: Attempt, outcome: ToolOutcome)
     draft.emit('step.tool_finished', { status: 'unknown', ...attempt }, made.stepId);
   } else if (current && (step.status === 'executing' || step.doubt !== null) && step.observation === null) {
     voidApproval(draft, 'late_outcome');
-    const observed = made.attempt > 1 ? mindingDoubt(step, outcome.observed) : outcome.observed;
+    const observed = made.attempt > 1 ? withDoubtWarning(step, outcome.observed) : outcome.observed;
     endStep(draft, observed, { secrets: made.secrets, attempt });
   } else {
     const { status, kind, value } = outcome.observed;

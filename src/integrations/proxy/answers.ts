@@ -2,8 +2,7 @@
 import { isList, isObject, type JsonObject, type StepRecord } from '../../core/index.ts';
 import { commandFor } from '../../operator/index.ts';
 import type { GateOutcome } from '../../runtime/index.ts';
-import { RESUME_TOOL } from './config.ts';
-import type { Reply } from './connection.ts';
+import { RESUME_TOOL, type ServerReply } from '../../mcp/index.ts';
 
 const META_KEY = 'agentrt/outcome';
 
@@ -11,18 +10,18 @@ const META_KEY = 'agentrt/outcome';
  * A reply is recorded as JSON text, which holds what the gate refuses in a value: huge numbers, lone surrogates and
  * deep nesting. `ok` comes first, so that the step's summary shows it.
  */
-export function recordOf(reply: Reply): string {
+export function recordOf(reply: ServerReply): string {
   return JSON.stringify({ ok: 'result' in reply && reply.result['isError'] !== true, ...reply });
 }
 
 export const repliedWithError = ({ summary }: StepRecord): boolean => summary?.startsWith('{"ok":false') ?? false;
 
 /** The proxy's own word. It is an error by default: hosts refuse a success that lacks the promised structured content. */
-export function notice(text: string, outcome: JsonObject, isError = true): Reply {
+export function notice(text: string, outcome: JsonObject, isError = true): ServerReply {
   return { result: { content: [{ type: 'text', text: `agentrt: ${text}` }], isError, _meta: { [META_KEY]: outcome } } };
 }
 
-function marked(reply: Reply, id: string): Reply {
+function marked(reply: ServerReply, id: string): ServerReply {
   if ('error' in reply) return reply;
   const { content, _meta } = reply.result;
   const text = `agentrt: this is the recorded result of run ${id}; the call was not carried out again.`;
@@ -38,17 +37,17 @@ function marked(reply: Reply, id: string): Reply {
 export interface Circumstances {
   readonly db: string;
   /** What the server replied, if this very request carried the call out. */
-  readonly reply?: Reply | undefined;
+  readonly reply?: ServerReply | undefined;
   readonly hasOutputSchema?: boolean;
 }
 
-export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = false }: Circumstances): Reply {
+export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = false }: Circumstances): ServerReply {
   const { runId: id, status } = outcome;
   const resume = `call ${RESUME_TOOL} with {"id": "${id}"}`;
   switch (outcome.status) {
     case 'done':
       if (reply) return reply;
-      if (typeof outcome.result === 'string') return marked(JSON.parse(outcome.result) as Reply, id);
+      if (typeof outcome.result === 'string') return marked(JSON.parse(outcome.result) as ServerReply, id);
       return notice(
         `this call was carried out, but there is no result to give: ${outcome.message}`,
         { status, id },

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { survey } from './connection.ts';
+import { survey } from '../../mcp/index.ts';
 import { endpointFor } from './init.ts';
 
 test.for([

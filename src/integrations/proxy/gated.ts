@@ -1,11 +1,11 @@
 // One server behind the gate. Nothing here remembers a call: the database is all that proxy processes share.
 import {
   codeOf,
-  CUT,
+  ABORTED,
   isFinished,
   messageOf,
   toJson,
-  unlessCut,
+  raceAbort,
   type JsonObject,
   type PolicyDecision,
   type ToolContext,
@@ -15,12 +15,19 @@ import { createGate, type Gate, type GateOutcome, type Tool } from '../../runtim
 import type { LoadedRun, Store } from '../../store/index.ts';
 import { answerFor, recordOf } from './answers.ts';
 import type { Caller } from './caller.ts';
-import type { ProxyConfig, ServerConfig, ToolConfig } from './config.ts';
-import type { Reply } from './connection.ts';
-import { declareTool, ownerOf, verdictOn } from './declared.ts';
+import {
+  declareTool,
+  ownerOf,
+  Upstream,
+  verdictOn,
+  type Offer,
+  type Offers,
+  type ProxyConfig,
+  type ServerConfig,
+  type ServerReply,
+  type ToolConfig,
+} from '../../mcp/index.ts';
 import { Keys, type Slot } from './keys.ts';
-import type { Offer } from './listing.ts';
-import { Upstream, type Offers } from './upstream.ts';
 
 export interface Setting {
   readonly store: Store;
@@ -40,7 +47,7 @@ interface Exchange {
   readonly tool: ToolConfig;
   readonly caller: Caller;
   readonly holdUntil: number;
-  reply?: Reply;
+  reply?: ServerReply;
 }
 
 function isStorable(args: JsonObject): boolean {
@@ -72,7 +79,7 @@ export class GatedServer {
     });
   }
 
-  async call(tool: ToolConfig, args: JsonObject, caller: Caller): Promise<Reply> {
+  async call(tool: ToolConfig, args: JsonObject, caller: Caller): Promise<ServerReply> {
     const { store, config } = this.#setting;
     const exchange = this.#exchange(tool, caller);
     const { key, joins }: Slot =
@@ -106,7 +113,7 @@ export class GatedServer {
     return this.#answer(exchange, await asked);
   }
 
-  async resume(tool: ToolConfig, state: LoadedRun, caller: Caller): Promise<Reply> {
+  async resume(tool: ToolConfig, state: LoadedRun, caller: Caller): Promise<ServerReply> {
     const exchange = this.#exchange(tool, caller);
     return this.#answer(exchange, await this.#carryOn(exchange, state));
   }
@@ -187,7 +194,7 @@ export class GatedServer {
   }
 
   /** Holds the request for as long as the call waits and the host can be kept waiting. */
-  async #answer(exchange: Exchange, first: GateOutcome): Promise<Reply> {
+  async #answer(exchange: Exchange, first: GateOutcome): Promise<ServerReply> {
     const { store, track } = this.#setting;
     const { caller, holdUntil, tool } = exchange;
     const { runId } = first;
@@ -203,8 +210,8 @@ export class GatedServer {
       if (!(await caller.during(waiting, `waiting for ${what} run ${runId}`))) break;
       // A call that is approved late goes on after the answer, so that the host's time-out cannot cut it short.
       const carrying = track(this.#carryOn(exchange, await store.load(runId)));
-      const next = await unlessCut(carrying, { clock: store.clock, timeoutMs: leftMs() });
-      outcome = next === CUT ? { runId, status: 'running' } : next;
+      const next = await raceAbort(carrying, { clock: store.clock, timeoutMs: leftMs() });
+      outcome = next === ABORTED ? { runId, status: 'running' } : next;
     }
     const offer = this.upstream.offers.get(tool.name);
     const hasOutputSchema = offer && 'listing' in offer && 'outputSchema' in offer.listing;

@@ -5,11 +5,23 @@ import { basename, dirname, isAbsolute, relative, resolve } from 'node:path';
 import { Document, YAMLMap, type Pair } from 'yaml';
 import { AgentrtError, clip, messageOf, sanitize } from '../../core/index.ts';
 import { keyed, readSource } from '../../permissions/index.ts';
-import { CONFIG_VERSION, parseConfig, readText, RESUME_TOOL, type Endpoint, type ProxyConfig } from './config.ts';
-import { survey } from './connection.ts';
-import { inspect, pinOf, proposedEffect, type Listing } from './listing.ts';
+import {
+  CONFIG_VERSION,
+  inspect,
+  parseConfig,
+  pinOf,
+  proposedEffect,
+  readTarget,
+  readText,
+  RESUME_TOOL,
+  survey,
+  TARGET_KEYS,
+  type Endpoint,
+  type Listing,
+  type ProxyConfig,
+  type Target,
+} from '../../mcp/index.ts';
 import { writeReviewed } from './reviewed.ts';
-import { readTarget, TARGET_KEYS, type Target } from './target.ts';
 
 type Log = (line: string) => void;
 

@@ -1,8 +1,7 @@
 // The config as a permission manifest. No server is started.
 import { hashOf } from '../../core/index.ts';
 import { manifestTool, sealManifest, type Finding, type Manifest } from '../../permissions/index.ts';
-import type { ProxyConfig } from './config.ts';
-import { declareTool, ownerOf } from './declared.ts';
+import { declareTool, ownerOf, type ProxyConfig } from '../../mcp/index.ts';
 
 export function manifestOfConfig({ servers, limits }: ProxyConfig): Manifest {
   return sealManifest(

@@ -4,11 +4,18 @@ import { structuredPatch } from 'diff';
 import { isMap, isScalar, parseDocument, YAMLMap } from 'yaml';
 import { AgentrtError, canonical, messageOf, sanitize, type Effect } from '../../core/index.ts';
 import { replaceFile } from '../../disk/index.ts';
-import { autoWarnings, sensitiveProblem } from './argument-names.ts';
-import { parseConfig, readText, type ToolConfig } from './config.ts';
-import { survey } from './connection.ts';
+import {
+  autoWarnings,
+  parseConfig,
+  pinOf,
+  proposedEffect,
+  readText,
+  sensitiveProblem,
+  survey,
+  type Listing,
+  type ToolConfig,
+} from '../../mcp/index.ts';
 import { entryFor, usable } from './init.ts';
-import { pinOf, proposedEffect, type Listing } from './listing.ts';
 import { readReviewed, writeReviewed } from './reviewed.ts';
 
 export interface Drift {

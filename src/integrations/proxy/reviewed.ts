@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { isObject } from '../../core/index.ts';
 import { replaceFile } from '../../disk/index.ts';
-import { pinOf, type Listing } from './listing.ts';
+import { pinOf, type Listing } from '../../mcp/index.ts';
 
 const VERSION = 1;
 

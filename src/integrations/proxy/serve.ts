@@ -9,13 +9,18 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
-import { clip, isObject, messageOf, unlessCut, type JsonObject } from '../../core/index.ts';
+import { clip, isObject, messageOf, raceAbort, type JsonObject } from '../../core/index.ts';
 import type { LoadedRun, Store } from '../../store/index.ts';
 import { notice } from './answers.ts';
 import { Caller } from './caller.ts';
-import { IDENTITY, MAX_MESSAGE_BYTES } from './client.ts';
-import { RESUME_TOOL, saltOf, type ToolConfig } from './config.ts';
-import type { Reply } from './connection.ts';
+import {
+  IDENTITY,
+  MAX_MESSAGE_BYTES,
+  RESUME_TOOL,
+  saltOf,
+  type ServerReply,
+  type ToolConfig,
+} from '../../mcp/index.ts';
 import { GatedServer, type Setting } from './gated.ts';
 import { manifestOfConfig } from './manifest.ts';
 
@@ -112,7 +117,7 @@ class Relay {
 
   /** The host's requests have been aborted by now, and what came of them is being recorded. */
   async close(): Promise<void> {
-    await unlessCut(Promise.allSettled(this.#working), { clock: this.#store.clock, timeoutMs: CLOSING_MS });
+    await raceAbort(Promise.allSettled(this.#working), { clock: this.#store.clock, timeoutMs: CLOSING_MS });
     await Promise.all(this.#servers.map(({ upstream }) => upstream.close()));
     await Promise.allSettled(this.#working);
   }
@@ -138,7 +143,7 @@ class Relay {
   async #list(): Promise<{ tools: Tool[] }> {
     const timeoutMs = this.#told === undefined ? FIRST_LIST_MS : LATER_LIST_MS;
     const refreshed = Promise.all(this.#servers.map(({ upstream }) => upstream.refresh()));
-    await unlessCut(refreshed, { clock: this.#store.clock, timeoutMs });
+    await raceAbort(refreshed, { clock: this.#store.clock, timeoutMs });
     this.#told = this.#names();
     return { tools: [...this.#tools(), RESUME] };
   }
@@ -149,7 +154,7 @@ class Relay {
     this.#host?.sendToolListChanged().catch(() => {});
   }
 
-  async #resume(id: unknown, caller: Caller): Promise<Reply> {
+  async #resume(id: unknown, caller: Caller): Promise<ServerReply> {
     const state = await runNamed(this.#store, id);
     const gated = this.#servers.find(({ owner }) => state?.run.kind === 'gate' && owner === state.run.owner);
     const tool = gated?.server.tools.get(state?.step?.tool ?? '');
@@ -190,7 +195,7 @@ export async function serveProxy({ signal, ...options }: ServeOptions): Promise<
   });
   const { onclose } = transport;
   const ended = new Promise<void>((resolve) => (transport.onclose = () => resolve(onclose?.())));
-  await unlessCut(ended, { signal });
+  await raceAbort(ended, { signal });
   await service.close();
   await relay.close();
 }

@@ -1,6 +1,6 @@
 // The approvals table is the queue: what still waits is announced again after a restart, so nothing else is kept.
 import { setMaxListeners } from 'node:events';
-import { unlessCut } from '../../core/index.ts';
+import { raceAbort } from '../../core/index.ts';
 import type { Store } from '../../store/index.ts';
 import { getApproval } from '../approvals.ts';
 import { payloadOf } from '../audit/fold.ts';
@@ -44,7 +44,7 @@ export async function announce(store: Store, channel: Channel, options: Announce
     } catch (error) {
       if (signal.aborted) return;
       const delayMs = Math.min(FIRST_RETRY_MS * 2 ** item.failures++, MAX_RETRY_MS);
-      void unlessCut(new Promise(() => {}), { signal, clock: store.clock, timeoutMs: delayMs }).then(() => add(item));
+      void raceAbort(new Promise(() => {}), { signal, clock: store.clock, timeoutMs: delayMs }).then(() => add(item));
       options.onRetry?.({ approvalId, error, delayMs });
     }
   }

@@ -14,14 +14,14 @@ import {
 } from '../../core/index.ts';
 import type { Snapshot, Store } from '../../store/index.ts';
 
-const EVENTS_A_READ = 500;
+const EVENTS_PER_READ = 500;
 
 type Open<Record> = { -readonly [Field in keyof Record]: Record[Field] };
 
 export type FoldedRun = Open<Omit<RunRecord, 'version' | 'activeMs' | 'leaseHolder' | 'rootRunId'>> & {
   leased: boolean;
 };
-export type FoldedStep = Open<Omit<StepRecord, 'doubt' | 'summary'>> & { inDoubt: boolean };
+export type FoldedStep = Open<Omit<StepRecord, 'permits' | 'doubt' | 'retryAt' | 'summary'>> & { inDoubt: boolean };
 /** The fields left out are covered by the hash. */
 export type FoldedApproval = Open<Omit<ApprovalRecord, 'toolHash' | 'reason' | 'capability' | 'presentation'>>;
 
@@ -40,7 +40,7 @@ export const payloadOf = ({ payload }: RunEvent): Payload => (isObject(payload) 
 /** A run's events up to the moment of `snapshot`, a page at a time. */
 export async function* eventsUpTo(store: Store, { run, lastSeq }: Snapshot): AsyncGenerator<RunEvent> {
   for (let after = 0; after < lastSeq;) {
-    const events = await store.audit.events(run.id, after, lastSeq, EVENTS_A_READ);
+    const events = await store.audit.events(run.id, after, lastSeq, EVENTS_PER_READ);
     yield* events.map(withPayload);
     after = events.at(-1)?.seq ?? lastSeq;
   }

@@ -14,7 +14,7 @@ import {
 import { readText, replaceFile } from '../../disk/index.ts';
 import type { Store } from '../../store/index.ts';
 
-const EVENTS_A_BATCH = 1000;
+const EVENTS_PER_BATCH = 1000;
 const POLL_MS = 100;
 const CURSOR_VERSION = 1;
 
@@ -83,7 +83,7 @@ export async function* follow(store: Store, options: FollowOptions = {}): AsyncG
   // Written at once, so that a path which will not do is known before anything is handed over.
   if (cursorFile !== undefined) writeCursor(cursorFile, head);
   do {
-    const batch = await batchAfter(store, head, EVENTS_A_BATCH);
+    const batch = await batchAfter(store, head, EVENTS_PER_BATCH);
     if (batch.events.length > 0) {
       yield batch;
       head = batch.head;

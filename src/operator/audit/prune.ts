@@ -1,8 +1,8 @@
 import { AgentrtError, pruneRun } from '../../core/index.ts';
 import type { Store } from '../../store/index.ts';
-import { checkSignature } from '../decisions.ts';
+import { checkAttribution } from '../decisions.ts';
 
-const RUNS_A_COMMIT = 256;
+const RUNS_PER_COMMIT = 256;
 
 export interface PruneOptions {
   readonly before: Date;
@@ -14,13 +14,13 @@ export interface PruneOptions {
 
 /** Erases the bodies of the runs that finished before a time, and records that on each. Gives how many there were. */
 export async function prune(store: Store, { before, by, dryRun }: PruneOptions): Promise<{ runs: number }> {
-  checkSignature({ by });
+  checkAttribution({ by });
   if (!(before instanceof Date) || Number.isNaN(before.getTime())) {
     throw new AgentrtError('invalid_argument', 'before must be a valid Date');
   }
   let runs = 0;
   for (let after: number | undefined = 0; after !== undefined;) {
-    const found = await store.audit.prunable(before.getTime(), after, RUNS_A_COMMIT);
+    const found = await store.audit.prunable(before.getTime(), after, RUNS_PER_COMMIT);
     if (!dryRun) await Promise.all(found.map(([, id]) => store.apply(id, (draft) => pruneRun(draft, by))));
     runs += found.length;
     after = found.at(-1)?.[0];

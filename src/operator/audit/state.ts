@@ -13,7 +13,7 @@ import type { Snapshot, Store } from '../../store/index.ts';
 import { digestsIn, eventsUpTo, foldIn, payloadOf, type Fold, type FoldedApproval, type FoldedStep } from './fold.ts';
 
 const MAX_PROBLEMS = 100;
-const RUNS_A_READ = 1000;
+const RUNS_PER_READ = 1000;
 
 export interface StateProblem {
   readonly run_id: string;
@@ -139,7 +139,7 @@ export async function verifyState(store: Store): Promise<StateReport> {
   const counts = { runs: 0, pruned: 0, bodies: 0 };
   const newest = await store.read.runCount();
   for (let after = 0; after < newest && problems.length <= MAX_PROBLEMS;) {
-    const runs = await store.audit.runs(after, newest, RUNS_A_READ);
+    const runs = await store.audit.runs(after, newest, RUNS_PER_READ);
     for (const [, runId] of runs) {
       const { problems: found, snapshot } = await checkRun(store, runId);
       counts.runs++;

@@ -7,9 +7,9 @@ import { marks } from '../tables.ts';
 import { connect, translate } from './connection.ts';
 import { migrate } from './schema.ts';
 
-const ROWS_A_READ = 500;
+const ROWS_PER_READ = 500;
 /** Bodies can be 16 MiB each. */
-const BODIES_A_READ = 16;
+const BODIES_PER_READ = 16;
 
 async function copyTable(source: Backend, target: Client, table: string): Promise<void> {
   const described = await source.query('SELECT name, pk FROM pragma_table_info(?) ORDER BY pk', [table]);
@@ -17,7 +17,7 @@ async function copyTable(source: Backend, target: Client, table: string): Promis
   const keyColumns = columns.filter((_, index) => described[index]?.[1] !== 0);
   const key = keyColumns.length > 0 ? keyColumns : ['rowid'];
   const name = target.escapeIdentifier(table);
-  const limit = table === 'bodies' ? BODIES_A_READ : ROWS_A_READ;
+  const limit = table === 'bodies' ? BODIES_PER_READ : ROWS_PER_READ;
 
   if ((await target.query(`SELECT FROM ${name} LIMIT 1`)).rowCount !== 0) {
     throw new AgentrtError('store_not_empty', `the target already holds ${table}; copy into an empty database`);

@@ -2,7 +2,7 @@ import { closeSync, fstatSync, mkdirSync, openSync, readSync, statSync, writeFil
 import { dirname } from 'node:path';
 import { ifPresent } from '../../disk/index.ts';
 import { objectIn, type Message } from '../message.ts';
-import { createBell } from '../wait.ts';
+import { createWakeup } from '../wait.ts';
 import { watchFolder } from './watch.ts';
 
 const NEWLINE = 0x0a;
@@ -80,7 +80,7 @@ export async function* followLog(
   cursor: { offset: number },
   signal: AbortSignal,
 ): AsyncGenerator<Message> {
-  const bell = createBell();
+  const bell = createWakeup();
   const unwatch = watchFolder(dirname(path), bell.ring);
   try {
     while (!signal.aborted) {

@@ -1,13 +1,12 @@
 import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { AgentrtError } from '../../core/index.ts';
-import { ifPresent, namesIn, readText, remove, replaceFile } from '../../disk/index.ts';
+import { hasRunSince, ifPresent, namesIn, readText, remove, replaceFile } from '../../disk/index.ts';
 import type { Inbox, Presence } from '../contract.ts';
-import { createBell } from '../wait.ts';
+import { createWakeup } from '../wait.ts';
 import { claim, SETTLE_MS } from './claim.ts';
 import { idOfFile, messagePath, type Layout } from './layout.ts';
 import { lockHolder, tryLock } from './lock.ts';
-import { hasRunSince } from './process.ts';
 import { watchFolder } from './watch.ts';
 
 const CLOCK_SLACK_MS = 2000;
@@ -51,7 +50,7 @@ export function openInbox(layout: Layout): Inbox {
   }
 
   const stop = new AbortController();
-  const bell = createBell();
+  const bell = createWakeup();
   const candidates = new Set<string>();
   let mustRescan = true;
   const unwatch = watchFolder(layout.inbox, (name) => {

@@ -4,8 +4,7 @@
 import { mkdirSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../../core/index.ts';
-import { namesIn, remove } from '../../disk/index.ts';
-import { livingPid, ownName } from './process.ts';
+import { livingPid, namesIn, ownName, remove } from '../../disk/index.ts';
 
 const isOccupied = (error: unknown): boolean => codeOf(error) === 'ENOTEMPTY' || codeOf(error) === 'EEXIST';
 

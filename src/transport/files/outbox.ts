@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { remove } from '../../disk/index.ts';
 import type { Waiting, Whereabouts } from '../contract.ts';
 import { objectIn, parseAnswer, type Answer } from '../message.ts';
-import { createBell } from '../wait.ts';
+import { createWakeup } from '../wait.ts';
 import { isClaimed, readNotice, SETTLE_MS } from './claim.ts';
 import { findInLog, logMessage, logSize } from './event-log.ts';
 import { messagePath, readMessage, type Layout } from './layout.ts';
@@ -28,7 +28,7 @@ export function lookup({ agent, inbox, outbox }: Layout, id: string): Whereabout
 
 export async function awaitAnswer(layout: Layout, id: string, { signal, onNotice }: Waiting): Promise<Answer> {
   const since = logSize(layout.eventLog);
-  const bell = createBell();
+  const bell = createWakeup();
   mkdirSync(layout.outbox, { recursive: true });
   const unwatch = watchFolder(layout.outbox, (name) => name === `${id}.json` && bell.ring());
   let lastNotice = '';

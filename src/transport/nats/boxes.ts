@@ -2,7 +2,7 @@
 import type { Waiting, Whereabouts } from '../contract.ts';
 import { parseAnswer, type Answer, type Question } from '../message.ts';
 import { ignoreOutage } from '../unavailable.ts';
-import { createBell, unlessAborted } from '../wait.ts';
+import { createWakeup, unlessAborted } from '../wait.ts';
 import { readNotice } from './hold.ts';
 import type { Link } from './link.ts';
 import { pack, unpack } from './parts.ts';
@@ -81,7 +81,7 @@ export async function awaitAnswer(link: Link, agent: string, id: string, waiting
     return undefined;
   }
 
-  const bell = createBell();
+  const bell = createWakeup();
   const unlisten = await listen(link, subjectOf('changed', agent, id), bell.ring);
   try {
     for (;;) {

@@ -6,7 +6,7 @@ import type { Link } from './link.ts';
 import { unpack } from './parts.ts';
 import { LOG_STREAM } from './subjects.ts';
 
-const MESSAGES_A_READ = 32;
+const MESSAGES_PER_READ = 32;
 const FOLLOW_MS = 200;
 
 interface Page {
@@ -20,7 +20,7 @@ function pageAfter(link: Link, afterSeq: number): Promise<Page> {
     const { first_seq, last_seq } = (await streams.info(LOG_STREAM)).state;
     // A log that was lost starts over.
     const firstSeq = Math.max(1, first_seq, last_seq < afterSeq ? 0 : afterSeq + 1);
-    const lastSeq = Math.min(last_seq, firstSeq + MESSAGES_A_READ - 1);
+    const lastSeq = Math.min(last_seq, firstSeq + MESSAGES_PER_READ - 1);
     const stored = await Promise.all(
       Array.from({ length: lastSeq - firstSeq + 1 }, (_, n) => streams.getMessage(LOG_STREAM, { seq: firstSeq + n })),
     );

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { cutMiddle, isObject } from '../../core/index.ts';
 import type { Notice } from '../contract.ts';
 import { objectIn } from '../message.ts';
-import { createBell, pause, unlessAborted } from '../wait.ts';
+import { createWakeup, pause, unlessAborted } from '../wait.ts';
 import type { Link } from './link.ts';
 import { get, maxRecordBytes, put, remove, ring } from './records.ts';
 import { CLAIM_TTL_MS, subjectOf } from './subjects.ts';
@@ -40,7 +40,7 @@ export async function tryHold(link: Link, agent: string, id: string): Promise<Ho
 
   const isOurs = (text: string): boolean => objectIn(text)?.['holder'] === holder;
   const released = new AbortController();
-  const bell = createBell();
+  const bell = createWakeup();
   let latest: Notice | undefined;
   let told: Notice | undefined;
 

@@ -5,7 +5,7 @@ import type { Msg } from '@nats-io/transport-node';
 import { messageOf } from '../../core/index.ts';
 import type { Delivery, Inbox, Presence } from '../contract.ts';
 import { answerTo, failure, objectIn, parseQuestion, type Question } from '../message.ts';
-import { createBell, unlessAborted } from '../wait.ts';
+import { createWakeup, unlessAborted } from '../wait.ts';
 import { putAnswer } from './boxes.ts';
 import { tryHold } from './hold.ts';
 import type { Link } from './link.ts';
@@ -62,7 +62,7 @@ export function presenceOf(link: Link, agent: string): Promise<Presence | undefi
 /** `checkStore` may throw, and so keep this runner from taking questions. */
 export async function openInbox(link: Link, agent: string, checkStore: () => Promise<void>): Promise<Inbox> {
   const stop = new AbortController();
-  const bell = createBell();
+  const bell = createWakeup();
   const candidates = new Set<string>();
   let sweepAt = 0;
 

@@ -13,11 +13,11 @@ import { unpack } from './parts.ts';
 import { flush, get, maxRecordBytes, namesUnder, put, remove, ring } from './records.ts';
 import { subjectOf } from './subjects.ts';
 
-const QUESTIONS_A_READ = 32;
+const QUESTIONS_PER_READ = 32;
 /** Room for the note that `cutMiddle` adds. */
 const CUT_NOTE_BYTES = 256;
 
-async function enrol(link: Link, agent: string, store: StoreName): Promise<void> {
+async function bindStore(link: Link, agent: string, store: StoreName): Promise<void> {
   const subject = subjectOf('agent', agent);
   let stored = await get(link, subject);
   while (!stored) {
@@ -59,7 +59,7 @@ async function pending(link: Link, agent: string): Promise<Pending[]> {
   const ids = await namesUnder(link, subjectOf('inbox', agent));
   const found: [seq: number, Pending][] = [];
   while (ids.length > 0) {
-    const some = await Promise.all(ids.splice(0, QUESTIONS_A_READ).map((id) => describePending(link, agent, id)));
+    const some = await Promise.all(ids.splice(0, QUESTIONS_PER_READ).map((id) => describePending(link, agent, id)));
     found.push(...some.filter((one) => one !== undefined));
   }
   return found.sort(([a], [b]) => a - b).map(([, one]) => one);
@@ -72,8 +72,8 @@ export function openNatsTransport(project: Project, url: string, env: NodeJS.Pro
   return {
     network: {
       location: link.location,
-      async enrol(agent, store) {
-        await enrol(link, agent, store);
+      async bindStore(agent, store) {
+        await bindStore(link, agent, store);
         enrolled.set(agent, store);
       },
       async forget(agent) {
@@ -92,7 +92,7 @@ export function openNatsTransport(project: Project, url: string, env: NodeJS.Pro
       // Again and again, as the server may have lost its data, or the agent been moved while this runner was cut off.
       openInbox(link, agent, async () => {
         const store = enrolled.get(agent);
-        if (store) await enrol(link, agent, store);
+        if (store) await bindStore(link, agent, store);
       }),
     async requestStop(agent) {
       await ring(link, subjectOf('stop', agent));

@@ -1,7 +1,7 @@
 // A tool as its server describes it.
 import { specTypeSchemas } from '@modelcontextprotocol/client';
-import { hashOf, isObject, messageOf, type Effect, type JsonObject } from '../../core/index.ts';
-import { fromJsonSchema, type Schema } from '../../runtime/index.ts';
+import { hashOf, isObject, messageOf, type Effect, type JsonObject } from '../core/index.ts';
+import { fromJsonSchema, type Schema } from '../runtime/index.ts';
 import { TOOL_NAME } from './config.ts';
 
 export type Listing = JsonObject & { readonly name: string };

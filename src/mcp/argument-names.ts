@@ -1,11 +1,11 @@
 // Holds the arguments that the config names against a tool's schema, since a misspelt one would silently match nothing.
-import { didYouMean, type Json } from '../../core/index.ts';
-import { absence } from '../../runtime/index.ts';
+import { didYouMean, type Json } from '../core/index.ts';
+import { findUnknownField } from '../runtime/index.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
 import type { Listing } from './listing.ts';
 
 function wayOutOf(schema: Json | undefined, path: readonly string[]): string | undefined {
-  const absent = absence(schema, path);
+  const absent = findUnknownField(schema, path);
   return absent && didYouMean(absent.name, absent.known);
 }
 

@@ -1,16 +1,8 @@
 // Reads the proxy's config. docs/proxy.md states the format.
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { AgentrtError, codeOf, didYouMean, EFFECTS, messageOf, type Effect, type Limits } from '../../core/index.ts';
-import {
-  keyed,
-  numberOf,
-  readAutoRules,
-  readSource,
-  textOf,
-  type AutoRule,
-  type Field,
-} from '../../permissions/index.ts';
+import { AgentrtError, codeOf, didYouMean, EFFECTS, messageOf, type Effect, type Limits } from '../core/index.ts';
+import { keyed, numberOf, readAutoRules, readSource, textOf, type AutoRule, type Field } from '../permissions/index.ts';
 import { filled, readTarget, TARGET_KEYS, type Target } from './target.ts';
 
 export const CONFIG_VERSION = 1;

@@ -1,6 +1,6 @@
 // Where an upstream server is: the same keys in our config and in a host's .mcp.json.
-import { AgentrtError } from '../../core/index.ts';
-import { textOf, type Field } from '../../permissions/index.ts';
+import { AgentrtError } from '../core/index.ts';
+import { textOf, type Field } from '../permissions/index.ts';
 
 type Texts = Readonly<Record<string, string>>;
 

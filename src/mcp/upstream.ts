@@ -1,8 +1,8 @@
 // Keeps one server running, and holds what it lists against the pins.
-import { AgentrtError, codeOf, messageOf, type JsonObject } from '../../core/index.ts';
+import { AgentrtError, codeOf, messageOf, type JsonObject } from '../core/index.ts';
 import { autoWarnings, sensitiveProblem } from './argument-names.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
-import { Connection, type Reply, type Sending } from './connection.ts';
+import { Connection, type ServerReply, type Sending } from './connection.ts';
 import { inspect, pinOf, type Listing, type Offer } from './listing.ts';
 
 const FIRST_RESTART_MS = 500;
@@ -60,8 +60,8 @@ export class Upstream {
   }
 
   /** Sends a call, to the tool as it was pinned or not at all. */
-  async send(tool: string, args: JsonObject, sending: Sending): Promise<Reply> {
-    const attempt = async (): Promise<Reply> => {
+  async send(tool: string, args: JsonObject, sending: Sending): Promise<ServerReply> {
+    const attempt = async (): Promise<ServerReply> => {
       const { connection, offers } = await this.ready();
       const offer = offers.get(tool) ?? { problem: 'its server no longer lists it' };
       if ('problem' in offer) throw new Error(`${tool} was not called: ${offer.problem}`);

@@ -1,5 +1,6 @@
+// Whether a process on this machine still lives.
 import { readFileSync } from 'node:fs';
-import { codeOf } from '../../core/index.ts';
+import { codeOf } from '../core/index.ts';
 
 const MS_PER_TICK = 10;
 

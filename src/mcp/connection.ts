@@ -11,7 +11,7 @@ import {
   UnknownOutcomeError,
   type Json,
   type JsonObject,
-} from '../../core/index.ts';
+} from '../core/index.ts';
 import { NO_REPLY, RelayClient, transportFor } from './client.ts';
 import type { Endpoint } from './config.ts';
 import type { Listing } from './listing.ts';
@@ -25,7 +25,7 @@ const UNCONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_
 const EXITED = 'its command ended before it answered; run it by hand to see why, and check that it serves MCP on stdio';
 
 /** What a server answered to a call. */
-export type Reply =
+export type ServerReply =
   { readonly result: JsonObject } | { readonly error: { code: number; message: string; data?: unknown } };
 
 export interface Sending {
@@ -115,7 +115,7 @@ export class Connection {
   }
 
   /** Throws `UnknownOutcomeError` unless it is certain that the server did not take the call up. */
-  async call({ name, inputSchema }: Listing, args: JsonObject, sending: Sending): Promise<Reply> {
+  async call({ name, inputSchema }: Listing, args: JsonObject, sending: Sending): Promise<ServerReply> {
     const hadSession = this.#client.transport?.sessionId !== undefined;
     // Without the output schema: holding a result to that is for the host.
     const options = { ...sending, timeout: NEVER_MS, toolDefinition: { name, inputSchema } as Tool };

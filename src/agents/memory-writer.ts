@@ -4,7 +4,7 @@ import { memoryOf, remember, saveDistilled, type Distillation } from './memory.t
 import { sharedKeeper } from './shared-memory.ts';
 
 /** Makes every change to an agent's memory. Readers use the files, which are up to date after each call. */
-export interface Keeper {
+export interface MemoryWriter {
   refresh(signal: AbortSignal): Promise<void>;
   /** Also shows the log to `ask log` on other machines, as the calls below do. */
   publish(signal: AbortSignal): Promise<void>;
@@ -14,7 +14,7 @@ export interface Keeper {
 }
 
 /** The files are the memory itself, unless the agent may have runners elsewhere. */
-export function keeperOf({ project, store, transport: { network } }: Host, agent: string): Keeper {
+export function memoryWriterOf({ project, store, transport: { network } }: Host, agent: string): MemoryWriter {
   const memory = memoryOf(project, agent);
   if (network) return sharedKeeper({ agent, memory, store, network });
   return {

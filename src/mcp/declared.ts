@@ -1,7 +1,7 @@
 // What the config alone says to the gate: each tool's definition, and the policy.
-import { hashOf, type JsonObject, type PolicyDecision } from '../../core/index.ts';
-import { autoRuleFor, describeAutoRule } from '../../permissions/index.ts';
-import { defineTool, type Tool } from '../../runtime/index.ts';
+import { hashOf, type JsonObject, type PolicyDecision } from '../core/index.ts';
+import { autoRuleFor, describeAutoRule } from '../permissions/index.ts';
+import { defineTool, type Tool } from '../runtime/index.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
 
 const ANY_OBJECT = (): Record<string, unknown> => ({ type: 'object' });

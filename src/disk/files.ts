@@ -1,0 +1,60 @@
+// The file operations that several parts share.
+import {
+  closeSync,
+  fsyncSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
+import { codeOf } from '../core/index.ts';
+
+/** What `work` gives, or nothing if a path that it needs is not there. */
+export function ifPresent<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export const namesIn = (folder: string): string[] => ifPresent(() => readdirSync(folder)) ?? [];
+
+export const remove = (path: string): void => ifPresent(() => unlinkSync(path));
+
+/** Empty for a file that is not there. */
+export const readText = (path: string): string => new TextDecoder().decode(ifPresent(() => readFileSync(path)));
+
+/** True when `path` is `folder` or lies under it. Both are real paths. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Opens a file or folder, lets `work` write to it, and syncs it. */
+export function synced(path: string, flags: string, work?: (descriptor: number) => void): void {
+  const descriptor = openSync(path, flags);
+  try {
+    work?.(descriptor);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export const appendSynced = (path: string, text: string): void => writeFileSync(path, text, { flag: 'a', flush: true });
+
+/**
+ * Readers see the old content or the new, never a part. With `sync`, so does whoever looks after a power cut.
+ * One path has one writer at a time, so the next attempt clears the draft that a crash left.
+ */
+export function replaceFile(path: string, text: string, { sync = true, mode = 0o666 } = {}): void {
+  const draft = join(dirname(path), `.${basename(path)}.tmp`);
+  remove(draft);
+  writeFileSync(draft, text, { flag: 'wx', flush: sync, mode });
+  renameSync(draft, path);
+  if (sync) synced(dirname(path), 'r');
+}

@@ -1,0 +1,19 @@
+export { autoWarnings, sensitiveProblem } from './argument-names.ts';
+export { IDENTITY, MAX_MESSAGE_BYTES } from './client.ts';
+export {
+  CONFIG_VERSION,
+  loadConfig,
+  parseConfig,
+  readText,
+  RESUME_TOOL,
+  saltOf,
+  type Endpoint,
+  type ProxyConfig,
+  type ServerConfig,
+  type ToolConfig,
+} from './config.ts';
+export { survey, type ServerReply } from './connection.ts';
+export { declareTool, ownerOf, verdictOn } from './declared.ts';
+export { inspect, pinOf, proposedEffect, type Listing, type Offer } from './listing.ts';
+export { readTarget, TARGET_KEYS, variablesOf, type Target } from './target.ts';
+export { Upstream, type Offers } from './upstream.ts';
