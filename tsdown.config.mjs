@@ -12,13 +12,16 @@ const commands = readdirSync('src/cli')
 const groups = [
   {
     name: 'basics',
-    test: /src.(core.(errors|json|text)|disk.+|cli.shared.(flags|program|table))\.ts$/,
+    test: /src.(core.(errors|json|signals|text)|disk.+|cli.shared.(flags|program|table))\.ts$/,
     priority: 1,
   },
-  { name: 'asking', test: /src.(transport.(?!nats).+|cli.ask.(format|progress|question|session))(?<!\.d)\.ts$/ },
+  {
+    name: 'asking',
+    test: /src.(project.+|transport.(?!nats).+|cli.ask.(format|progress|question|invocation))(?<!\.d)\.ts$/,
+  },
   {
     name: 'records',
-    test: /src.(core.(?!simple-yaml).+|store.(?!postgres).+|runtime.approval|operator.(?!approver|audit.recheck).+)(?<!\.d)\.ts$/,
+    test: /src.(core.+|store.(?!postgres).+|runtime.approval|operator.(?!approver|audit.recheck).+)(?<!\.d)\.ts$/,
   },
 ];
 

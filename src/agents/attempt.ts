@@ -54,7 +54,6 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
   const { host, delivery, delegate, signal } = work;
   const { declaration } = loaded;
   const { id, from, to, body, chain } = delivery.question;
-  const { root, agentsDir, db } = host.project;
   const watchdog = startWatchdog(host.stuckAfterMs);
   const say = (activity: string): void => {
     watchdog.feed();
@@ -64,7 +63,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
     const driver = driverFor(host, loaded, {
       name: driverName(to),
       agent: narrated(agentFor(host, loaded), say),
-      ...toolboxFor({ declaration, root, agentsDir, dbPath: db, ask: delegate.ask }),
+      ...toolboxFor({ ...host.project, declaration, ask: delegate.ask }),
     });
     say('working');
     return await driver.start(body, {

@@ -11,9 +11,10 @@ import {
   type ForeignManifest,
   type Manifest,
 } from '../permissions/index.ts';
-import { baselinePath, manifestAgent, readDeclaration } from '../tools/index.ts';
-import { agentsIn, type Project } from '../transport/index.ts';
-import type { LoadedAgent } from './load.ts';
+import { agentsIn, baselinePath, type Project } from '../project/index.ts';
+import { manifestAgent } from '../tools/index.ts';
+import { readAgent, type LoadedAgent } from './load.ts';
+import { readDeclaration } from './team.ts';
 
 /** `compute`, which is called again only when its arguments are not those of the last call. */
 function rememberLast<Args extends unknown[], Value>(compute: (...args: Args) => Value): (...args: Args) => Value {
@@ -65,7 +66,7 @@ export function wideningsOf(project: Project, { declaration, model, override }: 
     });
 }
 
-export function requireWithinBaseline(project: Project, loaded: LoadedAgent): void {
+function requireWithinBaseline(project: Project, loaded: LoadedAgent): void {
   const widenings = wideningsOf(project, loaded);
   if (widenings.length === 0) return;
   const file = shownPath(project);
@@ -80,6 +81,13 @@ export function requireWithinBaseline(project: Project, loaded: LoadedAgent): vo
   const found = widenings.map((line) => `[${line}]`).join(' ');
   const message = `${loaded.declaration.name} is wider than ${file}: ${found}; undo that, or accept it with: ${accept.map(shellWord).join(' ')}`;
   throw new AgentrtError('wider_than_baseline', message);
+}
+
+/** `readAgent`, for an agent that is about to work: it must also lie within the team's baseline, if there is one. */
+export function loadAgent(project: Project, name: string, override: string | undefined): LoadedAgent {
+  const loaded = readAgent(project, name, override);
+  requireWithinBaseline(project, loaded);
+  return loaded;
 }
 
 const hashOfTeam = rememberLast(

@@ -1,8 +1,9 @@
 import { closest, sha256, type ToolContext } from '../core/index.ts';
+import { agentsIn } from '../project/index.ts';
 import { runIdFor, waitForRun } from '../runtime/index.ts';
-import { agentsIn, newQuestion, type Answer, type Question } from '../transport/index.ts';
+import { newQuestion, type Answer, type Question } from '../transport/index.ts';
+import { loadAgent } from './baseline.ts';
 import { driverName, type Host } from './host.ts';
-import { loadAgent } from './load.ts';
 
 /** The most agents in one chain of questions. */
 const MAX_DEPTH = 5;

@@ -1,8 +1,9 @@
 import type { Agent, Policy } from '../core/index.ts';
 import { modelOf } from '../models/index.ts';
+import type { Project } from '../project/index.ts';
 import { createDriver, type Driver, type Tool } from '../runtime/index.ts';
 import { openStore, type Store } from '../store/index.ts';
-import type { Project, Transport } from '../transport/index.ts';
+import type { Transport } from '../transport/index.ts';
 import { manifestHash } from './baseline.ts';
 import type { LoadedAgent } from './load.ts';
 

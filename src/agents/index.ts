@@ -1,5 +1,6 @@
-export { wideningsOf } from './baseline.ts';
+export { loadAgent, wideningsOf } from './baseline.ts';
 export { openHost, type Host } from './host.ts';
-export { loadAgent, readAgent } from './load.ts';
+export { readAgent } from './load.ts';
 export { serveAgent, serveTeam, type Shutdown } from './runner.ts';
 export { serveOne } from './serve.ts';
+export { folderWarnings, manifestOfAgents, misnamedWarnings, readDeclaration, readTeam } from './team.ts';

@@ -1,9 +1,8 @@
 import { AgentrtError, messageOf } from '../core/index.ts';
 import { chooseModel, MODEL_CHOICES, type ModelChoice } from '../models/index.ts';
 import type { Declaration } from '../permissions/index.ts';
-import { readDeclaration } from '../tools/index.ts';
-import type { Project } from '../transport/index.ts';
-import { requireWithinBaseline } from './baseline.ts';
+import type { Project } from '../project/index.ts';
+import { readDeclaration } from './team.ts';
 
 /** An agent as this process would serve it. */
 export interface LoadedAgent {
@@ -35,11 +34,4 @@ export function readAgent(project: Project, name: string, override: string | und
   } catch (error) {
     throw new AgentrtError('invalid_model', `${source}: ${messageOf(error)}`, { cause: error });
   }
-}
-
-/** `readAgent`, for an agent that is about to work: it must also lie within the team's baseline, if there is one. */
-export function loadAgent(project: Project, name: string, override: string | undefined): LoadedAgent {
-  const loaded = readAgent(project, name, override);
-  requireWithinBaseline(project, loaded);
-  return loaded;
 }

@@ -4,7 +4,8 @@ import { readText } from '../disk/index.ts';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scratch } from '../../test/support/scratch.ts';
-import { answerTo, locateProject, newQuestion } from '../transport/index.ts';
+import { locateProject } from '../project/index.ts';
+import { answerTo, newQuestion } from '../transport/index.ts';
 import { entriesOf, memoryOf, recall, remember, saveDistilled } from './memory.ts';
 import { selectMemory } from './selection.ts';
 

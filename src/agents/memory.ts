@@ -2,7 +2,8 @@ import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { cutMiddle } from '../core/index.ts';
 import { appendSynced, readText, replaceFile } from '../disk/index.ts';
-import { pause, stateDir, tryLock, type Answer, type Project, type Question } from '../transport/index.ts';
+import { stateDir, type Project } from '../project/index.ts';
+import { pause, tryLock, type Answer, type Question } from '../transport/index.ts';
 
 const MAX_FIELD_BYTES = 8192;
 const LATEST_EXCHANGES = 5;
@@ -129,4 +130,14 @@ export function saveDistilled(
     replaceFile(memory.log, log.slice(moved.length));
     return true;
   });
+}
+
+/** Makes every change to an agent's memory. Readers use the files, which are up to date after each call. */
+export interface MemoryWriter {
+  refresh(signal: AbortSignal): Promise<void>;
+  /** Also shows the log to `ask log` on other machines, as the calls below do. */
+  publish(signal: AbortSignal): Promise<void>;
+  remember(question: Question, answer: Answer, options: { isRepeat: boolean; signal: AbortSignal }): Promise<void>;
+  /** False, with nothing changed, if the memory is no longer what was distilled. */
+  saveDistilled(distillation: Distillation, signal: AbortSignal): Promise<boolean>;
 }

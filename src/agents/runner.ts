@@ -2,11 +2,11 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip, messageOf } from '../core/index.ts';
 import { readText } from '../disk/index.ts';
-import { agentsIn, createWakeup, isUnavailable, pause, watchFolder, type Delivery } from '../transport/index.ts';
-import { baselineVersion } from './baseline.ts';
+import { agentsIn } from '../project/index.ts';
+import { createWakeup, isUnavailable, pause, watchFolder, type Delivery } from '../transport/index.ts';
+import { baselineVersion, loadAgent } from './baseline.ts';
 import { bindStore, type Host } from './host.ts';
 import { memoryWriterOf } from './memory-writer.ts';
-import { loadAgent } from './load.ts';
 import { serve } from './serve.ts';
 import { backoffMs } from './watchdog.ts';
 

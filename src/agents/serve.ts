@@ -16,11 +16,12 @@ import {
   type Question,
 } from '../transport/index.ts';
 import { attempt, type Work } from './attempt.ts';
+import { loadAgent } from './baseline.ts';
 import { delegateFor } from './delegate.ts';
 import { distil } from './distil.ts';
 import { driverName, bindStore, type Host } from './host.ts';
 import { memoryWriterOf } from './memory-writer.ts';
-import { loadAgent, type LoadedAgent } from './load.ts';
+import type { LoadedAgent } from './load.ts';
 import { backoffMs } from './watchdog.ts';
 
 /** Times that one question may get stuck before its run is cancelled. */

@@ -5,8 +5,7 @@ import { isObject, parseJson, sha256 } from '../core/index.ts';
 import { appendSynced, readText, replaceFile } from '../disk/index.ts';
 import type { Store, Summary } from '../store/index.ts';
 import { type Network } from '../transport/index.ts';
-import type { MemoryWriter } from './memory-writer.ts';
-import { entriesOf, entryFor, sealOf, whileLocked, type Memory } from './memory.ts';
+import { entriesOf, entryFor, sealOf, whileLocked, type Memory, type MemoryWriter } from './memory.ts';
 
 const RECEIPT_VERSION = 1;
 
@@ -109,7 +108,7 @@ async function copyToFiles(shared: Shared): Promise<void> {
   });
 }
 
-export function sharedKeeper(shared: Shared): MemoryWriter {
+export function sharedMemoryWriter(shared: Shared): MemoryWriter {
   const { agent, memory, store, network } = shared;
   const copy = (signal: AbortSignal): Promise<void> => whileLocked(memory, signal, () => copyToFiles(shared));
   const readLog = async ({ archived }: Summary): Promise<string[]> => store.memories.entries(agent, archived);

@@ -11,4 +11,4 @@ export {
   type ManifestSubject,
   type Verification,
 } from '../permissions/index.ts';
-export { manifestOfAgents } from '../tools/index.ts';
+export { manifestOfAgents } from '../agents/index.ts';

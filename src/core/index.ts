@@ -1,6 +1,7 @@
 export { AgentrtError, codeOf, messageOf, ModelError, UnknownOutcomeError } from './errors.ts';
 export { canonical, hashOf, sha256 } from './hash.ts';
 export { deepFreeze, isList, isObject, parseJson, toJson, type Json, type JsonObject } from './json.ts';
+export { expectedOfLimit, MAX_LIMIT } from './limits.ts';
 export type { MeteredModel, Model, ModelMessage, ModelRequest, ModelResponse } from './model.ts';
 export {
   DEFAULT_LIMITS,
@@ -54,5 +55,4 @@ export {
 } from './records.ts';
 export { secretsOf, type Secrets } from './secrets.ts';
 export * from './transitions/index.ts';
-export { readSimpleYaml, type YamlValue } from './simple-yaml.ts';
 export { ABORTED, raceAbort } from './signals.ts';

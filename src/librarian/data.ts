@@ -1,8 +1,9 @@
 // YAML, JSON and front matter, as plain values of bounded size. Every refusal is a `SourceError`.
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
-import { isObject, messageOf, readSimpleYaml, type YamlValue } from '../core/index.ts';
+import { isObject, messageOf } from '../core/index.ts';
 import { MAX_FILE_BYTES, SourceError } from './scan.ts';
+import { readSimpleYaml, type YamlValue } from './simple-yaml.ts';
 
 const MAX_DEPTH = 100;
 // Far less than a file may hold, because the parser takes seconds for each megabyte.

@@ -1,8 +1,26 @@
 // Reads the proxy's config. docs/proxy.md states the format.
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { AgentrtError, codeOf, didYouMean, EFFECTS, messageOf, type Effect, type Limits } from '../core/index.ts';
-import { keyed, numberOf, readAutoRules, readSource, textOf, type AutoRule, type Field } from '../permissions/index.ts';
+import {
+  AgentrtError,
+  codeOf,
+  didYouMean,
+  EFFECTS,
+  MAX_LIMIT,
+  messageOf,
+  type Effect,
+  type Limits,
+} from '../core/index.ts';
+import {
+  keyed,
+  limitOf,
+  numberOf,
+  readAutoRules,
+  readSource,
+  textOf,
+  type AutoRule,
+  type Field,
+} from '../permissions/index.ts';
 import { filled, readTarget, TARGET_KEYS, type Target } from './target.ts';
 
 export const CONFIG_VERSION = 1;
@@ -141,7 +159,9 @@ export function parseConfig(text: string, file: string): ProxyConfig {
   if (servers.length === 0) (fields.servers ?? root).fail('name at least one server under "servers"');
 
   const { maxPending, ...ttls } = keyed(fields.limits, ['maxPending', 'approvalTtlMs', 'grantTtlMs']);
-  const limits = Object.fromEntries(Object.entries(ttls).map(([key, field]) => [key, Math.min(numberOf(field), 1e15)]));
+  const limits = Object.fromEntries(
+    Object.entries(ttls).map(([key, field]) => [key, Math.min(limitOf(key as keyof Limits, field), MAX_LIMIT)]),
+  );
   return { servers, salt, maxPending: maxPending ? numberOf(maxPending) : DEFAULT_MAX_PENDING, limits };
 }
 

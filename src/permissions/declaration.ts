@@ -3,7 +3,7 @@ import { AgentrtError, closest, didYouMean, LIMIT_NAMES, type Limits } from '../
 import { readAutoRules, type AutoRule } from './auto.ts';
 import { projectGlob } from './glob-syntax.ts';
 import { commandLine, normalizeHost, normalizePrefix } from './patterns.ts';
-import { checked, keyed, numberOf, readSource, textOf, type Field } from './source.ts';
+import { checked, keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
 
 const PERMISSION_NAMES = ['read', 'write', 'network', 'env', 'exec', 'scratch', 'ask'] as const;
 export type PermissionName = (typeof PERMISSION_NAMES)[number];
@@ -181,10 +181,7 @@ export function parseDeclaration(name: string, text: string, file = `${name}/AGE
   ]);
   const limits = Object.entries(keyed(top.limits, LIMIT_NAMES)).map(([key, field]) => {
     lines.set(`limits.${key}`, field.line);
-    return [
-      key,
-      numberOf(field, key === 'maxCostUsd' ? { whole: false, least: 0 } : { least: key === 'maxRepeats' ? 2 : 1 }),
-    ];
+    return [key, limitOf(key as keyof Limits, field)];
   });
   const optionalText = (field: Field | undefined): string => (field && field.scalar !== null ? textOf(field) : '');
   const model = optionalText(top.model);

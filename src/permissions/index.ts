@@ -3,7 +3,7 @@ export { parseDeclaration, type Declaration, type PermissionName, type Permissio
 export { globSet, type GlobSet } from './glob.ts';
 export { escapeGlob, literalsOf, projectGlob } from './glob-syntax.ts';
 export { Denial, rulesOf, type Rules } from './rules.ts';
-export { keyed, numberOf, readSource, textOf, type Field } from './source.ts';
+export { keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
 export { coversFolder } from './containment.ts';
 export { commandLine, hostCovers } from './patterns.ts';
 export { createManifest, type ManifestSubject } from './manifest/create.ts';

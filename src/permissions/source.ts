@@ -1,8 +1,19 @@
-import { AgentrtError, clip, didYouMean, messageOf, readSimpleYaml, type YamlValue } from '../core/index.ts';
+import { AgentrtError, clip, didYouMean, expectedOfLimit, messageOf, type Limits } from '../core/index.ts';
 import { yaml } from './yaml.ts';
 
+/** A scalar, a list or a map. The value of a key has the key's line. */
+interface Parsed {
+  readonly line: number;
+  /** Text, a number, a boolean or null; undefined for a list or a map. */
+  readonly scalar?: unknown;
+  /** A number or boolean as it was typed: `1.10`, and not `1.1`. */
+  readonly typed?: string | undefined;
+  readonly items?: readonly Parsed[];
+  readonly entries?: readonly (readonly [key: string, value: Parsed])[];
+}
+
 /** A value in a YAML or JSON file, which knows its line. Each reader throws an error that names that line. */
-export interface Field extends Pick<YamlValue, 'line' | 'scalar' | 'typed'> {
+export interface Field extends Pick<Parsed, 'line' | 'scalar' | 'typed'> {
   readonly isList: boolean;
   fail(problem: string): never;
   /** A map's entries. An empty value has none. */
@@ -17,7 +28,7 @@ const QUOTE_HINT = 'a value that begins with * must be in quotes, as in "**"';
 type FailAt = (line: number, problem: string) => never;
 
 /** Any YAML. Lists and maps are read only when asked for, since aliases can make them endless. */
-function parseYaml(text: string, failAt: FailAt): YamlValue {
+function parseYaml(text: string, failAt: FailAt): Parsed {
   const { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } = yaml();
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, prettyErrors: false });
@@ -33,7 +44,7 @@ function parseYaml(text: string, failAt: FailAt): YamlValue {
   }
 
   let values = 0;
-  const valueOf = (given: unknown, place: unknown = given): YamlValue => {
+  const valueOf = (given: unknown, place: unknown = given): Parsed => {
     const { line } = lineCounter.linePos((isNode(place) && place.range?.[0]) || 0);
     if (++values > MAX_VALUES) failAt(line, `there are over ${MAX_VALUES} values; use fewer aliases`);
     const node = isAlias(given) ? (given.resolve(document) ?? failAt(line, QUOTE_HINT)) : given;
@@ -64,7 +75,7 @@ export function readSource(text: string, file: string, code: string): Field {
   const failAt: FailAt = (line, problem) => {
     throw new AgentrtError(code, `${file} line ${line}: ${problem}`);
   };
-  const fieldOf = (value: YamlValue, label: string): Field => {
+  const fieldOf = (value: Parsed, label: string): Field => {
     const { line, scalar, typed } = value;
     const field: Field = {
       line,
@@ -84,7 +95,7 @@ export function readSource(text: string, file: string, code: string): Field {
     };
     return field;
   };
-  return fieldOf(text === '' ? { line: 1, scalar: null } : (readSimpleYaml(text) ?? parseYaml(text, failAt)), '');
+  return fieldOf(text === '' ? { line: 1, scalar: null } : parseYaml(text, failAt), '');
 }
 
 const fold = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
@@ -112,9 +123,18 @@ export function textOf(field: Field): string {
   return field.fail('expected text; put the value in quotes');
 }
 
+/** A field's value, with a number that is in quotes or has underscores read as that number. */
+const numericValueOf = ({ scalar }: Field): unknown =>
+  typeof scalar === 'string' && /^\d[\d_]*(\.\d+)?$/.test(scalar) ? +scalar.replaceAll('_', '') : scalar;
+
+export function limitOf(name: keyof Limits, field: Field): number {
+  const value = numericValueOf(field);
+  const expected = expectedOfLimit(name, value);
+  return expected ? field.fail(`expected ${expected}, in digits alone`) : (value as number);
+}
+
 export function numberOf(field: Field, { whole = true, least = 1 } = {}): number {
-  const { scalar } = field;
-  const value = typeof scalar === 'string' && /^\d[\d_]*(\.\d+)?$/.test(scalar) ? +scalar.replaceAll('_', '') : scalar;
+  const value = numericValueOf(field);
   const fits = typeof value === 'number' && value >= least && value <= Number.MAX_SAFE_INTEGER;
   if (fits && (!whole || Number.isInteger(value))) return value;
   return field.fail(`expected a ${whole ? 'whole ' : ''}number from ${least}, in digits alone`);

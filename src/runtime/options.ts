@@ -2,8 +2,10 @@
 import {
   AgentrtError,
   didYouMean,
+  expectedOfLimit,
   isList,
   LIMIT_NAMES,
+  MAX_LIMIT,
   messageOf,
   toJson,
   type Json,
@@ -66,15 +68,12 @@ export function checkName(label: string, name: unknown): string {
 
 export function checkLimits(limits: Limits = {}, known: readonly string[] = LIMIT_NAMES): Limits {
   checkKeys(limits, known);
-  const given = Object.entries(limits).filter(([, value]) => value !== undefined) as [string, number][];
+  const given = Object.entries(limits).filter(([, value]) => value !== undefined) as [keyof Limits, number][];
   for (const [name, value] of given) {
-    const least = name === 'maxRepeats' ? 2 : ['maxModelCalls', 'maxTokens', 'maxCostUsd'].includes(name) ? 0 : 1;
-    const whole = name !== 'maxCostUsd';
-    if (typeof value !== 'number' || !(value >= least && value <= 1e15) || (whole && !Number.isInteger(value))) {
-      throw invalid(`${name} must be a ${whole ? 'whole ' : ''}number from ${least} to 1e15, not ${String(value)}`);
-    }
+    const expected = expectedOfLimit(name, value);
+    if (expected) throw invalid(`${name} must be ${expected}, not ${String(value)}`);
   }
-  return Object.freeze(Object.fromEntries(given));
+  return Object.freeze(Object.fromEntries(given.map(([name, value]) => [name, Math.min(value, MAX_LIMIT)])));
 }
 
 export function checkContext(context: unknown): Json {

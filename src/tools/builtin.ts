@@ -1,13 +1,6 @@
 import type { Effect, JsonObject, PolicyDecision, Risk, ToolContext, ToolPermissions } from '../core/index.ts';
 import type { Declaration, PermissionName, Permissions, Rules } from '../permissions/index.ts';
-
-/** Where a team of agents lives. Each path may be relative to the working folder, or pass through links. */
-export interface Project {
-  readonly root: string;
-  readonly agentsDir: string;
-  /** A file, or anything else that `openStore` takes. */
-  readonly dbPath: string;
-}
+import type { Project } from '../project/index.ts';
 
 export interface ToolboxOptions extends Project {
   readonly declaration: Declaration;

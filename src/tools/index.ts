@@ -1,4 +1,4 @@
 export { commandWarnings } from './command/run-command.ts';
-export { baselinePath, manifestAgent, manifestOfAgents, readTeam } from './manifest.ts';
-export { folderWarnings, misnamedWarnings, readDeclaration } from './team.ts';
+export { manifestAgent } from './manifest.ts';
+export { builtinsOf } from './table.ts';
 export { explainCall, toolboxFor } from './toolbox.ts';

@@ -1,8 +1,5 @@
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { scratch } from '../../test/support/scratch.ts';
 import { agentWith } from '../../test/support/toolbox.ts';
-import { readDeclaration } from './team.ts';
 
 test('definitions are the same for every agent and folder', () => {
   const definitions = (text: string) => agentWith(text).tools.map(({ definition }) => definition);
@@ -31,10 +28,4 @@ test.each([
   ['auto:\n  - { tool: write_file, when: { file: a } }', 'line 3: auto: a rule for write_file cannot test "file"'],
 ])('an unknown name stops the agent: %s', (frontMatter, message) => {
   expect(() => agentWith(frontMatter)).toThrow(message);
-});
-
-test('the name of an agent is never a path', () => {
-  const root = scratch({ 'AGENT.md': '', 'agents/a/AGENT.md': '' });
-  for (const name of ['..', '../agents/a', '', 'b'])
-    expect(() => readDeclaration(join(root, 'agents'), name)).toThrow('no agent');
 });

@@ -1,7 +1,8 @@
+import { raceAbort } from '../core/index.ts';
 import type { Transport, Waiting } from './contract.ts';
 import type { Answer } from './message.ts';
 import { ignoreOutage } from './unavailable.ts';
-import { firstOf, pause, unlessAborted } from './wait.ts';
+import { firstOf, pause } from './wait.ts';
 
 const PRESENCE_CHECK_MS = 500;
 
@@ -21,7 +22,7 @@ export function collect(transport: Transport, agent: string, id: string, options
       for (;;) {
         signal.throwIfAborted();
         const isOffline = transport.presence(agent).then((presence) => !presence, ignoreOutage);
-        if ((await unlessAborted(isOffline, signal)) || options.isLeaving?.()) await options.serve(signal);
+        if ((await raceAbort(isOffline, { signal })) === true || options.isLeaving?.()) await options.serve(signal);
         await pause(PRESENCE_CHECK_MS, signal);
       }
     },

@@ -2,7 +2,6 @@ export { collect } from './collect.ts';
 export type { Delivery, Network, Notice, Pending, Presence, Transport } from './contract.ts';
 export { tryLock } from './files/lock.ts';
 export { openFileTransport } from './files/transport.ts';
-export { agentsIn } from './files/layout.ts';
 export { watchFolder } from './files/watch.ts';
 export {
   answerTo,
@@ -15,6 +14,5 @@ export {
   type Question,
 } from './message.ts';
 export { openTransport } from './open.ts';
-export { locateProject, stateDir, type Project } from './project.ts';
 export { createWakeup, firstOf, pause } from './wait.ts';
 export { ignoreOutage, isUnavailable } from './unavailable.ts';

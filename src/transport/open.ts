@@ -1,6 +1,6 @@
+import type { Project } from '../project/index.ts';
 import type { Transport } from './contract.ts';
 import { openFileTransport } from './files/transport.ts';
-import type { Project } from './project.ts';
 
 /** The transport that `flag` names, or else ASK_TRANSPORT: `files`, the default, or the URL of a NATS server. */
 export async function openTransport(project: Project, flag: string | undefined): Promise<Transport> {

@@ -43,13 +43,3 @@ export async function firstOf<T>(signal: AbortSignal, ...tasks: ((signal: AbortS
     await Promise.allSettled(running);
   }
 }
-
-/** What `work` gives, or nothing as soon as `signal` aborts. The work then goes on unheeded. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const leave = (): void => resolve(undefined);
-    signal.addEventListener('abort', leave);
-    if (signal.aborted) leave();
-    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', leave));
-  });
-}

@@ -2,8 +2,9 @@ import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
+import { readDeclaration } from '../../src/agents/team.ts';
 import { approveShown, createGate, openStore } from '../../src/api/index.ts';
-import { readDeclaration, toolboxFor } from '../../src/tools/index.ts';
+import { toolboxFor } from '../../src/tools/index.ts';
 import { command, repository } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
 
@@ -79,7 +80,7 @@ test("the example team's librarian asks before it catalogs, and then reports", a
   const declaration = readDeclaration(agentsDir, 'librarian');
   const store = await openStore(':memory:');
   onTestFinished(() => store.close());
-  const gate = createGate({ store, ...toolboxFor({ declaration, root, agentsDir, dbPath: ':memory:' }) });
+  const gate = createGate({ store, ...toolboxFor({ declaration, root, agentsDir, db: ':memory:' }) });
 
   const call = { key: 'one', tool: 'catalog', args: { source: 'examples/sample-collection', out: 'catalog' } };
   const { runId, approval } = await gate.call(call);

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { readDeclaration, toolboxFor } from '../../src/tools/index.ts';
+import { readDeclaration } from '../../src/agents/team.ts';
+import { toolboxFor } from '../../src/tools/index.ts';
 import { scratch } from './scratch.ts';
 
 /** A project with one agent, `me`, whose tools are called as the gate would call them, with every approval given. */
@@ -11,7 +12,7 @@ export function agentWith(frontMatter: string, files: Record<string, string | Ui
     declaration,
     root,
     agentsDir,
-    dbPath: join(root, 'data/runs.db'),
+    db: join(root, 'data/runs.db'),
     ...options,
   });
 

@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs';
 import { AgentrtError, codeOf, sanitize } from '../../core/index.ts';
 import { chooseModel } from '../../models/index.ts';
-import { agentsIn, locateProject, openTransport } from '../../transport/index.ts';
+import { agentsIn, locateProject } from '../../project/index.ts';
+import { openTransport } from '../../transport/index.ts';
 import { answeredAbout, notify, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 
 const HELP = `Keep every agent in ./agents (or AGENTS_DIR) online, in one process.

@@ -1,10 +1,10 @@
-import { readAgent, wideningsOf } from '../../agents/index.ts';
+import { folderWarnings, misnamedWarnings, readAgent, wideningsOf } from '../../agents/index.ts';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram } from '../../models/index.ts';
-import { commandWarnings, folderWarnings, misnamedWarnings } from '../../tools/index.ts';
-import { agentsIn } from '../../transport/index.ts';
+import { agentsIn } from '../../project/index.ts';
+import { commandWarnings } from '../../tools/index.ts';
 import { print } from '../shared/index.ts';
-import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
+import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Invocation } from './invocation.ts';
 
 /** The permission without which a tool can do nothing. */
 const NEEDS = {
@@ -22,7 +22,7 @@ interface Finding {
   readonly text: string;
 }
 
-async function examine({ project, flags }: Session, name: string, team: readonly string[]): Promise<Finding[]> {
+async function examine({ project, flags }: Invocation, name: string, team: readonly string[]): Promise<Finding[]> {
   if (!agentsIn(project.agentsDir).includes(name)) return [{ level: 'ok', text: 'defined on another machine' }];
   try {
     const loaded = readAgent(project, name, flags.model);
@@ -59,15 +59,15 @@ async function examine({ project, flags }: Session, name: string, team: readonly
 }
 
 /** Calls no model, so it costs nothing, and cannot tell whether a login is good. */
-export async function doctor(session: Session, [only]: string[]): Promise<number> {
-  if (only !== undefined) await requireAgent(session, only);
-  const team = await session.transport.agents();
+export async function doctor(invocation: Invocation, [only]: string[]): Promise<number> {
+  if (only !== undefined) await requireAgent(invocation, only);
+  const team = await invocation.transport.agents();
   if (only === undefined)
-    for (const text of misnamedWarnings(session.project.agentsDir)) print(sanitize(`warning ${text}`));
-  if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(session));
+    for (const text of misnamedWarnings(invocation.project.agentsDir)) print(sanitize(`warning ${text}`));
+  if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(invocation));
   const findings: (Finding & { name: string })[] = [];
   for (const name of only === undefined ? team : [only]) {
-    for (const finding of await examine(session, name, team)) findings.push({ name, ...finding });
+    for (const finding of await examine(invocation, name, team)) findings.push({ name, ...finding });
   }
   for (const { name, level, text } of findings) print(sanitize(`${level.padEnd(8)}${name}: ${text}`));
   return findings.some(({ level }) => level === 'error') ? EXIT.unavailable : EXIT.answered;

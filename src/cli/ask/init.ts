@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { sanitize } from '../../core/index.ts';
 import { readText } from '../../disk/index.ts';
 import { print } from '../shared/index.ts';
-import { EXIT, type Session } from './session.ts';
+import { EXIT, type Invocation } from './invocation.ts';
 
 const MODEL = `# builtin needs no set-up: it quotes your files. For real answers, name claude, ollama:<model>,
 # llm:<model>, openai:<model> or cmd:<command line>.
@@ -81,7 +81,7 @@ function ignore(file: string, rules: readonly string[]): boolean {
 }
 
 /** Never overwrites a file. */
-export function init({ project: { root, agentsDir } }: Session): number {
+export function init({ project: { root, agentsDir } }: Invocation): number {
   const report = (verb: string, path: string): void => print(sanitize(`${verb.padEnd(8)}${relative('.', path)}`));
   for (const [name, text] of Object.entries(STARTERS)) {
     const file = join(agentsDir, name, 'AGENT.md');

@@ -3,7 +3,7 @@ import { AgentrtError, clip, sanitize, sanitizeLines } from '../../core/index.ts
 import { pause, type Message, type Pending, type Presence } from '../../transport/index.ts';
 import { formatTable, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { timeoutMsOf } from './question.ts';
-import { EXIT, noAgentsHint, requireAgent, type Session } from './session.ts';
+import { EXIT, noAgentsHint, requireAgent, type Invocation } from './invocation.ts';
 
 const DEFAULT_TAIL_LINES = 10;
 const DOWN_CHECK_MS = 50;
@@ -15,19 +15,19 @@ function printTable(rows: readonly string[][]): void {
   if (rows.length > 0) print(formatTable(rows));
 }
 
-export async function who(session: Session): Promise<number> {
-  const { transport, flags } = session;
+export async function who(invocation: Invocation): Promise<number> {
+  const { transport, flags } = invocation;
   const agents = await transport.agents();
-  if (agents.length === 0) notify(sanitize(noAgentsHint(session)));
+  if (agents.length === 0) notify(sanitize(noAgentsHint(invocation)));
   if (flags.json) printJson(agents);
   else for (const name of agents) print(sanitize(name));
   return EXIT.answered;
 }
 
-export async function where(session: Session, [agent]: string[]): Promise<number> {
-  if (agent !== undefined) await requireAgent(session, agent);
-  const path = join(session.project.agentsDir, agent ?? '');
-  if (session.flags.json) printJson({ path });
+export async function where(invocation: Invocation, [agent]: string[]): Promise<number> {
+  if (agent !== undefined) await requireAgent(invocation, agent);
+  const path = join(invocation.project.agentsDir, agent ?? '');
+  if (invocation.flags.json) printJson({ path });
   else print(sanitize(path));
   return EXIT.answered;
 }
@@ -51,18 +51,22 @@ interface Status {
 }
 
 /** With no server, nobody updates a notice when its approval is decided, so the database is asked. */
-async function waitingAmong(session: Session, pending: readonly Pending[], isOnline: boolean): Promise<Waiting[]> {
+async function waitingAmong(
+  invocation: Invocation,
+  pending: readonly Pending[],
+  isOnline: boolean,
+): Promise<Waiting[]> {
   const noticed = pending.flatMap(({ id, notice }): Waiting[] => {
     if (!notice?.approval) return [];
     const { agent, activity, approval } = notice;
     return [{ message_id: id, agent, activity, run_id: approval.run_id, approval_id: approval.id }];
   });
   if (isOnline || noticed.length === 0) return noticed;
-  return (await import('./prompt.ts')).stillPending(session.project, noticed);
+  return (await import('./prompt.ts')).stillPending(invocation.project, noticed);
 }
 
-async function statusOf(session: Session, agent: string): Promise<Status> {
-  const { transport } = session;
+async function statusOf(invocation: Invocation, agent: string): Promise<Status> {
+  const { transport } = invocation;
   const [presence, pending] = [await transport.presence(agent), await transport.pending(agent)];
   return {
     agent,
@@ -71,23 +75,23 @@ async function statusOf(session: Session, agent: string): Promise<Status> {
     pid: presence?.pid ?? null,
     host: presence?.host,
     last_active: (await transport.lastActive(agent))?.toISOString().replace(/\.\d+Z$/, 'Z') ?? null,
-    waiting: await waitingAmong(session, pending, presence !== undefined),
+    waiting: await waitingAmong(invocation, pending, presence !== undefined),
   };
 }
 
-export async function status(session: Session, [agent]: string[]): Promise<number> {
+export async function status(invocation: Invocation, [agent]: string[]): Promise<number> {
   if (agent === undefined) {
-    const all = await Promise.all((await session.transport.agents()).map((name) => statusOf(session, name)));
+    const all = await Promise.all((await invocation.transport.agents()).map((name) => statusOf(invocation, name)));
     const rows = all.map((one) =>
       [one.agent, one.status, one.inbox, one.waiting.length, one.pid ?? '-', one.last_active ?? 'never'].map(String),
     );
-    if (all.length === 0) notify(sanitize(noAgentsHint(session)));
-    if (session.flags.json) printJson(all);
+    if (all.length === 0) notify(sanitize(noAgentsHint(invocation)));
+    if (invocation.flags.json) printJson(all);
     else if (all.length > 0) printTable([['AGENT', 'STATUS', 'INBOX', 'WAITING', 'PID', 'LAST_ACTIVE'], ...rows]);
     return EXIT.answered;
   }
-  await requireAgent(session, agent);
-  const found = await statusOf(session, agent);
+  await requireAgent(invocation, agent);
+  const found = await statusOf(invocation, agent);
   const lines = [
     `STATUS: ${found.status}`,
     `INBOX: ${found.inbox} pending`,
@@ -96,22 +100,22 @@ export async function status(session: Session, [agent]: string[]): Promise<numbe
     `LAST_ACTIVE: ${found.last_active ?? 'never'}`,
     ...found.waiting.map((one) => `WAITING: ${one.message_id}: ${one.agent} ${one.activity} (run ${one.run_id})`),
   ];
-  if (session.flags.json) printJson(found);
+  if (invocation.flags.json) printJson(found);
   else print(lines.map(sanitize).join('\n'));
   return EXIT.answered;
 }
 
-export async function log(session: Session, [agent = '']: string[]): Promise<number> {
-  await requireAgent(session, agent);
-  const text = sanitizeLines(await session.transport.memoryLog(agent));
+export async function log(invocation: Invocation, [agent = '']: string[]): Promise<number> {
+  await requireAgent(invocation, agent);
+  const text = sanitizeLines(await invocation.transport.memoryLog(agent));
   if (text !== '') print(text.replace(/\n$/, ''));
   return EXIT.answered;
 }
 
-export async function peek(session: Session, [agent = '']: string[]): Promise<number> {
-  await requireAgent(session, agent);
-  const pending = await session.transport.pending(agent);
-  if (session.flags.json) printJson(pending.map(({ id, question }) => question ?? { id }));
+export async function peek(invocation: Invocation, [agent = '']: string[]): Promise<number> {
+  await requireAgent(invocation, agent);
+  const pending = await invocation.transport.pending(agent);
+  if (invocation.flags.json) printJson(pending.map(({ id, question }) => question ?? { id }));
   else
     printTable(
       pending.map(({ id, question }) => [
@@ -129,9 +133,9 @@ function messageLine(message: Message): string {
   return sanitize(`${oneLine(message.timestamp, 30)} ${message.id} ${route} ${message.type}: ${oneLine(text, 200)}`);
 }
 
-export async function tail(session: Session, [agent]: string[]): Promise<number> {
-  const { transport, flags } = session;
-  if (agent !== undefined) await requireAgent(session, agent);
+export async function tail(invocation: Invocation, [agent]: string[]): Promise<number> {
+  const { transport, flags } = invocation;
+  if (agent !== undefined) await requireAgent(invocation, agent);
   const { lines = DEFAULT_TAIL_LINES } = flags;
   const show = (message: Message): void => (flags.json ? printJson(message, 0) : print(messageLine(message)));
   let backlog: Message[] | undefined = [];
@@ -148,10 +152,10 @@ export async function tail(session: Session, [agent]: string[]): Promise<number>
   return EXIT.answered;
 }
 
-export async function down(session: Session, [agent = '']: string[]): Promise<number> {
-  const { transport } = session;
-  await requireAgent(session, agent);
-  const timeoutMs = timeoutMsOf(session);
+export async function down(invocation: Invocation, [agent = '']: string[]): Promise<number> {
+  const { transport } = invocation;
+  await requireAgent(invocation, agent);
+  const timeoutMs = timeoutMsOf(invocation);
   const deadline = timeoutMs === undefined ? new AbortController().signal : AbortSignal.timeout(timeoutMs);
   const pid = (await transport.presence(agent))?.pid;
   await transport.requestStop(agent);
@@ -166,10 +170,10 @@ export async function down(session: Session, [agent = '']: string[]): Promise<nu
   return EXIT.answered;
 }
 
-export async function forget(session: Session, [agent = '']: string[]): Promise<number> {
-  const { transport } = session;
+export async function forget(invocation: Invocation, [agent = '']: string[]): Promise<number> {
+  const { transport } = invocation;
   if (!transport.network) throw new UsageError('ask forget is for NATS; with files, an agent is just its folder');
-  await requireAgent(session, agent);
+  await requireAgent(invocation, agent);
   if (await transport.presence(agent))
     throw new AgentrtError('already_online', `${agent} is online; first run: ask down ${agent}`);
   await transport.network.forget(agent);

@@ -3,7 +3,7 @@ import { codeOf } from '../../core/index.ts';
 import { isUnavailable } from '../../transport/index.ts';
 import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 import { askQuestion, waitForAnswer } from './question.ts';
-import { COMMANDS, EXIT, FLAGS, HELP, openSession, type Session } from './session.ts';
+import { COMMANDS, EXIT, FLAGS, HELP, openInvocation, type Invocation } from './invocation.ts';
 
 const USAGE_CODES = ['usage', 'invalid_message'];
 
@@ -13,22 +13,26 @@ function commandOf(argv: readonly string[], words: readonly string[]): keyof typ
   return !isLiteral && Object.hasOwn(COMMANDS, words[0] ?? '') ? (words[0] as keyof typeof COMMANDS) : undefined;
 }
 
-async function run(command: keyof typeof COMMANDS | undefined, session: Session, words: string[]): Promise<number> {
-  if (command === undefined) return askQuestion(session, words);
+async function run(
+  command: keyof typeof COMMANDS | undefined,
+  invocation: Invocation,
+  words: string[],
+): Promise<number> {
+  if (command === undefined) return askQuestion(invocation, words);
   const { operands, flags } = COMMANDS[command];
   const given = words.slice(1);
   const wanted = operands.split(' ').filter(Boolean);
   if (given.length > wanted.length || given.length < wanted.filter((word) => word.startsWith('<')).length) {
     throw new UsageError(`the form is: ask ${command} ${operands}`.trim());
   }
-  const stray = Object.keys(session.flags).find((flag) => !['transport', ...flags.split(' ')].includes(flag));
+  const stray = Object.keys(invocation.flags).find((flag) => !['transport', ...flags.split(' ')].includes(flag));
   if (stray) throw new UsageError(`ask ${command} takes no --${stray}`);
-  if (command === 'wait') return waitForAnswer(session, given);
+  if (command === 'wait') return waitForAnswer(invocation, given);
   // Loaded on demand, which keeps a question to an online agent quick.
-  if (command === 'init') return (await import('./init.ts')).init(session);
-  if (command === 'up') return (await import('./serving.ts')).up(session, given);
-  if (command === 'doctor') return (await import('./doctor.ts')).doctor(session, given);
-  return (await import('./inspect.ts'))[command](session, given);
+  if (command === 'init') return (await import('./init.ts')).init(invocation);
+  if (command === 'up') return (await import('./serving.ts')).up(invocation, given);
+  if (command === 'doctor') return (await import('./doctor.ts')).doctor(invocation, given);
+  return (await import('./inspect.ts'))[command](invocation, given);
 }
 
 async function main(argv: string[]): Promise<number> {
@@ -36,11 +40,11 @@ async function main(argv: string[]): Promise<number> {
   // An agent of that name is asked with a question after it, or after `--`.
   const help = flags.help || argv.join(' ') === 'help';
   if (answeredAbout({ ...flags, help }, HELP)) return EXIT.answered;
-  const session = await openSession(flags);
+  const invocation = await openInvocation(flags);
   try {
-    return await run(commandOf(argv, words), session, words);
+    return await run(commandOf(argv, words), invocation, words);
   } finally {
-    await session.transport.close();
+    await invocation.transport.close();
   }
 }
 

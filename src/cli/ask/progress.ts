@@ -1,7 +1,7 @@
 import { clip, messageOf, sanitize, sanitizeLines } from '../../core/index.ts';
 import type { Notice } from '../../transport/index.ts';
 import { isAttended, notify } from '../shared/index.ts';
-import type { Session } from './session.ts';
+import type { Invocation } from './invocation.ts';
 
 /** What `ask` shows on stderr while it waits: approvals always, and at a terminal a line of activity and a prompt. */
 export interface Progress {
@@ -10,7 +10,7 @@ export interface Progress {
   readonly end: () => Promise<void>;
 }
 
-export function createProgress({ project }: Session): Progress {
+export function createProgress({ project }: Invocation): Progress {
   const canRedraw = isAttended() && process.env['TERM'] !== 'dumb';
   let hasLine = false;
   let shownApprovalId: string | undefined;

@@ -4,9 +4,10 @@ import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
 import { codeOf, messageOf, sanitize } from '../../core/index.ts';
 import { approveShown, formatApproval, getApproval, rejectShown } from '../../operator/index.ts';
+import type { Project } from '../../project/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import { openExisting, type Store } from '../../store/index.ts';
-import type { Notice, Project } from '../../transport/index.ts';
+import type { Notice } from '../../transport/index.ts';
 import { notify } from '../shared/index.ts';
 
 const QUESTION = 'Approve? [y]es, [n]o with a note for the agent, [s]top the run, or see it in [f]ull: ';

@@ -10,7 +10,7 @@ import {
 import { flushed, isAttended, millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { formatAnswer } from './format.ts';
 import { createProgress } from './progress.ts';
-import { EXIT, mayServe, requireAgent, type Session } from './session.ts';
+import { EXIT, mayServe, requireAgent, type Invocation } from './invocation.ts';
 import type { LocalServer } from './serving.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -37,18 +37,18 @@ async function bodyOf(words: readonly string[]): Promise<string> {
   return [typed, await readStdin()].filter(Boolean).join('\n\n');
 }
 
-export function timeoutMsOf({ flags }: Session): number | undefined {
+export function timeoutMsOf({ flags }: Invocation): number | undefined {
   if (flags.timeout === undefined) return isAttended() ? undefined : DEFAULT_TIMEOUT_MS;
   return millisecondsOf('--timeout', flags.timeout) || undefined;
 }
 
-function collectCommand({ flags, transport }: Session, agent: string, id: string): string {
+function collectCommand({ flags, transport }: Invocation, agent: string, id: string): string {
   const model = flags.model ? ['--model', flags.model] : [];
   const way = flags.transport ? ['--transport', transport.network?.location ?? 'files'] : [];
   return ['ask', 'wait', agent, id, ...model, ...way].map(shellWord).join(' ');
 }
 
-async function isOnline({ transport, flags }: Session, agent: string): Promise<boolean> {
+async function isOnline({ transport, flags }: Invocation, agent: string): Promise<boolean> {
   const presence = await transport.presence(agent);
   if (presence && flags.model) {
     throw new UsageError(
@@ -59,7 +59,7 @@ async function isOnline({ transport, flags }: Session, agent: string): Promise<b
 }
 
 /** The answer is discarded only once stdout has taken it. */
-async function present({ flags, transport }: Session, answer: Answer): Promise<number> {
+async function present({ flags, transport }: Invocation, answer: Answer): Promise<number> {
   if (flags.json) printJson(answer);
   else if (!answer.error) print(formatAnswer(answer));
   if (answer.error) notify(sanitize(`error: ${answer.from} could not answer: ${answer.rationale}`));
@@ -69,13 +69,13 @@ async function present({ flags, transport }: Session, answer: Answer): Promise<n
 }
 
 /** Aborts with what to tell the user, at the time-out or on a signal. `end` dies of that signal, if one came. */
-function patienceFor(session: Session, agent: string, id: string): { signal: AbortSignal; end: () => void } {
+function patienceFor(invocation: Invocation, agent: string, id: string): { signal: AbortSignal; end: () => void } {
   const leave = new AbortController();
   const giveUp = (why: string): void => {
-    const wayBack = `nothing is lost; collect the answer with: ${collectCommand(session, agent, id)}`;
+    const wayBack = `nothing is lost; collect the answer with: ${collectCommand(invocation, agent, id)}`;
     leave.abort(new AgentrtError('timed_out', `${why}, but ${wayBack}`));
   };
-  const timeoutMs = timeoutMsOf(session);
+  const timeoutMs = timeoutMsOf(invocation);
   const timer = timeoutMs && setTimeout(giveUp, timeoutMs, `no answer from ${agent} in ${timeoutMs / 1000} s`);
   let received: NodeJS.Signals | undefined;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
@@ -97,24 +97,24 @@ function patienceFor(session: Session, agent: string, id: string): { signal: Abo
 }
 
 /** Waits for the answer to a question that was sent, and serves it in this process whenever its agent is offline. */
-async function receive(session: Session, agent: string, id: string): Promise<number> {
-  const { transport } = session;
-  const { signal, end } = patienceFor(session, agent, id);
-  const progress = createProgress(session);
+async function receive(invocation: Invocation, agent: string, id: string): Promise<number> {
+  const { transport } = invocation;
+  const { signal, end } = patienceFor(invocation, agent, id);
+  const progress = createProgress(invocation);
   let server: LocalServer | undefined;
   let wasOffline = false;
   const serve = async (serving: AbortSignal): Promise<void> => {
-    if (!mayServe(session, agent)) {
+    if (!mayServe(invocation, agent)) {
       if (!wasOffline) progress.say(sanitize(`warning: ${agent} is offline; waiting for it to come back`));
       wasOffline = true;
       return;
     }
-    server ??= (await loadServing()).localServer(session, signal, progress.say);
+    server ??= (await loadServing()).localServer(invocation, signal, progress.say);
     await server.serve(agent, id, serving);
   };
   try {
     const waiting = collect(transport, agent, id, { signal, onNotice: progress.show, serve });
-    return await present(session, await waiting.finally(progress.end));
+    return await present(invocation, await waiting.finally(progress.end));
   } catch (error) {
     throw signal.aborted ? signal.reason : error;
   } finally {
@@ -123,42 +123,42 @@ async function receive(session: Session, agent: string, id: string): Promise<num
   }
 }
 
-export async function askQuestion(session: Session, [agent, ...words]: string[]): Promise<number> {
-  const { transport, flags } = session;
+export async function askQuestion(invocation: Invocation, [agent, ...words]: string[]): Promise<number> {
+  const { transport, flags } = invocation;
   if (agent === undefined) throw new UsageError('name an agent and a question, as in: ask architect "what is this?"');
   const stray = (['lines', 'no-follow', 'stuck-after', 'lease'] as const).find((flag) => flag in flags);
   if (stray) throw new UsageError(`a question takes no --${stray}`);
-  if (flags.timeout !== undefined) timeoutMsOf(session);
-  await requireAgent(session, agent);
+  if (flags.timeout !== undefined) timeoutMsOf(invocation);
+  await requireAgent(invocation, agent);
   const body = await bodyOf(words);
   if (body.trim() === '') throw new UsageError(`the question is empty; give it after "${agent}", or on stdin`);
   const question = newQuestion({ from: 'human', to: agent, body });
-  const online = await isOnline(session, agent);
-  if (!online && (!flags.async || (flags.model && mayServe(session, agent))))
-    (await loadServing()).checkServable(session, agent);
+  const online = await isOnline(invocation, agent);
+  if (!online && (!flags.async || (flags.model && mayServe(invocation, agent))))
+    (await loadServing()).checkServable(invocation, agent);
   await transport.send(question);
-  if (!flags.async) return receive(session, agent, question.id);
+  if (!flags.async) return receive(invocation, agent, question.id);
 
   if (flags.json) printJson({ id: question.id, agent });
   else print(question.id);
-  const later = `${agent} is offline; it answers when it is up, or on: ${collectCommand(session, agent, question.id)}`;
+  const later = `${agent} is offline; it answers when it is up, or on: ${collectCommand(invocation, agent, question.id)}`;
   if (!online) notify(sanitize(later));
   return EXIT.answered;
 }
 
-export async function waitForAnswer(session: Session, [agent = '', id = '']: string[]): Promise<number> {
-  const { transport } = session;
-  await requireAgent(session, agent);
+export async function waitForAnswer(invocation: Invocation, [agent = '', id = '']: string[]): Promise<number> {
+  const { transport } = invocation;
+  await requireAgent(invocation, agent);
   const found = isMessageId(id) ? await transport.lookup(agent, id) : undefined;
-  if (found?.state === 'answered') return present(session, found.answer);
+  if (found?.state === 'answered') return present(invocation, found.answer);
   if (found?.state === 'pending') {
-    if (!(await isOnline(session, agent)) && mayServe(session, agent))
-      (await loadServing()).checkServable(session, agent);
-    return receive(session, agent, id);
+    if (!(await isOnline(invocation, agent)) && mayServe(invocation, agent))
+      (await loadServing()).checkServable(invocation, agent);
+    return receive(invocation, agent, id);
   }
   // It may have been collected before.
   for await (const message of transport.messages()) {
-    if (message.type === 'answer' && message.id === id && message.from === agent) return present(session, message);
+    if (message.type === 'answer' && message.id === id && message.from === agent) return present(invocation, message);
   }
   throw new UsageError(`${agent} has no question ${clip(id, 80)}; "ask peek ${agent}" lists those that wait`);
 }

@@ -1,15 +1,15 @@
 import { loadAgent, openHost, serveAgent, serveOne, type Host } from '../../agents/index.ts';
 import { AgentrtError, codeOf, messageOf, sanitize } from '../../core/index.ts';
 import { runServer } from '../shared/server.ts';
-import { EXIT, mayServe, requireAgent, type Session } from './session.ts';
+import { EXIT, mayServe, requireAgent, type Invocation } from './invocation.ts';
 
 /** Throws if this process could not serve the agent. */
-export function checkServable(session: Session, agent: string): void {
-  if (!mayServe(session, agent)) {
+export function checkServable(invocation: Invocation, agent: string): void {
+  if (!mayServe(invocation, agent)) {
     const wayOut = 'start one of its runners, or leave the question for it with --async';
     throw new AgentrtError('agent_offline', `${agent} is offline, and cannot be served from here; ${wayOut}`);
   }
-  loadAgent(session.project, agent, session.flags.model);
+  loadAgent(invocation.project, agent, invocation.flags.model);
 }
 
 /** Serves a question in the process of the `ask` that waits for it. */
@@ -18,8 +18,8 @@ export interface LocalServer {
   close(): Promise<void>;
 }
 
-export function localServer(session: Session, signal: AbortSignal, say: (text: string) => void): LocalServer {
-  const { project, transport, flags } = session;
+export function localServer(invocation: Invocation, signal: AbortSignal, say: (text: string) => void): LocalServer {
+  const { project, transport, flags } = invocation;
   const said = new Set<string>();
   const report: Host['report'] = (agent, text, level) => {
     if (level === 'warning' && !said.has(text)) say(sanitize(`warning: ${agent}: ${text}`));
@@ -29,7 +29,7 @@ export function localServer(session: Session, signal: AbortSignal, say: (text: s
   return {
     async serve(agent, id, serving) {
       try {
-        checkServable(session, agent);
+        checkServable(invocation, agent);
         host ??= await openHost({ project, transport, model: flags.model, signal, report });
         await serveOne(host, agent, id, serving);
       } catch (error) {
@@ -44,8 +44,8 @@ export function localServer(session: Session, signal: AbortSignal, say: (text: s
   };
 }
 
-export async function up(session: Session, [agent = '']: string[]): Promise<number> {
-  await requireAgent(session, agent);
-  await runServer(session, (host, shutdown) => serveAgent(host, agent, shutdown));
+export async function up(invocation: Invocation, [agent = '']: string[]): Promise<number> {
+  await requireAgent(invocation, agent);
+  await runServer(invocation, (host, shutdown) => serveAgent(host, agent, shutdown));
   return EXIT.answered;
 }

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { folderWarnings, readDeclaration } from '../../agents/index.ts';
 import {
   AgentrtError,
   closest,
@@ -13,7 +14,8 @@ import {
   type Json,
 } from '../../core/index.ts';
 import { findingLine, readManifest, renderManifest, sarifOf, verifyManifest } from '../../permissions/index.ts';
-import { baselinePath, explainCall, folderWarnings, readDeclaration } from '../../tools/index.ts';
+import { baselinePath } from '../../project/index.ts';
+import { explainCall } from '../../tools/index.ts';
 import {
   answeredAbout,
   notify,
@@ -153,7 +155,7 @@ const explain = command(
     const { root, agentsDir, db } = projectOf(flags);
     const declaration = readDeclaration(agentsDir, agent);
     warn([...declaration.warnings, ...folderWarnings(declaration, root)]);
-    const verdict = await explainCall({ declaration, root, agentsDir, dbPath: db }, tool, args);
+    const verdict = await explainCall({ declaration, root, agentsDir, db }, tool, args);
     if (flags.json) {
       printJson(verdict);
       return 0;

@@ -1,4 +1,5 @@
 import { dirname, relative, sep } from 'node:path';
+import { misnamedWarnings, readTeam } from '../../agents/index.ts';
 import { messageOf, sanitize } from '../../core/index.ts';
 import {
   lineOf,
@@ -11,8 +12,8 @@ import {
   type Location,
   type Manifest,
 } from '../../permissions/index.ts';
-import { manifestAgent, misnamedWarnings, readTeam } from '../../tools/index.ts';
-import { locateProject, type Project } from '../../transport/index.ts';
+import { locateProject, type Project } from '../../project/index.ts';
+import { manifestAgent } from '../../tools/index.ts';
 import { notify, UsageError, type Flags } from '../shared/index.ts';
 
 export const SOURCE_FLAGS = { agents: 'text', model: 'text', entrypoint: 'text', proxy: 'text' } as const;

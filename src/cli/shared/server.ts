@@ -1,7 +1,8 @@
 // Not behind index.ts: it brings in the runtime, which most commands must not load.
 import { openHost, type Host, type Shutdown } from '../../agents/index.ts';
 import { sanitize } from '../../core/index.ts';
-import type { Project, Transport } from '../../transport/index.ts';
+import type { Project } from '../../project/index.ts';
+import type { Transport } from '../../transport/index.ts';
 import { millisecondsOf } from './flags.ts';
 import { notify, UsageError } from './program.ts';
 

@@ -1,7 +1,19 @@
 import type { Shape } from './shape.ts';
-import type { AgentView } from './view.ts';
 
 export const FOREIGN_FORMAT = 'agents-kt.permission-manifest';
+
+/** What is compared of an agent, beside its tools and price. Our own manifests are put in the same terms. */
+export interface AgentTerms {
+  readonly model: string | null;
+  /** Who is sent its prompts. */
+  readonly provider: string | null;
+  readonly limits: ReadonlyMap<string, number>;
+  readonly delegation: readonly string[];
+  /** Further authority, each in words. Only foreign manifests have any. */
+  readonly grants: readonly string[];
+  /** Further checks, and how many there are of each. Only foreign manifests have any. */
+  readonly guards: ReadonlyMap<string, number>;
+}
 
 const nameOf = (item: Shape): string => item.at('name').text();
 
@@ -65,7 +77,7 @@ function delegationOf(name: string, composition: Shape): readonly string[] {
 }
 
 /** What an agent of an Agents.KT manifest says, beside its tools' policies, in our terms. */
-export function extrasOf(agent: Shape, root: Shape): Omit<AgentView, 'name' | 'tools' | 'price'> {
+export function extrasOf(agent: Shape, root: Shape): AgentTerms {
   const endpoint = ['provider', 'baseUrl', 'host', 'port'].map((key) => agent.at('provider').at(key).value);
   const provider = endpoint.filter((part) => typeof part === 'string' || typeof part === 'number').join(' ') || null;
   const perTool = agent

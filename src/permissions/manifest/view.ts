@@ -1,6 +1,6 @@
 import { EFFECTS, RISKS, type Effect, type Risk } from '../../core/index.ts';
 import type { Condition } from '../auto.ts';
-import { extrasOf, FOREIGN_FORMAT } from './foreign.ts';
+import { extrasOf, FOREIGN_FORMAT, type AgentTerms } from './foreign.ts';
 import { APPROVAL_MODES, FORMAT, VERSION, type ApprovalMode } from './format.ts';
 import { Shape } from './shape.ts';
 
@@ -21,18 +21,9 @@ export interface ToolView {
   readonly auto: readonly Condition[];
 }
 
-export interface AgentView {
+export interface AgentView extends AgentTerms {
   readonly name: string;
-  readonly model: string | null;
-  /** Who is sent its prompts. */
-  readonly provider: string | null;
   readonly price: ReadonlyMap<string, number>;
-  readonly limits: ReadonlyMap<string, number>;
-  readonly delegation: readonly string[];
-  /** Further authority, each in words. Only foreign manifests have any. */
-  readonly grants: readonly string[];
-  /** Further checks, and how many there are of each. Only foreign manifests have any. */
-  readonly guards: ReadonlyMap<string, number>;
   readonly tools: ReadonlyMap<string, ToolView>;
 }
 

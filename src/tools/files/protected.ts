@@ -58,7 +58,7 @@ function agentState(name: string, isOwn: boolean): string | undefined {
 }
 
 /** A snapshot of what is protected from the scope's agent. Links are followed, so their targets are protected too. */
-export function protectionOf({ root, agentsDir, dbPath, declaration }: Scope): Protection {
+export function protectionOf({ root, agentsDir, db, declaration }: Scope): Protection {
   const places: Place[] = [];
   const sensitiveFolders = new Set<string>();
   const add = (path: string, what: string, hidden: boolean): void => void places.push({ path, what, hidden });
@@ -75,8 +75,8 @@ export function protectionOf({ root, agentsDir, dbPath, declaration }: Scope): P
   add(follow(join(root, '.agentrt')), DATABASE, true);
   add(follow(join(root, 'shared/messages/events.jsonl')), 'the event log', true);
   add(follow(join(root, '.git')), "git's own data", false);
-  if (dbPath !== ':memory:' && !dbPath.includes('://')) {
-    const database = follow(dbPath);
+  if (db !== ':memory:' && !db.includes('://')) {
+    const database = follow(db);
     sensitiveFolders.add(dirname(database));
     for (const suffix of ['', '-wal', '-shm', '-journal']) add(database + suffix, DATABASE, true);
   }

@@ -1,8 +1,8 @@
-import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../../core/index.ts';
-import { ifPresent, namesIn } from '../../disk/index.ts';
-import { stateDir, type Project } from '../project.ts';
+import { ifPresent } from '../../disk/index.ts';
+import { stateDir, type Project } from '../../project/index.ts';
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const SUFFIX = '.json';
@@ -36,11 +36,6 @@ export function layoutOf(project: Project, agent: string): Layout {
     eventLog: eventLogOf(project),
   };
 }
-
-export const agentsIn = (agentsDir: string): string[] =>
-  namesIn(agentsDir)
-    .filter((name) => !name.startsWith('.') && existsSync(join(agentsDir, name, 'AGENT.md')))
-    .sort();
 
 export const messagePath = (box: string, id: string): string => join(box, id + SUFFIX);
 

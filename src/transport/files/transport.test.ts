@@ -14,7 +14,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratch, writeFiles } from '../../../test/support/scratch.ts';
 import { transportConformance } from '../../../test/support/transport-conformance.ts';
-import { answerTo, locateProject, newQuestion, openFileTransport, tryLock, watchFolder } from '../index.ts';
+import { locateProject } from '../../project/index.ts';
+import { answerTo, newQuestion, openFileTransport, tryLock, watchFolder } from '../index.ts';
 
 function deployment() {
   const root = scratch({ 'agents/a/AGENT.md': '', 'agents/b/AGENT.md': '' });

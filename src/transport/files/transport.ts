@@ -1,13 +1,13 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ifPresent, readText, replaceFile } from '../../disk/index.ts';
+import { agentsIn, type Project } from '../../project/index.ts';
 import type { Pending, Transport } from '../contract.ts';
 import { parseQuestion } from '../message.ts';
-import type { Project } from '../project.ts';
 import { claim, readNotice } from './claim.ts';
 import { followLog, logMessage, readLog } from './event-log.ts';
 import { idsIn, openInbox, presenceOf } from './inbox.ts';
-import { agentsIn, eventLogOf, layoutOf, messagePath, readMessage, type Layout } from './layout.ts';
+import { eventLogOf, layoutOf, messagePath, readMessage, type Layout } from './layout.ts';
 import { lockHolder } from './lock.ts';
 import { awaitAnswer, discard, lookup } from './outbox.ts';
 

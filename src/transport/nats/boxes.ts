@@ -1,8 +1,9 @@
 // A question's way from the inbox to the outbox. Each message is logged first, and each step is safe to repeat.
+import { ABORTED, raceAbort } from '../../core/index.ts';
 import type { Waiting, Whereabouts } from '../contract.ts';
 import { parseAnswer, type Answer, type Question } from '../message.ts';
 import { ignoreOutage } from '../unavailable.ts';
-import { createWakeup, unlessAborted } from '../wait.ts';
+import { createWakeup } from '../wait.ts';
 import { readNotice } from './hold.ts';
 import type { Link } from './link.ts';
 import { pack, unpack } from './parts.ts';
@@ -85,8 +86,8 @@ export async function awaitAnswer(link: Link, agent: string, id: string, waiting
   const unlisten = await listen(link, subjectOf('changed', agent, id), bell.ring);
   try {
     for (;;) {
-      const answer = await unlessAborted(look().catch(ignoreOutage), signal);
-      if (answer) return answer;
+      const answer = await raceAbort(look().catch(ignoreOutage), { signal });
+      if (answer && answer !== ABORTED) return answer;
       await bell.wait(signal, LOOK_MS);
       signal.throwIfAborted();
     }

@@ -1,7 +1,8 @@
+import { ABORTED, raceAbort } from '../../core/index.ts';
 import type { Transport } from '../contract.ts';
 import { objectIn, type Message } from '../message.ts';
 import { ignoreOutage } from '../unavailable.ts';
-import { pause, unlessAborted } from '../wait.ts';
+import { pause } from '../wait.ts';
 import type { Link } from './link.ts';
 import { unpack } from './parts.ts';
 import { LOG_STREAM } from './subjects.ts';
@@ -45,7 +46,8 @@ export async function* readLog(
   onCaughtUp?.();
   while (follow && !follow.aborted) {
     if (page.isLast) await pause(FOLLOW_MS, follow);
-    const next: Page | undefined = await unlessAborted(pageAfter(link, page.lastSeq).catch(ignoreOutage), follow);
-    if (next) yield* messagesOn(link, (page = next));
+    const reading: Promise<Page | undefined> = pageAfter(link, page.lastSeq).catch(ignoreOutage);
+    const next = await raceAbort(reading, { signal: follow });
+    if (next && next !== ABORTED) yield* messagesOn(link, (page = next));
   }
 }

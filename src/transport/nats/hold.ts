@@ -1,9 +1,9 @@
 // The claim on one question. It only keeps runners from duplicating work: the run's lease is what keeps effects single.
 import { randomUUID } from 'node:crypto';
-import { cutMiddle, isObject } from '../../core/index.ts';
+import { cutMiddle, isObject, raceAbort } from '../../core/index.ts';
 import type { Notice } from '../contract.ts';
 import { objectIn } from '../message.ts';
-import { createWakeup, pause, unlessAborted } from '../wait.ts';
+import { createWakeup, pause } from '../wait.ts';
 import type { Link } from './link.ts';
 import { get, maxRecordBytes, put, remove, ring } from './records.ts';
 import { CLAIM_TTL_MS, subjectOf } from './subjects.ts';
@@ -71,7 +71,7 @@ export async function tryHold(link: Link, agent: string, id: string): Promise<Ho
       if (released.signal.aborted) return;
       released.abort();
       const removing = renewing.then(() => remove(link, subject, isOurs)).catch(() => {});
-      await unlessAborted(removing, AbortSignal.timeout(RENEW_MS));
+      await raceAbort(removing, { signal: AbortSignal.timeout(RENEW_MS) });
     },
   };
 }

@@ -2,10 +2,10 @@
 // by its id, and its cursor skips new ones if a power cut takes the end of the stream.
 import { hostname } from 'node:os';
 import type { Msg } from '@nats-io/transport-node';
-import { messageOf } from '../../core/index.ts';
+import { ABORTED, messageOf, raceAbort } from '../../core/index.ts';
 import type { Delivery, Inbox, Presence } from '../contract.ts';
 import { answerTo, failure, objectIn, parseQuestion, type Question } from '../message.ts';
-import { createWakeup, unlessAborted } from '../wait.ts';
+import { createWakeup } from '../wait.ts';
 import { putAnswer } from './boxes.ts';
 import { tryHold } from './hold.ts';
 import type { Link } from './link.ts';
@@ -102,7 +102,8 @@ export async function openInbox(link: Link, agent: string, checkStore: () => Pro
     stopRequested: stop.signal,
     async next(signal) {
       while (!signal.aborted) {
-        const delivery = await unlessAborted(take(signal), signal);
+        const delivery = await raceAbort(take(signal), { signal });
+        if (delivery === ABORTED) break;
         if (delivery) return delivery;
         await bell.wait(signal, SWEEP_MS);
       }

@@ -1,7 +1,6 @@
 // Streams as a table of records: one a subject, written by compare-and-set.
 import type { Msg } from '@nats-io/transport-node';
-import { codeOf } from '../../core/index.ts';
-import { unlessAborted } from '../wait.ts';
+import { codeOf, raceAbort } from '../../core/index.ts';
 import type { Link } from './link.ts';
 import { lastNameIn, streamOf } from './subjects.ts';
 
@@ -79,5 +78,5 @@ export function listen(link: Link, subject: string, onRing: (message: Msg) => vo
 
 /** Waits for the server to have heard all that was said, but not for one that is away. */
 export async function flush(link: Link): Promise<void> {
-  await link.call(({ nats }) => unlessAborted(nats.flush(), AbortSignal.timeout(FLUSH_MS)).catch(() => {}));
+  await link.call(({ nats }) => raceAbort(nats.flush(), { signal: AbortSignal.timeout(FLUSH_MS) }).catch(() => {}));
 }

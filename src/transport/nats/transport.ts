@@ -1,8 +1,7 @@
 import { AgentrtError, cutMiddle, shellWord } from '../../core/index.ts';
+import { agentsIn, type Project } from '../../project/index.ts';
 import type { Pending, StoreName, Transport } from '../contract.ts';
-import { agentsIn } from '../files/layout.ts';
 import { objectIn, parseQuestion } from '../message.ts';
-import type { Project } from '../project.ts';
 import { parseAddress } from './address.ts';
 import { awaitAnswer, discard, lookup, send } from './boxes.ts';
 import { readLog } from './event-log.ts';

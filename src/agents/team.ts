@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
-import { parseDeclaration, type Declaration } from '../permissions/index.ts';
-import { builtinsOf } from './table.ts';
+import { parseDeclaration, sealManifest, type Declaration, type Manifest } from '../permissions/index.ts';
+import { agentsIn } from '../project/index.ts';
+import { builtinsOf, manifestAgent } from '../tools/index.ts';
 
 /** A server reads every declaration for every run. While a file's text stays the same, so does its object. */
 const parsed = new Map<string, { text: string; declaration: Declaration }>();
@@ -25,6 +26,23 @@ export function readDeclaration(agentsDir: string, name: string): Declaration {
   builtinsOf(declaration);
   parsed.set(file, { text, declaration });
   return declaration;
+}
+
+/** Every declaration in an agents folder. Throws if there is none, or if one is invalid. */
+export function readTeam(agentsDir: string): Declaration[] {
+  const names = agentsIn(agentsDir);
+  if (names.length === 0) {
+    throw new AgentrtError(
+      'unknown_agent',
+      `there is no <name>/AGENT.md in ${agentsDir}; name the agents folder, or run ask init`,
+    );
+  }
+  return names.map((name) => readDeclaration(agentsDir, name));
+}
+
+/** The manifest of an agents folder. `model` stands for every agent's own, as `--model` does when they are served. */
+export function manifestOfAgents(agentsDir: string, { model }: { readonly model?: string } = {}): Manifest {
+  return sealManifest(readTeam(agentsDir).map((declaration) => manifestAgent(declaration, model)));
 }
 
 /** A sentence for each glob that names a folder, and so matches none of its files. */

@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { AgentrtError, clip, closest } from '../../core/index.ts';
-import { agentsIn, locateProject, openTransport, type Project, type Transport } from '../../transport/index.ts';
+import { agentsIn, locateProject, type Project } from '../../project/index.ts';
+import { openTransport, type Transport } from '../../transport/index.ts';
 import { UsageError, type Flags } from '../shared/index.ts';
 
 export const EXIT = { answered: 0, noAnswer: 1, unavailable: 2, timedOut: 3, internal: 4, usage: 64 } as const;
@@ -66,13 +67,13 @@ Flags:
 Exit codes: 0 answered, 1 could not answer, 2 agent not available, 3 timed out, 4 internal error, 64 usage.`;
 
 /** What every command of `ask` works with. */
-export interface Session {
+export interface Invocation {
   readonly project: Project;
   readonly transport: Transport;
   readonly flags: Flags<typeof FLAGS>;
 }
 
-export async function openSession(flags: Session['flags']): Promise<Session> {
+export async function openInvocation(flags: Invocation['flags']): Promise<Invocation> {
   if (flags.model?.trim() === '') throw new UsageError('--model needs a value');
   const project = locateProject();
   return { project, transport: await openTransport(project, flags.transport), flags };
@@ -91,7 +92,7 @@ function teamAbove(folder: string): string | undefined {
   return teamAbove(parent);
 }
 
-export function noAgentsHint({ project, transport: { network } }: Session): string {
+export function noAgentsHint({ project, transport: { network } }: Invocation): string {
   if (network) return `no agent has come online at ${network.location}; start agent-runner with the same transport`;
   const above = teamAbove(project.root);
   const wayOut = above ? `run ask in ${dirname(above)}, which has a team` : 'make a team with "ask init"';
@@ -99,16 +100,16 @@ export function noAgentsHint({ project, transport: { network } }: Session): stri
 }
 
 /** Whether `ask` may stand in for an offline agent. On a network that takes its folder, and a database that is shared. */
-export const mayServe = ({ project, transport }: Session, agent: string): boolean =>
+export const mayServe = ({ project, transport }: Invocation, agent: string): boolean =>
   !transport.network || (project.db.includes('://') && agentsIn(project.agentsDir).includes(agent));
 
 /** Throws `unknown_agent` unless `name` is one. Only a name that passed goes into a path. */
-export async function requireAgent(session: Session, name: string): Promise<void> {
-  const agents = await session.transport.agents();
+export async function requireAgent(invocation: Invocation, name: string): Promise<void> {
+  const agents = await invocation.transport.agents();
   if (agents.includes(name)) return;
   const command = closest(name, Object.keys(COMMANDS));
   const guess = closest(name, agents) ?? (command && `"ask ${command}"`);
-  const known = agents.length > 0 ? `the agents are ${clip(agents.join(', '), 200)}` : noAgentsHint(session);
+  const known = agents.length > 0 ? `the agents are ${clip(agents.join(', '), 200)}` : noAgentsHint(invocation);
   throw new AgentrtError(
     'unknown_agent',
     `there is no agent "${clip(name, 60)}"; ${guess ? `did you mean ${guess}?` : known}`,

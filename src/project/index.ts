@@ -1,0 +1,1 @@
+export { agentsIn, baselinePath, locateProject, stateDir, type Project } from './project.ts';

@@ -1,0 +1,42 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { namesIn } from '../disk/index.ts';
+
+/** Where a user's team lives. Paths are absolute, and may pass through links. */
+export interface Project {
+  readonly root: string;
+  readonly agentsDir: string;
+  /** A path, or a database URL. */
+  readonly db: string;
+}
+
+export function locateProject(env: NodeJS.ProcessEnv = process.env): Project {
+  const agentsDir = resolve(env['AGENTS_DIR'] || 'agents');
+  const root = dirname(agentsDir);
+  const db = env['AGENTRT_DB'] || join(root, '.agentrt', 'runs.db');
+  return { root, agentsDir, db: db.includes('://') || db === ':memory:' ? db : resolve(db) };
+}
+
+/** The folder for an agent's locks and claims. Nothing in it is needed once every process has ended. */
+export const stateDir = ({ root }: Project, agent: string): string => join(root, '.agentrt', 'agents', agent);
+
+/** The names of the agents: the folders that hold an AGENT.md. */
+export const agentsIn = (agentsDir: string): string[] =>
+  namesIn(agentsDir)
+    .filter((name) => !name.startsWith('.') && existsSync(join(agentsDir, name, 'AGENT.md')))
+    .sort();
+
+function isThere(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    // Whoever reads it will say what is wrong.
+    return true;
+  }
+}
+
+/** The team's baseline, in JSON or else YAML, or where it would be. A broken link counts as one. */
+export function baselinePath(agentsDir: string): string {
+  const stem = join(agentsDir, 'permissions.baseline');
+  return [`${stem}.json`, `${stem}.yaml`, `${stem}.yml`].find(isThere) ?? `${stem}.json`;
+}
