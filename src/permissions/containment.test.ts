@@ -66,6 +66,8 @@ describe('containment', () => {
     ['docs/**', ['docs/*', 'docs/*/**']],
     ['{src,lib}/*.{ts,js}', ['src/**', 'lib/*.ts', '**/*.js']],
     ['*', ['[a-m]*', '[!a-m]*']],
+    // Too many states to search together.
+    ['docs/**/*.md', [...[...'abcdefghijklmnop'].map((letter) => `**/*${letter}*.txt`), 'docs/**']],
   ])('%s lies within %j', (glob, baseline) => {
     expect(compareGlobs([glob], baseline)).toEqual([]);
   });

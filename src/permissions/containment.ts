@@ -1,7 +1,6 @@
 import { codeOf } from '../core/index.ts';
 import { globSet, type GlobSet, type GlobState } from './glob.ts';
-import { escapeGlob, parseGlob } from './glob-syntax.ts';
-import { plainlyCovers } from './plain-cover.ts';
+import { escapeGlob } from './glob-syntax.ts';
 import { commandLine, hostCovers, prefixCovers, prefixWords, splitHost } from './patterns.ts';
 
 /** A pattern that allows more than the baseline did. Without a `witness`, that could not be ruled out. */
@@ -88,36 +87,36 @@ export function coversFolder(set: GlobSet, folder: string): boolean {
 }
 
 /** Undefined if a glob is in another dialect, as one in a foreign manifest can be. */
-function attempt<Value>(work: () => Value): Value | undefined {
+function trySet(globs: readonly string[]): GlobSet | undefined {
   try {
-    return work();
+    return globSet(globs);
   } catch (error) {
     if (codeOf(error) === 'invalid_glob') return undefined;
     throw error;
   }
 }
 
-const trySet = (globs: readonly string[]): GlobSet | undefined => attempt(() => globSet(globs));
+/** Many globs together can make a search too long, where one of them alone covers all that is `wanted`. */
+const isCoveredByOne = (wanted: readonly GlobSet[], globs: readonly string[]): boolean =>
+  globs.some((glob) => findPath(wanted, trySet([glob]) ?? globSet([])) === null);
 
 export const compareGlobs: Comparison = (patterns, baseline, within) => {
   const listed = new Set(baseline);
-  const unlisted = patterns.filter((pattern) => !listed.has(pattern));
-  const shapes = unlisted.length > 0 ? baseline.flatMap((glob) => attempt(() => parseGlob(glob)) ?? []) : [];
-  const added = unlisted.filter(
-    (glob) => !attempt(() => parseGlob(glob))?.every((inner) => shapes.some((outer) => plainlyCovers(outer, inner))),
-  );
+  const added = patterns.filter((pattern) => !listed.has(pattern));
   if (added.length === 0) return [];
   const whole = trySet(baseline);
   const before = whole ?? globSet(baseline.filter((glob) => trySet([glob])));
   const bound = within && trySet(within);
   return added.flatMap((pattern) => {
     const now = trySet([pattern]);
-    const witness = now && findPath(bound ? [now, bound] : [now], before);
-    if (witness === null) return [];
+    if (!now) return [{ pattern }];
+    const wanted = bound ? [now, bound] : [now];
+    const witness = findPath(wanted, before);
+    if (witness === null || (witness === undefined && isCoveredByOne(wanted, baseline))) return [];
     if (witness === undefined || !whole) return [{ pattern }];
     // The shortest path is often an odd one, such as src/.ts.
     const plainer = witness.replace(/(^|\/)\./g, '$1x.');
-    const holds = now?.match(plainer) && (bound ?? now).match(plainer) && !before.match(plainer);
+    const holds = wanted.every((set) => set.match(plainer)) && !before.match(plainer);
     return [{ pattern, witness: holds ? plainer : witness }];
   });
 };
