@@ -22,8 +22,6 @@ export interface Ranking {
 /** How many hits stay when the pool is cut. Far more than are shown, since rarity is known only at the end. */
 const KEPT = 1000;
 const TYPICAL_LENGTH = 500;
-/** What another word for the same thing is worth. */
-const KIN_SHARE = 0.75;
 /** Added to the share of passages that hold a word, so that one rare word met by chance cannot decide alone. */
 const RARITY_DAMPING = 0.03;
 const CLAUSE_END = /[.!?]\s|\n(?=\s*[-*|\n])|$/g;
@@ -55,44 +53,31 @@ function clausesOf(text: string, { start, end }: Passage): [number, number][] {
  */
 export function rankingFor(terms: readonly Term[], isQuestion: boolean): Ranking {
   const all = [...terms.keys()];
-  /** For each word of the query, its own term and then any of its kin. */
-  const words = [...new Set(terms.map(({ word }) => word))].flatMap((word) =>
-    word === undefined ? [] : [all.filter((at) => terms[at]?.word === word)],
-  );
-  const bonuses = all.filter((at) => terms[at]?.word === undefined);
+  /** The terms that are words of the query. The others only raise a passage's rank. */
+  const words = all.filter((at) => terms[at]?.word !== undefined);
   const holding = terms.map(() => 0);
   let pool: Hit[] = [];
   let characters = 0;
   let total = 0;
 
-  /** What each term is worth. A word and its kin are one idea, so a rare word for a common idea is not worth much. */
+  /** What each term is worth: the fewer passages hold it, the more. */
   const worths = (): number[] => {
     const passages = Math.max(total, characters / TYPICAL_LENGTH) + 1;
     const rarity = (held: number): number =>
       Math.log(1 + passages / (held === 0 ? 1 : held + passages * RARITY_DAMPING));
-    const worth = terms.map(({ weight }, at) => weight * rarity(holding[at] ?? 0));
-    for (const [own = 0, kin] of words) {
-      if (kin === undefined) continue;
-      worth[own] = rarity((holding[own] ?? 0) + (holding[kin] ?? 0) / 2);
-      worth[kin] = KIN_SHARE * worth[own];
-    }
-    return worth;
+    return terms.map(({ weight }, at) => weight * rarity(holding[at] ?? 0));
   };
   const best = (): (Hit & { coverage: number })[] => {
     const worth = worths();
-    /** Of a word and its kin, the stronger counts. */
-    const weigh = (groups: readonly number[][], strength: (at: number) => number): number => {
-      const valueOf = (at?: number): number => (at === undefined ? 0 : strength(at) * (worth[at] ?? 0));
-      return groups.reduce((sum, group) => sum + Math.max(valueOf(group[0]), valueOf(group[1])), 0);
-    };
+    const weigh = (some: readonly number[], strength: (at: number) => number): number =>
+      some.reduce((sum, at) => sum + strength(at) * (worth[at] ?? 0), 0);
     const whole = weigh(words, () => 1) || 1;
     const share = (holds: (at: number) => boolean): number => weigh(words, (at) => Number(holds(at))) / whole;
-    const everything = [...words, ...bonuses.map((at) => [at])];
     const scored = pool.map((hit) => {
       const coverage = share((at) => hit.strengths[at] !== 0);
       const closeness = Math.max(...(hit.clauses?.map((held) => share((at) => held.includes(at))) ?? [coverage]));
       const favour = isQuestion && PROSE.test(hit.path) ? 1.5 : 1;
-      const strength = favour * weigh(everything, (at) => hit.strengths[at] ?? 0);
+      const strength = favour * weigh(all, (at) => hit.strengths[at] ?? 0);
       return { hit, coverage, score: strength * (0.5 + coverage) * (0.5 + closeness) };
     });
     return scored
@@ -118,7 +103,7 @@ export function rankingFor(terms: readonly Term[], isQuestion: boolean): Ranking
           if (count > 0) holding[at] = (holding[at] ?? 0) + 1;
           return count / (count + damping) + (inHeading[at] ? 0.6 : 0) + (inPath[at] ? 0.2 : 0);
         });
-        const held = all.filter((at) => strengths[at] !== 0 && terms[at]?.word !== undefined);
+        const held = words.filter((at) => strengths[at] !== 0);
         const heldIn = ([from, to]: [number, number]): number[] =>
           held.filter((at) => inHeading[at] || countWithin(found[at] ?? [], from, to) > 0);
         const clauses = isQuestion && held.length > 1 ? clausesOf(text, passage).map(heldIn) : undefined;
@@ -126,8 +111,8 @@ export function rankingFor(terms: readonly Term[], isQuestion: boolean): Ranking
       }
     },
     finish() {
-      const absent = words.filter((group) => group.every((at) => holding[at] === 0)).map(([own = 0]) => terms[own]);
-      return { hits: best(), total, missing: absent.flatMap((term) => term?.word ?? []) };
+      const missing = words.filter((at) => holding[at] === 0).flatMap((at) => terms[at]?.word ?? []);
+      return { hits: best(), total, missing };
     },
   };
 }

@@ -38,7 +38,7 @@ function textOf({ root, protection }: Workspace, path: string): string | undefin
   }
 }
 
-/** One for each word of the query that `text` holds, in that form or as its kin. */
+/** The words of the query that `text` holds, each in the form that it has there. */
 function matchesIn(text: string, terms: readonly Term[]): string[] {
   const matches = new Map<string, string>();
   for (const term of terms) {

@@ -1,4 +1,4 @@
-import { eitherSpelling, FRAMING_WORDS, isQuestion, kinOf, stem, STOP_WORDS } from './english.ts';
+import { eitherSpelling, FRAMING_WORDS, isQuestion, stem, STOP_WORDS } from './english.ts';
 
 /** Something to look for. `weight` is its share of the query, before rarity counts. */
 export interface Term {
@@ -10,8 +10,6 @@ export interface Term {
   readonly isShort: boolean;
   /** The word of the query that it is. A term with none raises the rank of a passage, but is not asked for in itself. */
   readonly word?: string;
-  /** It matches not `word` but others that mean much the same. */
-  readonly isKin: boolean;
 }
 
 const MAX_WORDS = 32;
@@ -44,14 +42,11 @@ export function termsOf(query: string): Term[] {
 
   const terms = new Map<string, Term>();
   const add = (source: string, traits: Partial<Term>): void => {
-    const plain = { pattern: new RegExp(source, 'gi'), weight: 1, atWordStart: false, isShort: false, isKin: false };
+    const plain = { pattern: new RegExp(source, 'gi'), weight: 1, atWordStart: false, isShort: false };
     if (!terms.has(source)) terms.set(source, { ...plain, ...traits });
   };
   for (const [stemmed, word] of [...new Map(asked.map((word) => [stem(word), word]))].slice(0, MAX_WORDS)) {
-    const traits = { word, atWordStart: !UNSPACED.test(word) };
-    add(eitherSpelling(escape(stemmed)), { ...traits, isShort: stemmed.length < 4 });
-    const kin = asks && kinOf(stemmed);
-    if (kin) add(kin, { ...traits, isKin: true });
+    add(eitherSpelling(escape(stemmed)), { word, atWordStart: !UNSPACED.test(word), isShort: stemmed.length < 4 });
   }
   for (const word of telling.slice(0, MAX_WORDS).filter((one) => !asked.includes(one))) {
     add(stem(word), { weight: FRAMING_WEIGHT, atWordStart: true, isShort: true });
