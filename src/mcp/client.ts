@@ -1,29 +1,20 @@
-// The SDK's client and transports, adjusted so that replies arrive whole and a lost one is noticed.
+// The SDK's client, adjusted so that replies arrive whole.
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import {
-  Client,
-  isJSONRPCRequest,
-  StreamableHTTPClientTransport,
-  type RequestOptions,
-  type StandardSchemaV1,
-  type Transport,
-} from '@modelcontextprotocol/client';
+import { Client, type RequestOptions, type StandardSchemaV1, type Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Endpoint } from './config.ts';
+import { HttpTransport, TOOL_METHODS } from './http.ts';
 import { expanded } from './target.ts';
 
 export const IDENTITY = { name: 'agentrt-proxy', version: manifest.version };
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
-/** The JSON-RPC code with which gateways report that no reply came. */
-export const NO_REPLY = -32001;
 
 /** Some older servers never answer a request that they do not know. */
 const PROBE_TIMEOUT_MS = 10_000;
-const TOOL_METHODS = ['tools/list', 'tools/call'];
-const AS_IT_CAME: StandardSchemaV1 = {
+const UNCHECKED_RESULT: StandardSchemaV1 = {
   '~standard': {
     version: 1,
     vendor: 'agentrt',
@@ -47,28 +38,14 @@ export class RelayClient extends Client {
 
   // Overridden, not called directly, because `callTool` is what mirrors arguments into HTTP headers.
   override request(request: { method: string }, ...rest: unknown[]): Promise<never> {
-    const given = TOOL_METHODS.includes(request.method) ? [AS_IT_CAME, rest.at(-1)] : rest;
+    const given = TOOL_METHODS.includes(request.method) ? [UNCHECKED_RESULT, rest.at(-1)] : rest;
     return super.request(request, ...(given as [StandardSchemaV1, RequestOptions])) as Promise<never>;
-  }
-}
-
-/** Left to itself, a request whose response stream breaks would wait for its time-out. */
-class WatchfulHttpTransport extends StreamableHTTPClientTransport {
-  override send(...[message, options]: Parameters<StreamableHTTPClientTransport['send']>): Promise<void> {
-    if (!isJSONRPCRequest(message) || !TOOL_METHODS.includes(message.method)) return super.send(message, options);
-    // The client ignores this if the real response came first.
-    const error = { code: NO_REPLY, message: 'the connection ended before the reply' };
-    return super.send(message, {
-      ...options,
-      onRequestStreamEnd: () => this.onmessage?.({ jsonrpc: '2.0', id: message.id, error }),
-    });
   }
 }
 
 export function transportFor(endpoint: Endpoint, onStderrLine: (line: string) => void): Transport {
   const target = expanded(endpoint.target);
-  if ('url' in target)
-    return new WatchfulHttpTransport(new URL(target.url), { requestInit: { headers: target.headers } });
+  if ('url' in target) return new HttpTransport(target.url, target.headers);
   const transport = new StdioClientTransport({
     ...target,
     args: [...target.args],

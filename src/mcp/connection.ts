@@ -1,5 +1,5 @@
 // One session with an upstream server, from its start to its loss.
-import { ProtocolError, SdkHttpError, type Progress, type Tool } from '@modelcontextprotocol/client';
+import { isInputRequiredResult, ProtocolError, type Progress, type Tool } from '@modelcontextprotocol/client';
 import {
   AgentrtError,
   clip,
@@ -12,8 +12,9 @@ import {
   type Json,
   type JsonObject,
 } from '../core/index.ts';
-import { NO_REPLY, RelayClient, transportFor } from './client.ts';
+import { RelayClient, transportFor } from './client.ts';
 import type { Endpoint } from './config.ts';
+import { HttpErrorReply, NO_REPLY, statusOf } from './http.ts';
 import type { Listing } from './listing.ts';
 
 /** The gate keeps the time, so the SDK's own timer is set as far off as a timer goes. */
@@ -48,7 +49,7 @@ function problemOf(cause: unknown): string {
   if (codeOf(cause) === 'ENOENT') {
     return 'its command or its cwd does not exist; name the program alone in command, and the rest in args';
   }
-  const status = cause instanceof SdkHttpError ? cause.status : 0;
+  const status = statusOf(cause);
   if (status === 401 || status === 403) {
     return `it answered ${status}; give it a valid token in a header, since the proxy has no OAuth flow`;
   }
@@ -56,6 +57,17 @@ function problemOf(cause: unknown): string {
   return status === 404 || status === 405
     ? `it answered ${status}; check that its url is a Streamable HTTP endpoint`
     : said;
+}
+
+/** A status with which a server itself refuses a request. 408, 499 and 5xx often come from a gateway that gave up. */
+const isRefusal = (status: number): boolean => status >= 400 && status < 500 && status !== 408 && status !== 499;
+
+/** The server's own JSON-RPC error, if that is what `error` holds. */
+function errorReplyIn(error: unknown): ServerReply | undefined {
+  const inBody = error instanceof HttpErrorReply && isRefusal(statusOf(error)) ? error.reply : undefined;
+  const reply = error instanceof ProtocolError ? error : inBody;
+  if (!reply || reply.code === NO_REPLY) return undefined;
+  return { error: { code: reply.code, message: reply.message, data: reply.data } };
 }
 
 export class Connection {
@@ -76,6 +88,11 @@ export class Connection {
 
   get isLegacy(): boolean {
     return this.#client.getProtocolEra() !== 'modern';
+  }
+
+  /** Whether the server has given this connection an HTTP session, which it can lose without telling us. */
+  get hasSession(): boolean {
+    return this.#client.transport?.sessionId !== undefined;
   }
 
   /** Throws `upstream_unavailable`. */
@@ -114,25 +131,43 @@ export class Connection {
     return listed.filter((tool): tool is Listing => isObject(tool) && typeof tool['name'] === 'string');
   }
 
-  /** Throws `UnknownOutcomeError` unless it is certain that the server did not take the call up. */
-  async call({ name, inputSchema }: Listing, args: JsonObject, sending: Sending): Promise<ServerReply> {
-    const hadSession = this.#client.transport?.sessionId !== undefined;
-    // Without the output schema: holding a result to that is for the host.
-    const options = { ...sending, timeout: NEVER_MS, toolDefinition: { name, inputSchema } as Tool };
+  /**
+   * Sends a call once. It throws `session_lost` if the call may be sent again in a new session, `upstream_unavailable`
+   * if the call was not delivered or is a read that was refused, and otherwise `UnknownOutcomeError`.
+   */
+  async call(
+    { name, inputSchema }: Listing,
+    args: JsonObject,
+    { isChange, ...sending }: Sending & { readonly isChange: boolean },
+  ): Promise<ServerReply> {
+    const hadSession = this.hasSession;
+    const options = {
+      ...sending,
+      timeout: NEVER_MS,
+      // Given the definition, the SDK does not list and then resend on a header mismatch. The output schema is left
+      // out, because checking a result against it is the host's job.
+      toolDefinition: { name, inputSchema } as Tool,
+      // Otherwise the SDK answers `input_required` by sending the call again.
+      allowInputRequired: isChange,
+    };
+    let isSessionLost = false;
     try {
-      return {
-        result: (await this.#counted(() => this.#client.callTool({ name, arguments: args }, options))) as JsonObject,
-      };
+      const result = await this.#counted(() =>
+        this.#client.callTool({ name, arguments: args }, options).catch(async (error: unknown) => {
+          isSessionLost = hadSession && (await this.#meansSessionLost(statusOf(error), isChange));
+          throw error;
+        }),
+      );
+      if (isInputRequiredResult(result))
+        throw new Error('it asked for the call again with more input, which is not supported');
+      return { result: result as JsonObject };
     } catch (error) {
-      if (error instanceof ProtocolError && error.code !== NO_REPLY) {
-        return { error: { code: error.code, message: error.message, data: error.data } };
-      }
-      const status = error instanceof SdkHttpError ? error.status : 0;
-      // The protocol says 404 for a session that is gone, and many servers say 400.
-      if (hadSession && (status === 400 || status === 404)) throw this.#unavailable(error, 'session_lost');
-      const turnedAway = status >= 400 && status < 500 && status !== 408 && status !== 499;
-      if (turnedAway || UNCONNECTED.includes(codeOf(rootCause(error)) ?? '')) throw this.#unavailable(error);
-      const why = sending.signal.aborted ? messageOf(sending.signal.reason) : clip(messageOf(rootCause(error)), 300);
+      if (isSessionLost) throw this.#unavailable(error, 'session_lost');
+      const reply = errorReplyIn(error);
+      if (reply) return reply;
+      const isUndelivered = UNCONNECTED.includes(codeOf(rootCause(error)) ?? '');
+      if (isUndelivered || (!isChange && isRefusal(statusOf(error)))) throw this.#unavailable(error);
+      const why = sending.signal.aborted ? messageOf(sending.signal.reason) : problemOf(error);
       throw new UnknownOutcomeError(`no reply came from the server ${this.#endpoint.name}: ${why}`, { cause: error });
     }
   }
@@ -145,6 +180,20 @@ export class Connection {
     await closeTransport?.();
   }
 
+  /**
+   * The protocol says 404 for a session that is gone. Many servers say 400, which is reason enough to send a read
+   * again. A server may also say 404 of a change that it has acted on, but then the session still works.
+   */
+  async #meansSessionLost(status: number, isChange: boolean): Promise<boolean> {
+    if (!isChange) return status === 400 || status === 404;
+    if (status !== 404) return false;
+    return this.#client.request({ method: 'tools/list' }).then(
+      () => false,
+      (error: unknown) => statusOf(error) === 404,
+    );
+  }
+
+  /** Runs a request, and keeps the transport open until it has ended. */
   async #counted<Result>(request: () => Promise<Result>): Promise<Result> {
     this.#inFlight++;
     try {

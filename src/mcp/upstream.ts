@@ -1,4 +1,4 @@
-// Keeps one server running, and holds what it lists against the pins.
+// Keeps one server running, and checks the tools that it lists against their pins.
 import { AgentrtError, codeOf, messageOf, type JsonObject } from '../core/index.ts';
 import { autoWarnings, sensitiveProblem } from './argument-names.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
@@ -18,7 +18,7 @@ interface Live {
 
 export interface UpstreamEvents {
   readonly log: (line: string) => void;
-  /** Called with each list that was read, and awaited before any call goes by it. */
+  /** Called with each list that was read, and awaited before any call uses that list. */
   readonly onListed: (offers: Offers) => Promise<void>;
 }
 
@@ -30,7 +30,7 @@ export class Upstream {
   readonly #events: UpstreamEvents;
   readonly #inspected = new Map<string, Offer>();
   readonly #noticed = new Set<string>();
-  #session: { readonly connection: Connection; readonly opened: Promise<void> } | undefined;
+  #current: { readonly connection: Connection; readonly opened: Promise<void> } | undefined;
   /** Unset whenever the list may be out of date. */
   #live: Promise<Live> | undefined;
   #restart: NodeJS.Timeout | undefined;
@@ -44,12 +44,12 @@ export class Upstream {
 
   /** Starts the server if need be. With `fresh`, asks for its list although it announced no change. */
   async ready({ fresh = false } = {}): Promise<Live> {
-    const session = this.#session;
+    const before = this.#current;
     try {
       return await this.#listed(fresh);
     } catch (error) {
-      // A session that was lost unnoticed says nothing about a new one.
-      if (session && session !== this.#session) return this.#listed(false);
+      // The connection had been lost without our noticing, and a new one may work.
+      if (before && before !== this.#current) return this.#listed(false);
       throw error;
     }
   }
@@ -59,14 +59,17 @@ export class Upstream {
     await this.ready({ fresh: true }).catch((error) => this.#closed || this.#events.log(messageOf(error)));
   }
 
-  /** Sends a call, to the tool as it was pinned or not at all. */
+  /** Sends a call, unless its tool differs from its pin. Sends it a second time only after `session_lost`. */
   async send(tool: string, args: JsonObject, sending: Sending): Promise<ServerReply> {
+    const isChange = this.#server.tools.get(tool)?.effect !== 'read_only';
     const attempt = async (): Promise<ServerReply> => {
-      const { connection, offers } = await this.ready();
+      // Many servers answer 400 in a session that they lost by restarting, which would leave a change in doubt.
+      // Listing the tools first finds that out harmlessly, and opens a new session.
+      const { connection, offers } = await this.ready({ fresh: isChange && this.#current?.connection.hasSession });
       const offer = offers.get(tool) ?? { problem: 'its server no longer lists it' };
       if ('problem' in offer) throw new Error(`${tool} was not called: ${offer.problem}`);
       sending.signal.throwIfAborted();
-      const reply = await connection.call(offer.listing, args, sending);
+      const reply = await connection.call(offer.listing, args, { ...sending, isChange });
       this.#restartMs = FIRST_RESTART_MS;
       return reply;
     };
@@ -79,7 +82,7 @@ export class Upstream {
   async close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#restart);
-    await this.#session?.connection.close();
+    await this.#current?.connection.close();
   }
 
   #listed(fresh: boolean): Promise<Live> {
@@ -93,32 +96,32 @@ export class Upstream {
 
   async #list(): Promise<Live> {
     if (this.#closed) throw new AgentrtError('upstream_unavailable', 'the proxy is closing');
-    if (!this.#session) {
+    if (!this.#current) {
       const connection = new Connection(this.#server, {
         log: this.#events.log,
         onToolsChanged: () => void this.refresh(),
         onLost: () => this.#lost(),
       });
-      // Opened once it is the session, since it may be lost at once.
-      this.#session = { connection, opened: Promise.resolve().then(() => connection.open()) };
+      // It is opened only after this assignment, because a failure to open calls `#lost`, which undoes it.
+      this.#current = { connection, opened: Promise.resolve().then(() => connection.open()) };
     }
-    const { connection, opened } = this.#session;
+    const { connection, opened } = this.#current;
     await opened;
-    const offers = this.#hold(await connection.list());
+    const offers = this.#checkAgainstPins(await connection.list());
     this.offers = offers;
     await this.#events.onListed(offers);
     return { connection, offers };
   }
 
   #lost(): void {
-    this.#session = this.#live = undefined;
+    this.#current = this.#live = undefined;
     if (this.#closed) return;
     clearTimeout(this.#restart);
     this.#restart = setTimeout(() => void this.refresh(), this.#restartMs).unref();
     this.#restartMs = Math.min(this.#restartMs * 2, LAST_RESTART_MS);
   }
 
-  #hold(listings: readonly Listing[]): Offers {
+  #checkAgainstPins(listings: readonly Listing[]): Offers {
     const offers = new Map<string, Offer>();
     for (const listing of listings) {
       const { name } = listing;

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse, stringify } from 'yaml';
 import { freePort } from '../support/postgres-server.mjs';
 import { command, start } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
@@ -85,17 +86,29 @@ test('server-everything over HTTP gets a new session after it restarts, and its 
     await expect.poll(() => running.output.stderr).toContain('listening');
     return running;
   };
-  const server = await listen();
+  let server = await listen();
+  const restart = async () => {
+    server.child.kill('SIGKILL');
+    await server.done;
+    server = await listen();
+  };
   const config = join(scratch(), 'proxy.yaml');
   await command('agentrt-proxy', ['init', '--out', config, '--url', `http://127.0.0.1:${port}/mcp`]);
+
+  // Taken for a change, so that it is never sent on a guess.
+  const settings = parse(readFileSync(config, 'utf8'));
+  const [everything] = Object.values<{ auto: string[]; tools: Record<string, { effect: string }> }>(settings.servers);
+  everything.tools['get-sum'].effect = 'remote_mutation';
+  everything.auto = ['get-sum'];
+  writeFileSync(config, stringify(settings));
 
   const host = await connect(config);
   const progress: number[] = [];
   const onprogress = (report: { progress: number }) => progress.push(report.progress);
   await host.call('trigger-long-running-operation', { duration: 0.2, steps: 2 }, { onprogress });
   expect(progress[0]).toBe(1);
-  server.child.kill('SIGKILL');
-  await server.done;
-  await listen();
+  await restart();
   expect(textOf(await host.call('echo', { message: 'again' }))).toBe('Echo: again');
+  await restart();
+  expect(textOf(await host.call('get-sum', { a: 1, b: 2 }))).toContain('is 3');
 });
