@@ -63,7 +63,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
     const driver = driverFor(host, loaded, {
       name: driverName(to),
       agent: narrated(agentFor(host, loaded), say),
-      ...toolboxFor({ ...host.project, declaration, ask: delegate.ask }),
+      ...toolboxFor({ ...host.project, declaration, ask: delegate.ask, onExecute: watchdog.feed }),
     });
     say('working');
     return await driver.start(body, {

@@ -1,9 +1,10 @@
 import { closest, sha256, type ToolContext } from '../core/index.ts';
 import { agentsIn } from '../project/index.ts';
-import { runIdFor, waitForRun } from '../runtime/index.ts';
+import { waitForRun } from '../runtime/index.ts';
 import { newQuestion, type Answer, type Question } from '../transport/index.ts';
 import { loadAgent } from './baseline.ts';
-import { driverName, type Host } from './host.ts';
+import { runIdOf, type Host } from './host.ts';
+import { agentMoved } from './run-binding.ts';
 
 /** The most agents in one chain of questions. */
 const MAX_DEPTH = 5;
@@ -11,9 +12,9 @@ const MAX_DEPTH = 5;
 /** The `ask` tool of one question's run. */
 export interface Delegate {
   readonly ask: (args: { agent: string; question: string }, context: ToolContext) => Promise<unknown>;
-  /** What a run that waits on another agent has asked it. */
+  /** The question that the run waits on. Throws `agent_moved` if that one can no longer be carried on. */
   lastSent(): Question;
-  /** Removes the answers that the run has recorded, and once it `isFinished`, one that it no longer waits for. */
+  /** Removes the answers that the run has recorded. If the run `isFinished`, also removes one that came too late. */
   discardAnswers(isFinished: boolean): Promise<void>;
 }
 
@@ -36,27 +37,45 @@ async function checkReachable(
 }
 
 export function delegateFor(host: Host, asked: Question): Delegate {
-  const { transport } = host;
+  const { transport, store } = host;
   const chain = [...(asked.chain ?? []), asked.to];
   const returned: Answer[] = [];
   let sent: Question | undefined;
+  /** Why the question that the run waits on cannot be carried on. */
+  let stranded: string | undefined;
   return {
     // It is called again each time that the run resumes, with the same key, and so with the same message id.
     async ask({ agent, question: body }, { idempotencyKey, runId }) {
       const id = `ask-${sha256(idempotencyKey).slice(0, 24)}`;
+      const childRunId = runIdOf(agent, id);
+      // A model that was told of an error would put the question to the agent's new name, and so start it again.
+      // Instead its run goes on waiting, and `lastSent` has this question refused too.
+      const strand = (problem: string): unknown => {
+        stranded = `its run ${runId} waits for ${agent}, ${problem}`;
+        return waitForRun(childRunId);
+      };
       const found = (await transport.agents()).includes(agent) ? await transport.lookup(agent, id) : undefined;
       if (found?.state === 'answered') {
         const { answer, rationale, refs, error } = found.answer;
         returned.push(found.answer);
+        if (error === 'agent_moved') return strand(`which said: ${rationale}`);
         if (error) throw new Error(`${agent} could not answer: ${rationale}`);
         return { answer, rationale, refs };
       }
-      await checkReachable(host, chain, agent);
+      try {
+        await checkReachable(host, chain, agent);
+      } catch (error) {
+        if ((await transport.agents()).includes(agent) || !(await store.read.run(childRunId))) throw error;
+        return strand(
+          `which began run ${childRunId} and is gone; see what they did with agentrt show, and cancel them`,
+        );
+      }
       sent = newQuestion({ id, from: asked.to, to: agent, body, parent_run_id: runId, chain });
       await transport.send(sent);
-      return waitForRun(runIdFor(driverName(agent), id));
+      return waitForRun(childRunId);
     },
     lastSent() {
+      if (stranded) throw agentMoved(stranded);
       if (!sent) throw new Error('the run waits for an agent that it did not ask');
       return sent;
     },

@@ -1,7 +1,7 @@
 import type { Agent, Policy } from '../core/index.ts';
 import { modelOf } from '../models/index.ts';
 import type { Project } from '../project/index.ts';
-import { createDriver, type Driver, type Tool } from '../runtime/index.ts';
+import { createDriver, runIdFor, type Driver, type Tool } from '../runtime/index.ts';
 import { openStore, type Store } from '../store/index.ts';
 import type { Transport } from '../transport/index.ts';
 import { manifestHash } from './baseline.ts';
@@ -59,8 +59,10 @@ export async function bindStore({ store, transport }: Host, agent: string): Prom
   await transport.network?.bindStore(agent, { identity: await store.identity(), location: store.location });
 }
 
-/** With a message id, the name of an agent's driver gives the id of that question's run. */
 export const driverName = (agent: string): string => `agent/${agent}`;
+
+/** The id of the run in which `agent` answers the question with this message id. */
+export const runIdOf = (agent: string, messageId: string): string => runIdFor(driverName(agent), messageId);
 
 export function driverFor(
   { store, project, leaseTtlMs }: Host,

@@ -2,7 +2,7 @@
 import { codeOf, isFinished, messageOf, type Run, type RunRecord } from '../core/index.ts';
 import type { Reply } from '../models/index.ts';
 import { cancel, formatApproval, getApproval } from '../operator/index.ts';
-import { runIdFor, waitUntilResumable } from '../runtime/index.ts';
+import { waitUntilResumable } from '../runtime/index.ts';
 import {
   answerTo,
   collect,
@@ -19,9 +19,10 @@ import { attempt, type Work } from './attempt.ts';
 import { loadAgent } from './baseline.ts';
 import { delegateFor } from './delegate.ts';
 import { distil } from './distil.ts';
-import { driverName, bindStore, type Host } from './host.ts';
+import { bindStore, runIdOf, type Host } from './host.ts';
 import { memoryWriterOf } from './memory-writer.ts';
 import type { LoadedAgent } from './load.ts';
+import { bindRun } from './run-binding.ts';
 import { backoffMs } from './watchdog.ts';
 
 /** Times that one question may get stuck before its run is cancelled. */
@@ -138,16 +139,25 @@ function answerFrom(question: Question, { id, status, result, reason, detail }: 
   return answerTo(question, { ...failure(code, rationale), run_id: id });
 }
 
-/** Answers a question, or throws and leaves it for another server. Whichever step a crash cuts, none is done twice. */
+/** The reply to a message that no later attempt could serve either. Undefined for any other error. */
+function refusalFor(error: unknown): ReturnType<typeof failure> | undefined {
+  const refusal = (code: string, problem: string): ReturnType<typeof failure> =>
+    failure(code, `the message was refused: ${problem}`);
+  const code = codeOf(error);
+  if (code === 'key_conflict') return refusal('invalid_message', 'its id was used before, for another question');
+  return code === 'invalid_message' || code === 'agent_moved' ? refusal(code, messageOf(error)) : undefined;
+}
+
+/** Answers a question, or throws and leaves it for another server. After a crash at any point, nothing is done twice. */
 export async function serve(
   host: Host,
   delivery: Delivery,
   { signal, drain = NEVER, onIdle = () => {} }: Serving,
 ): Promise<void> {
   const { question } = delivery;
-  const runId = runIdFor(driverName(question.to), question.id);
+  const runId = runIdOf(question.to, question.id);
   try {
-    const isRepeat = (await host.store.read.run(runId)) !== undefined;
+    const { isBegun: isRepeat } = await bindRun(host, delivery);
     const delegate = delegateFor(host, question);
     const { run, loaded } = await finish({
       host,
@@ -168,11 +178,10 @@ export async function serve(
     );
     host.inBackground(distil(host, loaded));
   } catch (error) {
-    // No later attempt at this message could do better.
-    if (codeOf(error) !== 'key_conflict' && codeOf(error) !== 'invalid_message') throw error;
-    const problem =
-      codeOf(error) === 'key_conflict' ? 'its id was used before, for another question' : messageOf(error);
-    await delivery.answer(answerTo(question, failure('invalid_message', `the message was refused: ${problem}`)));
+    const refusal = refusalFor(error);
+    if (!refusal) throw error;
+    await delivery.answer(answerTo(question, refusal));
+    host.report(question.to, `${question.id}: ${refusal.rationale}`, 'warning');
   } finally {
     await delivery.release();
   }

@@ -5,7 +5,8 @@ const MAX_BACKOFF_MS = 60_000;
 export interface Watchdog {
   /** Aborts once `limitMs` has passed without `feed`. */
   readonly signal: AbortSignal;
-  readonly feed: () => void;
+  /** Starts the count again. With `allowedMs`, the count begins only after that long. */
+  readonly feed: (allowedMs?: number) => void;
   stop(): void;
 }
 
@@ -18,7 +19,11 @@ export function startWatchdog(limitMs: number): Watchdog {
     idleMs += tickMs;
     if (idleMs > limitMs) stuck.abort();
   }, tickMs);
-  return { signal: stuck.signal, feed: () => void (idleMs = 0), stop: () => clearInterval(timer) };
+  return {
+    signal: stuck.signal,
+    feed: (allowedMs = 0) => void (idleMs = -allowedMs),
+    stop: () => clearInterval(timer),
+  };
 }
 
 /** How long to wait after the `failures`th failure in a row. */

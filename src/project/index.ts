@@ -1,1 +1,1 @@
-export { agentsIn, baselinePath, locateProject, stateDir, type Project } from './project.ts';
+export { agentsIn, agentsServedIn, baselinePath, locateProject, stateDir, type Project } from './project.ts';

@@ -17,8 +17,13 @@ export function locateProject(env: NodeJS.ProcessEnv = process.env): Project {
   return { root, agentsDir, db: db.includes('://') || db === ':memory:' ? db : resolve(db) };
 }
 
+const statesDir = ({ root }: Project): string => join(root, '.agentrt', 'agents');
+
 /** The folder for an agent's locks and claims. Nothing in it is needed once every process has ended. */
-export const stateDir = ({ root }: Project, agent: string): string => join(root, '.agentrt', 'agents', agent);
+export const stateDir = (project: Project, agent: string): string => join(statesDir(project), agent);
+
+/** Every name under which an agent has been served in this project, as far as its state folder is still there. */
+export const agentsServedIn = (project: Project): string[] => namesIn(statesDir(project));
 
 /** The names of the agents: the folders that hold an AGENT.md. */
 export const agentsIn = (agentsDir: string): string[] =>

@@ -6,6 +6,8 @@ export interface ToolboxOptions extends Project {
   readonly declaration: Declaration;
   /** Carries out the `ask` tool. What it returns is the tool's result, untouched. */
   readonly ask?: (args: { agent: string; question: string }, context: ToolContext) => unknown;
+  /** Called as each call starts, with the time after which the tool ends it, if it has such a time-out. */
+  readonly onExecute?: (timeoutMs: number | undefined) => void;
 }
 
 /** What a built-in tool knows of the agent that calls it. */
@@ -20,6 +22,7 @@ export interface Builtin<Args = JsonObject> {
   readonly input: JsonObject;
   readonly effect: Effect;
   readonly risk: Risk;
+  /** For every call. A tool whose caller chooses the time-out takes the argument `timeout_seconds` instead. */
   readonly timeoutMs?: number;
   /** The permissions that it is held to. The manifest shows these as its authority. */
   readonly uses: readonly PermissionName[];

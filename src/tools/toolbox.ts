@@ -59,7 +59,13 @@ export function toolboxFor(options: ToolboxOptions): {
   const scope: Scope = { ...options, rules: rulesOf(options.declaration) };
   const builtins = builtinsOf(options.declaration);
   return {
-    tools: builtins.map((builtin) => toolOf(builtin, (args, context) => builtin.execute(args, scope, context))),
+    tools: builtins.map((builtin) =>
+      toolOf(builtin, (args, context) => {
+        const seconds = args['timeout_seconds'];
+        options.onExecute?.(typeof seconds === 'number' ? seconds * 1000 : builtin.timeoutMs);
+        return builtin.execute(args, scope, context);
+      }),
+    ),
     async policy({ tool, args }) {
       const builtin = builtins.find(({ name }) => name === tool.name);
       return builtin ? judge(builtin, args, scope) : undeclared(tool.name, options.declaration);

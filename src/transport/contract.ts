@@ -1,4 +1,4 @@
-import type { Answer, Message, Question } from './message.ts';
+import type { Answer, Binding, Message, Question } from './message.ts';
 
 /** What the server of a question says while it works. Each notice replaces the last, and none is kept. */
 export interface Notice {
@@ -18,7 +18,9 @@ export interface Delivery {
   readonly question: Question;
   /** Never throws. */
   notify(notice: Notice): void;
-  /** Makes the answer safe, and only then removes the question. */
+  /** Durably stores `binding` with the question, unless it has one already. Gives the one that it has now. */
+  bind(binding: Binding): Promise<Binding>;
+  /** Stores the answer durably, and only then removes the question and its binding. */
   answer(answer: Answer): Promise<void>;
   /** Lets the question be delivered again. Does nothing after `answer`. */
   release(): Promise<void>;

@@ -9,7 +9,10 @@ export interface Question {
   readonly version?: number;
   readonly id: string;
   readonly from: string;
+  /** The agent in whose inbox it is. */
   readonly to: string;
+  /** The `to` of the message itself, if that is another name, as after the agent's folder was renamed or copied. */
+  readonly addressed_to?: string;
   readonly type: 'question';
   readonly timestamp: string;
   readonly body: string;
@@ -28,6 +31,13 @@ export interface Answer extends Reply {
   readonly run_id?: string;
   /** Why there is no answer, in snake case, when that was not the agent's own choice. `rationale` has the words. */
   readonly error?: string;
+}
+
+/** Where a question's run is kept. It is stored beside the question, and so travels with the agent's folder. */
+export interface Binding {
+  readonly agent: string;
+  /** The identity of the runs database. */
+  readonly store: string;
 }
 
 export type Message = Question | Answer;
@@ -101,17 +111,25 @@ export function parseQuestion(text: string, agent: string, id: string): Question
   if (textOr(given['type'], 'question').toLowerCase() !== 'question') fail('its "type" must be "question"');
   const { version, body, parent_run_id, chain } = given;
   if (typeof version === 'number' && version > MESSAGE_VERSION) fail('it is of a newer format; upgrade agentrt');
+  const addressee = textOr(given['to'], agent).slice(0, 255).toWellFormed();
   return {
     ...(version === MESSAGE_VERSION && { version }),
     id,
     from: textOr(given['from'], 'unknown').slice(0, 200).toWellFormed(),
     to: agent,
+    ...(addressee !== agent && { addressed_to: addressee }),
     type: 'question',
     timestamp: textOr(given['timestamp'], ''),
     body: checkedBody(typeof body === 'string' ? body : fail('its "body" must be the question, as a string')),
     ...(typeof parent_run_id === 'string' && { parent_run_id: parent_run_id.toWellFormed() }),
     ...(isList(chain) && { chain: chain.slice(-20).map((name) => textOr(name, '?').slice(0, 100).toWellFormed()) }),
   };
+}
+
+/** A binding that cannot be read matches no agent and no database. */
+export function parseBinding(text: string): Binding {
+  const { agent, store } = objectIn(text) ?? {};
+  return { agent: textOr(agent, ''), store: textOr(store, '') };
 }
 
 /** Reads an answer. Other programs pass on whatever their model printed, so any text is one. */

@@ -1,8 +1,9 @@
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { command } from '../support/process.ts';
-import { agentFile, isAlive, script, team, write, WRITER } from '../support/team.ts';
+import { command, startCommand } from '../support/process.ts';
+import { bwrapPath, hasSandbox } from '../support/sandbox.ts';
+import { agentFile, isAlive, script, STAND_IN, team, write, WRITER } from '../support/team.ts';
 
 const HELD = script({ answer: 'done', after: 'go' });
 
@@ -37,7 +38,7 @@ test('SIGTERM finishes what is under way, and leaves what waits for approval', a
   expect((await done).code).toBe(0);
   expect([list('agents/a/outbox'), list('agents/a/inbox'), exists('agents/a/.pid')]).toEqual([
     [`${held}.json`],
-    [`${parked}.json`],
+    [`.${parked}.run`, `${parked}.json`],
     false,
   ]);
 });
@@ -87,6 +88,28 @@ test('a hung model is ended and tried again, with back-off, until its question i
     )
     .toEqual([]);
 });
+
+test.skipIf(!hasSandbox)(
+  'a command within its own time-out is not stuck, also when it resumes from an approval',
+  async () => {
+    const { root, startAsk, approvalOf } = team({
+      a: agentFile('tools: [run_command]\npermissions: { exec: [sleep] }'),
+    });
+    const env = { PATH: [dirname(process.execPath), dirname(bwrapPath), '/bin'].join(':'), ASK_MODEL: STAND_IN };
+    const { output } = startCommand('agent-runner', ['--stuck-after', '2'], { cwd: root, env });
+    await expect.poll(() => output.stderr).toContain('[a] online');
+    const asking = startAsk([
+      'a',
+      script({ tool: 'run_command', args: { argv: ['sleep', '4'], timeout_seconds: 60 } }),
+    ]);
+    await (
+      await approvalOf(asking)
+    )('approve');
+    await expect.poll(() => output.stderr).toMatch(/answered|stuck/);
+    expect(output.stderr).not.toContain('stuck');
+    expect((await asking.done).stdout).toContain('"exit_code":0');
+  },
+);
 
 test('new, edited, broken, mended and removed agents are picked up', async () => {
   const { ask, runner, put, exists, calls, root } = team({ a: agentFile(), bad: agentFile('limits: { x: 1 }') });

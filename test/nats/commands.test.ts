@@ -1,4 +1,5 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hasNats, startNats } from '../support/nats-server.ts';
 import { PASSWORD } from '../support/postgres-server.mjs';
@@ -119,6 +120,26 @@ describe.skipIf(!hasNats || !postgresUrl)('over NATS', () => {
     const { output } = server({}, await newLocation('postgres')).start('agent-runner', []);
     await expect.poll(() => output.stderr).toContain('not served: a is served from the database postgres://tester@');
     expect(output.stderr).not.toContain(PASSWORD);
+  });
+
+  test('G4: a begun question waits for its own name, and is refused in a database that lacks its run', async () => {
+    const { server, laptop } = await deploy();
+    const first = server();
+    const runner = await first.runner();
+    const id = (await laptop.ask('a', script(write('out/x')), '--async')).stdout.trim();
+    await expect.poll(() => runner.output.stderr).toContain('waits for approval');
+    runner.child.kill('SIGTERM');
+    await runner.done;
+    renameSync(join(first.root, 'agents/a'), join(first.root, 'agents/b'));
+    await first.runner(['b']);
+    expect((await laptop.ask('b', 'hello')).code).toBe(0);
+    expect((await laptop.ask('peek', 'a')).stdout).toContain(id);
+
+    await laptop.ask('forget', 'a');
+    const moved = server({}, await newLocation('postgres'));
+    await moved.runner();
+    expect(JSON.parse((await laptop.ask('wait', 'a', id, '--json')).stdout)).toMatchObject({ error: 'agent_moved' });
+    expect([first.read('calls.jsonl').match(/\n/g).length, moved.read('calls.jsonl')]).toEqual([2, '']);
   });
 
   test('a runner on a new database of the same name is not told to use the name that it has', async () => {

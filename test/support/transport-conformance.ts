@@ -79,6 +79,27 @@ export function transportConformance(name: string, deploy: () => Promise<() => P
       expect(await server.claim('a', question.id)).toBeUndefined();
     });
 
+    test('a question keeps its first binding until it is answered', async () => {
+      const { asker, server, send } = await setUp();
+      const question = await send('q');
+      const [first, second] = [
+        { agent: 'a', store: 'one' },
+        { agent: 'b', store: 'two' },
+      ];
+      const held = await server.claim('a', question.id);
+      expect(await held.bind(first)).toEqual(first);
+      await held.release();
+      expect(await asker.pending('a')).toEqual([{ id: question.id, question }]);
+      const again = await asker.claim('a', question.id);
+      expect(await again.bind(second)).toEqual(first);
+      await again.answer(reply(question));
+      await asker.discard(reply(question));
+      await asker.send(question);
+      const anew = await server.claim('a', question.id);
+      expect(await anew.bind(second)).toEqual(second);
+      await anew.release();
+    });
+
     test('sending an id again changes nothing, before or after its answer', async () => {
       const { asker, server, send } = await setUp();
       const question = await send('q');

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { messageOf } from '../../core/index.ts';
 import { readText, remove, replaceFile } from '../../disk/index.ts';
 import type { Delivery, Notice } from '../contract.ts';
-import { answerTo, failure, objectIn, parseQuestion, type Message, type Question } from '../message.ts';
+import { answerTo, failure, objectIn, parseBinding, parseQuestion, type Message, type Question } from '../message.ts';
 import { findInLog, logMessage, logSize } from './event-log.ts';
-import { messagePath, readMessage, type Layout } from './layout.ts';
+import { bindingPath, messagePath, readMessage, type Layout } from './layout.ts';
 import { lockHolder, tryLock } from './lock.ts';
 
 /** How long a message must stay unreadable and unchanged to count as malformed. */
@@ -21,8 +21,9 @@ export const isClaimed = (layout: Layout, id: string): boolean =>
 export const readNotice = (layout: Layout, id: string): Notice | undefined =>
   objectIn(readText(claimPath(layout, id, 'notice'))) as Notice | undefined;
 
-function forget(layout: Layout, id: string): void {
+function removeQuestion(layout: Layout, id: string): void {
   remove(messagePath(layout.inbox, id));
+  remove(bindingPath(layout.inbox, id));
   remove(claimPath(layout, id, 'notice'));
   remove(claimPath(layout, id, 'offset'));
 }
@@ -72,12 +73,12 @@ async function setAside(layout: Layout, id: string, problem: string): Promise<vo
   mkdirSync(shelf, { recursive: true });
   rmSync(messagePath(shelf, id), { recursive: true, force: true });
   renameSync(messagePath(layout.inbox, id), messagePath(shelf, id));
-  forget(layout, id);
+  removeQuestion(layout, id);
 }
 
 async function takeQuestion(layout: Layout, id: string): Promise<Question | 'unfinished' | undefined> {
   // The answer is looked for first: whoever collects it removes the question before the answer.
-  if (existsSync(messagePath(layout.outbox, id))) return void forget(layout, id);
+  if (existsSync(messagePath(layout.outbox, id))) return void removeQuestion(layout, id);
   const file = readMessage(messagePath(layout.inbox, id));
   if (!file) return undefined;
   try {
@@ -108,11 +109,16 @@ export async function claim(layout: Layout, id: string): Promise<Delivery | 'unf
     return {
       question,
       notify: board.post,
+      async bind(binding) {
+        const path = bindingPath(layout.inbox, id);
+        if (!existsSync(path)) replaceFile(path, `${JSON.stringify(binding)}\n`);
+        return parseBinding(readText(path));
+      },
       async answer(answer) {
         board.close();
         await log(answer);
         replaceFile(messagePath(layout.outbox, id), `${JSON.stringify(answer, null, 2)}\n`);
-        forget(layout, id);
+        removeQuestion(layout, id);
         unlock();
       },
       async release() {

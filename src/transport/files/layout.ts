@@ -39,6 +39,9 @@ export function layoutOf(project: Project, agent: string): Layout {
 
 export const messagePath = (box: string, id: string): string => join(box, id + SUFFIX);
 
+/** In the inbox, so that no rename, move or copy of the agent's folder parts it from its question. */
+export const bindingPath = (inbox: string, id: string): string => join(inbox, `.${id}.run`);
+
 export const idOfFile = (name: string): string | undefined =>
   name.endsWith(SUFFIX) && !name.startsWith('.') ? name.slice(0, -SUFFIX.length) : undefined;
 

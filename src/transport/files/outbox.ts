@@ -5,7 +5,7 @@ import { objectIn, parseAnswer, type Answer } from '../message.ts';
 import { createWakeup } from '../wait.ts';
 import { isClaimed, readNotice, SETTLE_MS } from './claim.ts';
 import { findInLog, logMessage, logSize } from './event-log.ts';
-import { messagePath, readMessage, type Layout } from './layout.ts';
+import { bindingPath, messagePath, readMessage, type Layout } from './layout.ts';
 import { watchFolder } from './watch.ts';
 
 const NOTICE_CHECK_MS = 100;
@@ -59,6 +59,6 @@ export async function discard(layout: Layout, answer: Answer): Promise<void> {
   if (!existsSync(path)) return;
   if (answer.version === undefined) await logMessage(layout.eventLog, answer);
   // Our server may have died between answering and removing the question. Another program may not expect that of us.
-  else remove(messagePath(layout.inbox, answer.id));
+  else for (const pathOf of [messagePath, bindingPath]) remove(pathOf(layout.inbox, answer.id));
   remove(path);
 }

@@ -1,7 +1,7 @@
 // A question's way from the inbox to the outbox. Each message is logged first, and each step is safe to repeat.
 import { ABORTED, raceAbort } from '../../core/index.ts';
 import type { Waiting, Whereabouts } from '../contract.ts';
-import { parseAnswer, type Answer, type Question } from '../message.ts';
+import { parseAnswer, parseBinding, type Answer, type Binding, type Question } from '../message.ts';
 import { ignoreOutage } from '../unavailable.ts';
 import { createWakeup } from '../wait.ts';
 import { readNotice } from './hold.ts';
@@ -36,6 +36,21 @@ export async function send(link: Link, question: Question): Promise<void> {
     await deliver(link, question.to, question.id, JSON.stringify(question));
 }
 
+/** One token longer than a question's subject, so that it is not listed among the questions. */
+const bindingSubject = (agent: string, id: string): string => subjectOf('inbox', agent, id, 'run');
+
+export async function bind(link: Link, agent: string, id: string, binding: Binding): Promise<Binding> {
+  const subject = bindingSubject(agent, id);
+  if (await put(link, subject, JSON.stringify(binding))) return binding;
+  const stored = await get(link, subject);
+  return stored ? parseBinding(stored.text) : bind(link, agent, id, binding);
+}
+
+export async function removeQuestion(link: Link, agent: string, id: string): Promise<void> {
+  await remove(link, subjectOf('inbox', agent, id));
+  await remove(link, bindingSubject(agent, id));
+}
+
 export async function putAnswer(link: Link, answer: Answer): Promise<void> {
   const { from: agent, id } = answer;
   // A server that was frozen may come with its answer long after another's was collected.
@@ -45,12 +60,12 @@ export async function putAnswer(link: Link, answer: Answer): Promise<void> {
   await put(link, subjectOf('log', agent, id, 'answer'), text);
   await put(link, subjectOf('outbox', agent, id), text);
   await ring(link, subjectOf('changed', agent, id));
-  await remove(link, subjectOf('inbox', agent, id));
+  await removeQuestion(link, agent, id);
 }
 
 export async function discard(link: Link, { from: agent, id }: Answer): Promise<void> {
   // Its server may have died between answering and removing the question.
-  await remove(link, subjectOf('inbox', agent, id));
+  await removeQuestion(link, agent, id);
   await remove(link, subjectOf('outbox', agent, id));
 }
 

@@ -6,11 +6,11 @@ import { ABORTED, messageOf, raceAbort } from '../../core/index.ts';
 import type { Delivery, Inbox, Presence } from '../contract.ts';
 import { answerTo, failure, objectIn, parseQuestion, type Question } from '../message.ts';
 import { createWakeup } from '../wait.ts';
-import { putAnswer } from './boxes.ts';
+import { bind, putAnswer, removeQuestion } from './boxes.ts';
 import { tryHold } from './hold.ts';
 import type { Link } from './link.ts';
 import { unpack } from './parts.ts';
-import { flush, get, listen, namesUnder, remove } from './records.ts';
+import { flush, get, listen, namesUnder } from './records.ts';
 import { CLAIM_TTL_MS, lastNameIn, subjectOf } from './subjects.ts';
 
 /** How often to look for questions whose ring was lost, or whose claim has expired. */
@@ -18,7 +18,7 @@ const SWEEP_MS = 1000;
 
 async function takeQuestion(link: Link, agent: string, id: string): Promise<Question | undefined> {
   // The answer is looked for first: whoever collects it removes the question before the answer.
-  if (await get(link, subjectOf('outbox', agent, id))) return void (await remove(link, subjectOf('inbox', agent, id)));
+  if (await get(link, subjectOf('outbox', agent, id))) return void (await removeQuestion(link, agent, id));
   const asked = await get(link, subjectOf('inbox', agent, id));
   if (!asked) return undefined;
   const text = await unpack(link, asked.text);
@@ -41,7 +41,13 @@ export async function claim(link: Link, agent: string, id: string): Promise<Deli
   } finally {
     if (!question) await hold.release();
   }
-  return question && { question, ...hold, answer: (answer) => putAnswer(link, answer).then(hold.release) };
+  if (!question) return undefined;
+  return {
+    question,
+    ...hold,
+    bind: (binding) => bind(link, agent, id, binding),
+    answer: (answer) => putAnswer(link, answer).then(hold.release),
+  };
 }
 
 /** Whichever runner replies first. One that is frozen past the deadline counts as offline. */
