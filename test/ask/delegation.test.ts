@@ -81,7 +81,7 @@ test('a chain that is cancelled while nobody serves it runs nothing later, even 
   await decide('approve');
   expect((await agentrt('cancel', events()[1].parent_run_id)).code).toBe(0);
   const waiting = () => [...'abc'].flatMap((name) => list(`agents/${name}/inbox`));
-  expect(waiting()).toHaveLength(3);
+  expect(waiting().filter((name) => name.endsWith('.json'))).toHaveLength(3);
   await runner();
   await expect.poll(waiting).toEqual([]);
   expect(events().flatMap(({ error }) => error ?? [])).toEqual(Array(3).fill('operator_cancelled'));

@@ -1,6 +1,7 @@
 // A program on the built library, for faults to befall: consumer.mjs <db> <journal> <first job> <last job>.
 // Its journal is the outside world: each effect, and all that the library acknowledged, is appended there.
 // With UNATTENDED set, it leaves at the first call that needs an approval.
+// With DIE set to `before` or `after`, it kills itself inside its first tool call, on that side of the effect.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as agentrt from '../../dist/index.js';
@@ -8,6 +9,11 @@ import { pendingApproval } from '../../dist/view.js';
 
 const [db, journal, first, last] = process.argv.slice(2);
 const note = (...words) => appendFileSync(journal, `${words.join(' ')}\n`);
+
+function die(label) {
+  note('interrupted', label);
+  process.kill(process.pid, 'SIGKILL');
+}
 
 // Not a JSON Schema, whose validator would take longer to load than most of these processes live.
 const anything = { '~standard': { validate: (value) => ({ value }), jsonSchema: { input: () => ({}) } } };
@@ -19,7 +25,9 @@ const tool = (name, effect) =>
     effect,
     async execute({ label }) {
       await sleep(1);
+      if (process.env.DIE === 'before') die(label);
       note('effect', label);
+      if (process.env.DIE === 'after') die(label);
       await sleep(1);
       return label.repeat(100);
     },

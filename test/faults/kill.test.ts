@@ -17,7 +17,7 @@ test(
     const random = seeded(SEED);
     const totals = { kills: 0, databases: 0, event: 0, effect: 0, resolved: 0, rerun: 0 };
     while (totals.kills < KILLS) {
-      const { consumer, noted, expectRecovery, db } = site();
+      const { consumer, noted, expectRecovery, lastJobBegun, db } = site();
       const count = Math.min(KILLS_PER_DATABASE, KILLS - totals.kills);
       const lifetimesMs = Array.from({ length: count }, () => random.below(random.pick([30, 100, 300])));
       const killInTurn = async () => {
@@ -35,7 +35,16 @@ test(
       };
       // Two at a time race for the same jobs, so each also sees the other die.
       await Promise.all([killInTurn(), killInTurn()]);
+      // Those kills may all miss the effects. These two cannot.
+      const interrupted = {};
+      for (const side of ['before', 'after']) {
+        const job = lastJobBegun() + (side === 'before' ? 1 : 2);
+        expect(await consumer(job, job, { env: { DIE: side } }).done).toMatchObject({ signal: 'SIGKILL', stderr: '' });
+        interrupted[side] = noted('interrupted').at(-1);
+      }
       await expectRecovery();
+      expect(noted('rerun')).toContain(interrupted.before);
+      expect(noted('resolved')).toContain(interrupted.after);
       expect(await sql(db, 'PRAGMA integrity_check')).toEqual([{ integrity_check: 'ok' }]);
       totals.databases++;
       for (const kind of ['event', 'effect', 'resolved', 'rerun']) totals[kind] += noted(kind).length;

@@ -35,6 +35,7 @@ export function site({ db = join(scratch(), 'runs.db'), journaled = '', prefix =
     consumer,
     verify,
     repeatedEffects,
+    lastJobBegun,
     /** Finishes all work, old jobs included: each effect must have happened once, and all acknowledged be there. */
     async expectRecovery() {
       const last = lastJobBegun() + 8;

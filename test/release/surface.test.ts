@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { command, repository } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
+import { raisedCodes } from './raised-codes.ts';
 import surface from './surface.json' with { type: 'json' };
 
 const read = (path: string) => readFileSync(join(repository, path), 'utf8');
@@ -27,20 +28,32 @@ test.each(Object.entries(surface.flags))('%s keeps its flags', async (line, flag
   expect(stdout.match(/--?[a-z][a-z-]+/g)).toEqual(expect.arrayContaining(flags.split(' ')));
 });
 
-test('no error code is renamed', () => {
-  const built = readdirSync(join(repository, 'dist'), { recursive: true }).filter((file) => /\.c?js$/.test(file));
-  const text = built.map((file) => read(`dist/${file}`)).join('');
-  expect(surface.errors.filter((code) => !text.includes(`"${code}"`))).toEqual([]);
+/** Pinned by a release in which they never reached a caller. Nothing need raise them, and their names stay taken. */
+const NEVER_PUBLIC = ['would_run'];
+
+test('the codes that an AgentrtError is built with are exactly the pinned ones', { timeout: 120_000 }, () => {
+  const files = readdirSync(join(repository, 'src'), { recursive: true }).filter((file) =>
+    /(?<!\.test)\.ts$/.test(file),
+  );
+  const raised = raisedCodes(new Map(files.map((file) => [join(repository, 'src', file), read(`src/${file}`)])));
+  const isPublic = (code: string) => !NEVER_PUBLIC.includes(code);
+  expect(raised.filter(isPublic)).toEqual(surface.errors.filter(isPublic).sort());
 });
 
-// A code that reaches the constructor through a variable is not seen here, and is pinned by whoever adds it.
-test('every error code that is raised by name is pinned', () => {
-  const raised = readdirSync(join(repository, 'src'), { recursive: true })
-    .filter((file) => /(?<!\.test)\.ts$/.test(file))
-    .flatMap((file) => [...read(`src/${file}`).matchAll(/(?:new AgentrtError|super)\(\s*'(\w+)'/g)])
-    .map(([, code]) => code);
-  expect(raised).toContain('key_conflict');
-  expect(raised.filter((code) => !surface.errors.includes(code))).toEqual([]);
+test('a code counts only where it reaches the constructor', () => {
+  const source = `
+    class AgentrtError { constructor(code: string) {} }
+    class Denial extends AgentrtError { constructor() { super('by_subclass'); } }
+    interface Breach { reason: string }
+    const TABLE = { a: 'by_table' };
+    const breach: Breach = { reason: 'by_member' };
+    const other = { reason: 'of_another_type' };
+    const fail = (code = 'by_default') => new AgentrtError(code);
+    fail(other.reason === 'compared' ? 'by_branch' : TABLE[key]);
+    fail(breach.reason);
+    console.log('printed');`;
+  const codes = ['by_branch', 'by_default', 'by_member', 'by_subclass', 'by_table'];
+  expect(raisedCodes(new Map([['/a.ts', source]]))).toEqual(codes);
 });
 
 test.each([
