@@ -6,9 +6,10 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { npmEnv } from './npm-env.mjs';
 
 const repository = join(import.meta.dirname, '..');
 const { bin, exports, peerDependencies, devDependencies } = JSON.parse(
@@ -17,8 +18,8 @@ const { bin, exports, peerDependencies, devDependencies } = JSON.parse(
 const project = mkdtempSync(join(tmpdir(), 'agentrt-package-'));
 process.on('exit', () => rmSync(project, { recursive: true, force: true }));
 
-const run = (program, args, cwd = project) =>
-  execFileSync(program, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 2] });
+const run = (program, args, options) =>
+  execFileSync(program, args, { cwd: project, encoding: 'utf8', stdio: ['ignore', 'pipe', 2], ...options });
 const installed = (name) => join(project, 'node_modules/.bin', name);
 
 const PROGRAM = `
@@ -43,8 +44,10 @@ await store.close();
 function install(given) {
   const tools = ['typescript', 'zod', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
   writeFileSync(join(project, 'package.json'), '{ "type": "module", "private": true }');
-  if (given) return run('npm', ['install', '--loglevel=error', given, ...tools]);
-  const tarball = run('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', project], repository)
+  if (given) return run('npm', ['install', '--loglevel=error', given, ...tools], { env: npmEnv() });
+  const tarball = run('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', project], {
+    cwd: repository,
+  })
     .trim()
     .split('\n')
     .at(-1);
@@ -75,7 +78,9 @@ async function mainJob() {
   assert.match(agentrt('verify', '-state'), /intact/);
 }
 
-install(process.argv[2]);
+const [given] = process.argv.slice(2);
+// npm runs in the scratch project, where a relative path would lead nowhere.
+install(given && existsSync(given) ? resolve(given) : given);
 for (const name of Object.keys(bin)) assert.match(run(installed(name), ['--version']), /\d+\.\d+\.\d+/);
 for (const name of Object.keys(peerDependencies))
   assert.ok(!existsSync(join(project, 'node_modules', name)), `${name} is optional`);
