@@ -1,8 +1,8 @@
 // Writes that arrive in one turn of the event loop, or during a commit, share a transaction and its sync.
-import { sizeOf, type Backend, type Result, type Write } from './backend.ts';
+import { RefusedWrite, sizeOf, valuesOf, type Backend, type Outcome, type Result, type Write } from './backend.ts';
 
 const MAX_WRITES_PER_COMMIT = 256;
-/** A commit to PostgreSQL is one text, and a text has a longest length. A write that is larger goes alone. */
+/** In characters. PostgreSQL gets a whole commit as one string, whose length is limited. A larger write is sent alone. */
 const MAX_SIZE_PER_COMMIT = 16 * 1024 * 1024;
 
 interface Queued {
@@ -12,6 +12,12 @@ interface Queued {
 }
 
 const nextTurn = (): Promise<unknown> => new Promise(setImmediate);
+
+/** The drivers would store some other values as something else: SQLite turns NaN into NULL, and PostgreSQL keeps it. */
+const isStorable = (value: unknown): boolean => value === null || typeof value === 'string' || Number.isFinite(value);
+
+const nameOf = (value: unknown): string =>
+  typeof value === 'number' ? String(value) : `a value of type ${typeof value}`;
 
 export class CommitQueue {
   readonly #backend: Backend;
@@ -25,6 +31,8 @@ export class CommitQueue {
   /** Gives the write's events once they are on disk, or undefined if its guard failed. */
   add(write: Write): Promise<Result> {
     return new Promise((resolve, reject) => {
+      const unfit = valuesOf(write).filter((value) => !isStorable(value));
+      if (unfit.length > 0) throw new RefusedWrite(this.#backend.location, `it holds ${nameOf(unfit[0])}`);
       this.#waiting.push({ write, resolve, reject });
       this.#flushing ??= this.#flush();
     });
@@ -38,7 +46,7 @@ export class CommitQueue {
     await nextTurn();
     while (this.#waiting.length > 0) {
       let report = await this.#commitNext();
-      // A backlog is sent on before the writers of the last commit are woken, so that they and the server work at once.
+      // The next commit is sent before the last one's callers are woken, so that they run while the server works.
       while (this.#waiting.length > 0) {
         const next = this.#commitNext();
         await nextTurn();
@@ -60,19 +68,27 @@ export class CommitQueue {
     return this.#waiting.splice(0, end === -1 ? Infinity : end);
   }
 
-  /** Never rejects. Gives the function that tells the writers what came of it. */
+  /** Never rejects. Gives a function that settles the promises of the batch's writes. */
   async #commitNext(): Promise<() => void> {
     const batch = this.#takeBatch();
+    const outcomes = await this.#commit(batch.map(({ write }) => write));
+    // One refused write undoes its whole transaction. Sending each again by itself fails only the one at fault.
+    for (const [index, { write }] of batch.entries()) {
+      if (batch.length > 1 && outcomes[index] instanceof RefusedWrite) [outcomes[index]] = await this.#commit([write]);
+    }
+    return () =>
+      batch.forEach(({ resolve, reject }, index) => {
+        const outcome = outcomes[index];
+        if (outcome instanceof Error) reject(outcome);
+        else resolve(outcome);
+      });
+  }
+
+  async #commit(writes: readonly Write[]): Promise<Outcome[]> {
     try {
-      const outcomes = await this.#backend.commit(batch.map(({ write }) => write));
-      return () =>
-        batch.forEach(({ resolve, reject }, index) => {
-          const outcome = outcomes[index];
-          if (outcome instanceof Error) reject(outcome);
-          else resolve(outcome);
-        });
+      return await this.#backend.commit(writes);
     } catch (error) {
-      return () => batch.forEach(({ reject }) => reject(error));
+      return writes.map(() => error as Error);
     }
   }
 }

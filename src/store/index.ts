@@ -4,3 +4,4 @@ export { copyStore, openExisting, openStore, type StoreOptions } from './open.ts
 export type { ApprovalFilter, BoundRecords, LoadedRun, Page } from './reads.ts';
 export type { Store } from './store.ts';
 export type { Snapshot } from './audit.ts';
+export { whileUnchanged } from './while-unchanged.ts';

@@ -2,12 +2,12 @@ export function isPostgresUrl(location: string): boolean {
   return /^postgres(ql)?:\/\//i.test(location);
 }
 
-/** Up to the options of a URL that has a host and a database, after which an `@` ends no password. */
+/** Matches a well-formed URL up to its `?options`. An `@` inside the options must not be taken for the password's end. */
 const BEFORE_OPTIONS = /^[^:]+:\/\/(?:[^/?#]*@)?(?:[\w.%-]*|\[[\da-f:]+\])(?::\d+)?\/[\w.%-]*(?=\?\w+=)/i;
 
 /**
- * A database's location, fit to print. It goes by the text rather than by a parsed URL, because a password with an
- * unescaped `#`, `/` or `@` is just what a parser leaves in. A user's name may hold an `@` too, as on hosted servers.
+ * A database's location without its password, fit to print. It works on the text, because a URL parser would leave in
+ * part of a password that has an unescaped `#`, `/` or `@`. A user's name may hold an `@` too, as on hosted servers.
  */
 export function withoutPassword(location: string): string {
   if (!location.includes('://')) return location;

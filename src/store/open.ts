@@ -18,7 +18,7 @@ const ID_BYTES = 16;
 const pool = Buffer.alloc(256 * ID_BYTES);
 let taken = pool.length;
 
-// Drawn in bulk: a step needs several, and one call for each would show in its cost.
+// Random bytes are fetched 256 ids at a time: a step needs several ids, and a call for each slows it measurably.
 function randomId(): string {
   if (taken === pool.length) {
     randomFillSync(pool);
@@ -28,11 +28,11 @@ function randomId(): string {
 }
 
 const LOCK_TIMEOUT_MS = 15_000;
-/** Taken for a path, it would become an empty database, and any password in it would turn up in messages. */
+/** Matches a mistyped URL. Taken for a file's path, one would create an empty database and put its password in messages. */
 const MISTYPED_URL = /:\/\/|^postgres(ql)?:|(^|\s)password=|^[^/\\]+:[^/\\]*@/i;
 
 async function postgresFor(url: string): Promise<typeof import('./postgres/index.ts')> {
-  // Read as a URL, such a password would be taken for a host or a path, and turn up in messages.
+  // A URL parser takes part of a password with an unescaped / ? or # for the host or path, which messages then print.
   if (/^[^:]+:\/\/[^:/@]*:[^@]*[/?#][^=]*@/.test(url) || !URL.canParse(url.replace('@/', '@host/'))) {
     throw new AgentrtError(
       'invalid_argument',

@@ -4,6 +4,9 @@ import { dirname } from 'node:path';
 import { AgentrtError, codeOf, shellWord } from '../core/index.ts';
 import type { Access } from './backend.ts';
 
+/** The main file, the write-ahead log, and the log's index. */
+export const filesOf = (path: string): string[] => [path, `${path}-wal`, `${path}-shm`];
+
 function create(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   try {
@@ -20,11 +23,11 @@ export const damaged = (path: string, cause?: unknown): AgentrtError =>
 const sizeOf = (file: string): number | undefined => lstatSync(file, { throwIfNoEntry: false })?.size;
 
 export function prepareFile(path: string, access: Access): void {
-  // SQLite would delete the log and start afresh, and every keyed call would run again. The log is looked at first,
-  // because a database that is being created gets its first page before it gets a log.
+  // An empty file beside a log with commits in it was truncated. SQLite would delete the log and start afresh, and every
+  // keyed call would run again. A new database gets its first page before its log, so the log is looked at first.
   if (sizeOf(`${path}-wal`) && sizeOf(path) === 0) throw damaged(path);
   if (access === 'create') create(path);
-  for (const file of [path, `${path}-wal`, `${path}-shm`]) {
+  for (const file of filesOf(path)) {
     const stats = lstatSync(file, { throwIfNoEntry: false });
     if (!stats) {
       if (file === path) throw new AgentrtError('store_not_found', `there is no database at ${path}; check the path`);
@@ -39,9 +42,9 @@ export function prepareFile(path: string, access: Access): void {
   }
 }
 
-/** Takes away others' right to read a file that turned out to be a runs database. */
+/** Makes the files private to their owner. Call it only once they are known to be a runs database. */
 export function makeOwnerOnly(path: string): void {
-  for (const file of [path, `${path}-wal`, `${path}-shm`]) {
+  for (const file of filesOf(path)) {
     if ((lstatSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) chmodSync(file, 0o600);
   }
 }

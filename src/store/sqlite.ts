@@ -6,9 +6,10 @@ import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Database from 'better-sqlite3';
 import { AgentrtError, chainOnto, codeOf, EMPTY_HEAD, messageOf, type Clock } from '../core/index.ts';
-import type { Access, Backend, Result, Row, Value, Write } from './backend.ts';
+import { RefusedWrite, type Access, type Backend, type Result, type Row, type Value, type Write } from './backend.ts';
 import { migrationFrom, notRunsDatabase, SCHEMA_VERSION } from './migrations.ts';
 import { damaged, makeOwnerOnly, prepareFile } from './sqlite-file.ts';
+import { FileGuard } from './sqlite-guard.ts';
 import { events, HEAD_SQL, insertInto } from './tables.ts';
 
 /** "agrt", in the header of every runs database. */
@@ -17,10 +18,16 @@ const DIALECT = { rowKey: 'INTEGER', clustered: 'WITHOUT ROWID' };
 const INSERT_EVENT = insertInto(events);
 const POLL_MS = 25;
 /**
- * A commit that lengthens the write-ahead log is slower than one that reuses it, and a longer log needs fewer
- * checkpoints. So it is kept at SQLite's 1,000 pages until a process has made enough commits to gain by more.
+ * A longer write-ahead log needs fewer checkpoints, but commits are slower while it grows. So a process keeps SQLite's
+ * limit of 1,000 pages until it has made enough commits to show that it is long-lived.
  */
 const LONGER_LOG = { afterCommits: 1000, pages: 8000 };
+
+/** True when a write failed because of what it holds. The driver throws the first two for a value it cannot bind. */
+const isRefusal = (error: unknown): boolean =>
+  error instanceof TypeError ||
+  error instanceof RangeError ||
+  /^SQLITE_(CONSTRAINT|MISMATCH|TOOBIG|ERROR)/.test(codeOf(error) ?? '');
 
 function translate(error: unknown, location: string): AgentrtError {
   if (error instanceof AgentrtError) return error;
@@ -59,7 +66,7 @@ function migrate(db: Database.Database, location: string, access: Access): void 
   // Looked at before anything is written, so that a file which is not ours stays as it was.
   const needed = db.transaction(pending)();
   if (access === 'read') return;
-  // Only a new database takes it. A step changes a little in each of many pages, and each is written whole.
+  // Small pages, because a step changes a little in each of many, and each is written whole. Only a new file is affected.
   db.pragma('page_size = 2048');
   db.pragma('journal_mode = WAL');
   db.pragma('synchronous = FULL');
@@ -76,13 +83,15 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
   const location = inMemory ? path : resolve(path);
   let closed = false;
   let commits = 0;
+  let files: FileGuard | undefined;
 
-  // SQLite's own waiting would block the event loop, and does not cover the switch to WAL.
-  async function patiently<Result>(work: () => Result): Promise<Result> {
+  /** Tries again while the database is locked. SQLite's own waiting blocks the event loop, and skips the switch to WAL. */
+  async function withRetry<Result>(work: () => Result): Promise<Result> {
     let giveUpAt: number | undefined;
     for (let tries = 1; ; tries++) {
       if (closed) throw new AgentrtError('store_closed', `the store ${location} was closed`);
       try {
+        files?.check();
         return work();
       } catch (error) {
         giveUpAt ??= performance.now() + lockTimeoutMs;
@@ -93,7 +102,7 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
     }
   }
 
-  const db = await patiently(() => {
+  const db = await withRetry(() => {
     if (!inMemory) prepareFile(location, access);
     // Required rather than imported: Node would first scan a CommonJS package's source for its exports.
     const Sqlite = createRequire(import.meta.url)('better-sqlite3') as typeof Database;
@@ -102,7 +111,9 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
       opened.pragma('trusted_schema = OFF');
       migrate(opened, location, access);
       if (access === 'create' && !inMemory) makeOwnerOnly(location);
-      return opened.function('now_ms', () => clock.now());
+      opened.function('now_ms', () => clock.now());
+      if (!inMemory) files = new FileGuard(opened, location, () => new Sqlite(location, { readonly: true }));
+      return opened;
     } catch (error) {
       opened.close();
       throw error;
@@ -120,7 +131,7 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
     return found;
   }
 
-  const commit = db.transaction((writes: readonly Write[]) => {
+  const transaction = db.transaction((writes: readonly Write[]) => {
     const [seq, hash] = statement(HEAD_SQL).get([]) ?? [EMPTY_HEAD.seq, EMPTY_HEAD.hash];
     let head = { seq: Number(seq), hash: String(hash) };
     return writes.map(({ guard, statements, events: added }): Result => {
@@ -133,28 +144,38 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
     });
   });
 
+  function commit(writes: readonly Write[]): Result[] {
+    if (++commits === LONGER_LOG.afterCommits) db.pragma(`wal_autocheckpoint = ${LONGER_LOG.pages}`);
+    let results: Result[];
+    try {
+      results = transaction.immediate(writes);
+    } catch (cause) {
+      throw isRefusal(cause) ? new RefusedWrite(location, messageOf(cause), { cause }) : cause;
+    }
+    // The files may have been deleted during the sync, and then nobody will find this commit.
+    files?.checkCommitted(results.flatMap((added) => added ?? []).at(-1));
+    return results;
+  }
+
   return {
     location,
-    identity: async () =>
-      inMemory ? randomUUID() : `${hostname()}:${realpathSync(location)}:${statSync(location).ino}`,
+    identity: () =>
+      withRetry(() => (inMemory ? randomUUID() : `${hostname()}:${realpathSync(location)}:${statSync(location).ino}`)),
     pollMs: POLL_MS,
-    query: (sql, params = []) => patiently(() => statement(sql).all(params)),
-    commit: (writes) =>
-      patiently(() => {
-        if (++commits === LONGER_LOG.afterCommits) db.pragma(`wal_autocheckpoint = ${LONGER_LOG.pages}`);
-        return commit.immediate(writes);
-      }),
+    query: (sql, params = []) => withRetry(() => statement(sql).all(params)),
+    commit: (writes) => withRetry(() => commit(writes)),
     async scrub() {
       // A rebuild, because secure_delete misses the copies that a page split leaves behind.
-      await patiently(() => db.exec('VACUUM'));
-      await patiently(() => {
+      await withRetry(() => db.exec('VACUUM'));
+      await withRetry(() => {
         if (db.pragma('wal_checkpoint(TRUNCATE)', { simple: true }))
           throw Object.assign(new Error(), { code: 'SQLITE_BUSY' });
       });
     },
     async close() {
+      if (closed) return;
       closed = true;
-      db.close();
+      (files ?? db).close();
     },
   };
 }

@@ -9,7 +9,7 @@ import {
   type StepRecord,
   type StoredEvent,
 } from '../core/index.ts';
-import type { Row, Value } from './backend.ts';
+import type { Cell, Row, Value } from './backend.ts';
 
 /** A `fixed` field is written once. A `json` one is kept as JSON text. */
 type Role = 'fixed' | 'changing' | 'fixed json' | 'changing json';
@@ -55,13 +55,11 @@ class Table<Item extends object> {
     return this.#columns.map((column) => valueOf(item, column));
   }
 
-  /** An UPDATE that goes on with `rest`. It sets only what differs, which spares the other columns' indexes. */
-  update(before: Item, after: Item, rest: string): { sql: string; params: Value[] } {
-    const changed = this.#columns.filter(({ field, changes }) => changes && before[field] !== after[field]);
-    return {
-      sql: `UPDATE ${this.name} SET ${changed.map(({ name }) => `${name} = ?`).join(', ')}${rest}`,
-      params: changed.map((column) => valueOf(after, column)),
-    };
+  /** The cells to write for `item`: all of them, or only those that differ from `before`, which spares indexes. */
+  cells(item: Item, before?: Item): Cell[] {
+    return this.#columns
+      .filter(({ field, changes }) => !before || (changes && before[field] !== item[field]))
+      .map((column) => ({ column: column.name, value: valueOf(item, column) }));
   }
 
   read(row: Row, offset = 0): Item {

@@ -1,4 +1,4 @@
-import { ABORTED, raceAbort } from '../core/index.ts';
+import { ABORTED, codeOf, raceAbort } from '../core/index.ts';
 import type { Reads } from './reads.ts';
 
 const IDS_PER_QUERY = 512;
@@ -81,7 +81,9 @@ export class Watcher {
           this.tell(id, version);
         }
       }
-    } catch {
+    } catch (error) {
+      // No look will ever succeed again, so the listeners are woken to meet the error in their own next read.
+      if (codeOf(error) === 'store_changed') this.close();
       // The next look tries again, and whoever writes meets the failure itself.
       this.#seenSeq = undefined;
     }

@@ -1,72 +1,84 @@
 // Turns a change into SQL. The guard is the compare-and-set that G3, G5 and G7 rest on.
 import type { Change } from '../core/index.ts';
-import type { Statement, Value, Write } from './backend.ts';
+import type { Cell, RowWrite, Statement, Value, Write } from './backend.ts';
+import { statementFor } from './rows.ts';
 import { approvals, bodies, budgets, insertInto, runs, steps, type Table } from './tables.ts';
 
 // Writers exclude each other, so this numbers rows in commit order.
 const nextSeq = (table: string): string => `(SELECT COALESCE(MAX(seq), 0) + 1 FROM ${table})`;
 
 const INSERT_RUN = `${insertInto(runs, { seq: nextSeq('runs'), lease_expires_at: 'now_ms() + ?' })} ON CONFLICT (id) DO NOTHING`;
-const INSERT_STEP = insertInto(steps);
 const INSERT_APPROVAL = insertInto(approvals, { seq: nextSeq('approvals') });
-const INSERT_BUDGET = insertInto(budgets);
-const INSERT_BODY = insertInto(bodies);
 const ERASE_BODIES = 'DELETE FROM bodies WHERE run_id = ?';
 const ERASE_SUMMARIES = 'UPDATE steps SET summary = NULL WHERE run_id = ?';
 const RENEW_LEASE = 'UPDATE runs SET lease_expires_at = now_ms() + ? WHERE id = ? AND lease_holder = ?';
 
-function guardFor({ before, after, needsExpiredLease }: Change, leaseTtlMs: number | null): Statement {
-  const { run } = after;
-  if (before.run.version === 0) return { sql: INSERT_RUN, params: [...runs.values(run), leaseTtlMs] };
-  let rest = `, lease_expires_at = COALESCE(now_ms() + ?, lease_expires_at) WHERE id = ? AND version = ?`;
-  const compared = [leaseTtlMs, run.id, before.run.version];
-  if (needsExpiredLease) rest += ' AND lease_expires_at <= now_ms()';
+/** A null `ttlMs` leaves the lease's expiry as it is. */
+const leaseExpiry = (ttlMs: string): string => `COALESCE(now_ms() + ${ttlMs}, runs.lease_expires_at)`;
+
+const keyOf = (key: Record<string, Value>): Cell[] => Object.entries(key).map(([column, value]) => ({ column, value }));
+
+/** Inserts `item`, or updates it if there is a `before`. */
+function rowFor<Item extends object>(
+  table: Table<Item>,
+  before: Item | undefined,
+  item: Item,
+  key: Record<string, Value>,
+): RowWrite {
+  return { table: table.name, cells: table.cells(item, before), key: before && keyOf(key) };
+}
+
+function runUpdate({ before, after }: Change, leaseTtlMs: number | null): RowWrite {
+  const lease = { column: 'lease_expires_at', value: leaseTtlMs, expression: leaseExpiry };
+  return { table: runs.name, cells: [...runs.cells(after.run, before.run), lease], key: keyOf({ id: after.run.id }) };
+}
+
+/** What must hold for the change to take effect, besides the run's version. */
+function furtherConditions({ before, after, needsExpiredLease }: Change): Statement[] {
+  const conditions: Statement[] = [];
+  if (needsExpiredLease) conditions.push({ sql: 'lease_expires_at <= now_ms()', params: [] });
   if (before.budget && before.budget !== after.budget) {
-    rest += ' AND (SELECT version FROM budgets WHERE root_run_id = ?) = ?';
-    compared.push(before.budget.rootRunId, before.budget.version);
+    const { rootRunId, version } = before.budget;
+    conditions.push({ sql: '(SELECT version FROM budgets WHERE root_run_id = ?) = ?', params: [rootRunId, version] });
   }
-  const { sql, params } = runs.update(before.run, run, rest);
-  return { sql, params: [...params, ...compared] };
+  return conditions;
+}
+
+/** What the change writes beside the run's row: plain rows, and statements for what is not a plain row. */
+function dependentsOf(change: Change): { rows: RowWrite[]; special: Statement[] } {
+  const { before, after } = change;
+  const rows: RowWrite[] = [];
+  const special: Statement[] = [];
+  for (const step of change.steps) {
+    const was = step.id === before.step?.id ? before.step : undefined;
+    rows.push(rowFor(steps, was, step, { run_id: step.runId, idx: step.index }));
+  }
+  for (const approval of change.approvals) {
+    if (approval.id === before.approval?.id)
+      rows.push(rowFor(approvals, before.approval, approval, { id: approval.id }));
+    else special.push({ sql: INSERT_APPROVAL, params: approvals.values(approval) });
+  }
+  if (after.budget) rows.push(rowFor(budgets, before.budget, after.budget, { root_run_id: after.budget.rootRunId }));
+  for (const body of change.bodies) rows.push({ table: bodies.name, cells: bodies.cells(body) });
+  if (change.erasesBodies)
+    for (const sql of [ERASE_BODIES, ERASE_SUMMARIES]) special.push({ sql, params: [after.run.id] });
+  return { rows: rows.filter(({ cells }) => cells.length > 0), special };
 }
 
 /** With `leaseTtlMs`, the commit also renews the lease. */
 export function writeFor(change: Change, leaseTtlMs: number | null): Write {
-  const { before, after } = change;
-  const statements: Statement[] = [];
-  const add = (sql: string, params: Value[]): void => void statements.push({ sql, params });
-  function put<Item extends object>(
-    table: Table<Item>,
-    insert: string,
-    [was, is]: [Item | undefined, Item],
-    where: string,
-    key: Value[],
-  ): void {
-    if (!was) return add(insert, table.values(is));
-    const { sql, params } = table.update(was, is, where);
-    if (params.length > 0) add(sql, [...params, ...key]);
-  }
-  for (const step of change.steps) {
-    const was = step.id === before.step?.id ? before.step : undefined;
-    put(steps, INSERT_STEP, [was, step], ' WHERE run_id = ? AND idx = ?', [step.runId, step.index]);
-  }
-  for (const approval of change.approvals) {
-    const was = approval.id === before.approval?.id ? before.approval : undefined;
-    put(approvals, INSERT_APPROVAL, [was, approval], ' WHERE id = ?', [approval.id]);
-  }
-  if (after.budget)
-    put(budgets, INSERT_BUDGET, [before.budget, after.budget], ' WHERE root_run_id = ?', [after.budget.rootRunId]);
-  for (const body of change.bodies) add(INSERT_BODY, bodies.values(body));
-  if (change.erasesBodies) for (const sql of [ERASE_BODIES, ERASE_SUMMARIES]) add(sql, [after.run.id]);
-  // A takeover's guard can fail and later pass with no event between, so only a receipt can stop a stray copy of it.
-  const unique = !change.needsExpiredLease && (change.bodies.length > 0 || after.step?.id !== before.step?.id);
-  const standsAlone =
-    before.run.version > 0 &&
-    !change.needsExpiredLease &&
-    !change.erasesBodies &&
-    before.budget === after.budget &&
-    !statements.some(({ sql }) => sql === INSERT_APPROVAL);
-  const basis = standsAlone ? ([before.run.id, before.run.version] as const) : undefined;
-  return { guard: guardFor(change, leaseTtlMs), statements, events: change.events, unique, basis };
+  const { before, after, events } = change;
+  const { id: runId, version } = before.run;
+  const { rows, special } = dependentsOf(change);
+  const statements = [...rows.map((row) => statementFor(row)), ...special];
+  if (version === 0)
+    return { guard: { sql: INSERT_RUN, params: [...runs.values(after.run), leaseTtlMs] }, statements, events };
+
+  const run = runUpdate(change, leaseTtlMs);
+  const conditions = furtherConditions(change);
+  const guard = statementFor(run, [{ sql: 'version = ?', params: [version] }, ...conditions]);
+  const canMerge = conditions.length === 0 && special.length === 0 && before.budget === after.budget;
+  return { guard, statements, events, rows: canMerge ? { runId, version, run, others: rows } : undefined };
 }
 
 /** A renewal is the one write to a run without an event. It succeeds for as long as nobody has taken the lease. */

@@ -24,7 +24,7 @@ describe.skipIf(!postgresUrl)('PostgreSQL', () => {
     expect([run.status, w.effects.length, (await verifyChain(store)).checked]).toEqual(['COMPLETED', 3, 16]);
   });
 
-  test('G6: a writer that believes itself alone still follows what another wrote', async () => {
+  test('G6: two writers that take turns make one chain', async () => {
     const w = await world('postgres');
     const other = w.driver({ store: await open(w.location), script: [complete()] });
     const execute = async ({ n }) => n % 3 === 0 && (await other.start('between')).status;

@@ -4,18 +4,17 @@ import { connect, createServer } from 'node:net';
 import { onTestFinished } from 'vitest';
 import { deferred } from './world.ts';
 
-/** A relay to the server that cuts the line at every `nth` commit: before the server gets it, or before its answer returns. */
+/** A relay to the server that cuts the connection at every `nth` commit: before the server gets it, or before its answer returns. */
 export async function flakyRelay(location: string, loses: 'request' | 'answer', nth: number) {
   const url = new URL(location);
   const { port } = url;
-  const state = { commits: 0, cuts: [] };
+  const state = { commits: 0, cuts: 0 };
   const relay = createServer((client) => {
     const server = connect(Number(port), '127.0.0.1');
-    const cut = () => (state.cuts.push(doomed), client.destroy(), server.destroy());
+    const cut = () => (state.cuts++, client.destroy(), server.destroy());
     let doomed;
     client.on('data', (bytes) => {
-      const way = bytes.includes('EXECUTE write_') ? 'routine' : bytes.includes('{"') && 'lone write';
-      if (way && state.commits++ % nth === 0) doomed = way;
+      if (bytes.includes('EXECUTE write_') && state.commits++ % nth === 0) doomed = true;
       if (doomed && loses === 'request') cut();
       else server.write(bytes);
     });
@@ -29,7 +28,7 @@ export async function flakyRelay(location: string, loses: 'request' | 'answer', 
   return { url: url.href, state };
 }
 
-/** A relay that can cut the client off at its next request, which the server gets at once or only when it is released. */
+/** A relay that can cut the client off at its next commit, which the server gets at once or only when it is released. */
 export async function snaringRelay(location: string) {
   const url = new URL(location);
   const { port } = url;
@@ -38,7 +37,7 @@ export async function snaringRelay(location: string) {
     const server = connect(Number(port), '127.0.0.1');
     let caught;
     client.on('data', (bytes) => {
-      if (!snare) return void server.write(bytes);
+      if (!snare || !bytes.includes('EXECUTE write_')) return void server.write(bytes);
       [caught, snare] = [snare, undefined];
       caught.request = bytes;
       caught.release = () => (server.write(bytes), caught.answered);

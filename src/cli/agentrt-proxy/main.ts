@@ -11,7 +11,10 @@ async function serve(argv: string[]): Promise<number> {
   const file = required('config', flags.config);
   const db = databaseFor(file, flags.db);
 
-  const [{ loadConfig, serveProxy }, { openStore }] = await Promise.all([loadProxy(), import('../../store/index.ts')]);
+  const [{ loadConfig, serveProxy }, { openStore, whileUnchanged }] = await Promise.all([
+    loadProxy(),
+    import('../../store/index.ts'),
+  ]);
   const config = loadConfig(file);
   const store = await openStore(db);
   const stop = new AbortController();
@@ -19,12 +22,15 @@ async function serve(argv: string[]): Promise<number> {
   // A host that has closed the pipe must not end the process before the outcomes under way are recorded.
   process.stdout.removeAllListeners('error');
   try {
-    await serveProxy({ config, store, holdMs: (flags.hold ?? 45) * 1000, log, signal: stop.signal });
+    const holdMs = (flags.hold ?? 45) * 1000;
+    await whileUnchanged(store, (changed) =>
+      serveProxy({ config, store, holdMs, log, signal: AbortSignal.any([stop.signal, changed]) }),
+    );
   } finally {
     await store.close();
+    // A server's own children can keep its pipes, and so this process, open.
+    setTimeout(() => process.exit(), 1000).unref();
   }
-  // A server's own children can keep its pipes, and so this process, open.
-  setTimeout(() => process.exit(), 1000).unref();
   return 0;
 }
 

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { codeOf, messageOf, sanitize } from '../../core/index.ts';
 import type { Channel } from '../../operator/approver/index.ts';
+import { whileUnchanged } from '../../store/index.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
 import { command, noWords, untilStopped } from './command.ts';
 
@@ -57,7 +58,7 @@ export const serve = command({
         throw new UsageError(messageOf(error));
       }
 
-      const signal = untilStopped();
+      const stopped = untilStopped();
       const approver = createApprover({ store });
       const server =
         decisionSecret === undefined
@@ -77,13 +78,16 @@ export const serve = command({
             .join('\n'),
         );
       try {
-        if (channel) {
-          await approver.announce(channel, {
-            signal,
-            onRetry: ({ approvalId, error, delayMs }) =>
-              notify(sanitize(`approval ${approvalId}: ${messageOf(error)}; trying again in ${delayMs / 1000} s`)),
-          });
-        } else if (!signal.aborted) await once(signal, 'abort');
+        await whileUnchanged(store, async (changed) => {
+          const signal = AbortSignal.any([stopped, changed]);
+          if (channel) {
+            await approver.announce(channel, {
+              signal,
+              onRetry: ({ approvalId, error, delayMs }) =>
+                notify(sanitize(`approval ${approvalId}: ${messageOf(error)}; trying again in ${delayMs / 1000} s`)),
+            });
+          } else if (!signal.aborted) await once(signal, 'abort');
+        });
       } finally {
         await server?.close();
       }

@@ -2,6 +2,7 @@
 import { openHost, type Host, type Shutdown } from '../../agents/index.ts';
 import { sanitize } from '../../core/index.ts';
 import type { Project } from '../../project/index.ts';
+import { whileUnchanged } from '../../store/index.ts';
 import type { Transport } from '../../transport/index.ts';
 import { millisecondsOf } from './flags.ts';
 import { notify, UsageError } from './program.ts';
@@ -36,7 +37,9 @@ export async function runServer(
     report: (agent, text, level) => notify(sanitize(`[${agent}] ${level === 'warning' ? 'warning: ' : ''}${text}`)),
   });
   try {
-    await serve(host, { drain: drain.signal, stop: stop.signal });
+    await whileUnchanged(host.store, (changed) =>
+      serve(host, { drain: drain.signal, stop: AbortSignal.any([stop.signal, changed]) }),
+    );
   } finally {
     drain.abort();
     await host.close();

@@ -4,7 +4,8 @@ import type { Backend, Row } from '../backend.ts';
 import { withoutPassword } from '../location.ts';
 import { Reads } from '../reads.ts';
 import { marks } from '../tables.ts';
-import { connect, translate } from './connection.ts';
+import { openClient } from './client.ts';
+import { translate } from './errors.ts';
 import { migrate } from './schema.ts';
 
 const ROWS_PER_READ = 500;
@@ -43,9 +44,9 @@ export async function copyInto(source: Backend, url: string, lockTimeoutMs: numb
   const reads = new Reads(source);
   let target: Client | undefined;
   try {
-    target = await connect(url, 'create', lockTimeoutMs);
+    target = await openClient(url, 'create', lockTimeoutMs);
     await target.query('BEGIN');
-    await migrate(target, withoutPassword(url));
+    await migrate(target, withoutPassword(url), 'create');
     const head = await reads.head();
     const tables = await source.query(
       `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'`,

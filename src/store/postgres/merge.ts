@@ -1,89 +1,92 @@
-// Starting a statement costs the server more than the row that it writes. So the steps of concurrent runs are merged
-// into one write, which has each kind of statement once, over arrays.
-import { sizeOf, type Outcome, type Result, type Statement, type Value, type Write } from '../backend.ts';
+// Starting a statement costs the server more than writing a row does. So the steps of concurrent runs are merged into
+// one write, in which all rows that have the same table and columns share a statement.
+import {
+  sizeOf,
+  type Outcome,
+  type Result,
+  type RowWrite,
+  type RunRows,
+  type Statement,
+  type Write,
+} from '../backend.ts';
+import { statementFor, stored } from '../rows.ts';
 
+/** Merging fewer writes than this gains nothing. */
 const MIN_WRITES = 8;
-/** In an array a text is escaped once more, which for a long one costs more than merging saves. */
+/** A merged value is escaped once more, as JSON. For a write with more characters, that costs more than merging saves. */
 const MAX_SIZE = 32 * 1024;
 
-type Mergeable = Write & { readonly basis: NonNullable<Write['basis']> };
+type Mergeable = Write & { readonly rows: RunRows };
 
-const element = (value: Value): string =>
-  typeof value === 'string' ? `"${value.replace(/["\\]/g, '\\$&')}"` : String(value ?? 'NULL');
+/** Reads a parameter, a JSON list of objects, as rows named `given` that have the column types of `table`. */
+const givenRows = (table: string): string => `json_populate_recordset(NULL::${table}, ?) given`;
 
-function typeOf(column: readonly Value[]): string | undefined {
-  if (column.every((value) => value === null)) return undefined;
-  if (column.some((value) => typeof value === 'string')) return 'TEXT';
-  return column.every((value) => Number.isSafeInteger(value ?? 0)) ? 'BIGINT' : 'FLOAT8';
+/** The SQL that writes any number of rows with the table and columns of this one. */
+function sqlForMany({ table, cells, key }: RowWrite): string {
+  const columns = cells.map(({ column }) => column);
+  const values = cells.map((cell) => stored(cell, `given.${cell.column}`));
+  if (!key) return `INSERT INTO ${table} (${columns.join(', ')}) SELECT ${values.join(', ')} FROM ${givenRows(table)}`;
+  // With a plain `=` on the key's first column, the planner may join by reading the whole table while that is small,
+  // and keep the plan as it grows. With `= ANY` it can only look each row up in the index.
+  const matches = key.map(({ column }, index) =>
+    index === 0 ? `${table}.${column} = ANY (ARRAY[given.${column}])` : `${table}.${column} = given.${column}`,
+  );
+  const assignments = columns.map((column, index) => `${column} = ${values[index]}`);
+  return `UPDATE ${table} SET ${assignments.join(', ')} FROM ${givenRows(table)} WHERE ${matches.join(' AND ')}`;
 }
 
-/** `rows` as a table to select from, and for each of their columns the SQL that stands for it. */
-export function tableOf(rows: readonly (readonly Value[])[]): { from: Statement; columns: string[] } {
-  const arrays: string[] = [];
-  const params: Value[] = [];
-  const columns = (rows[0] ?? []).map((_, index) => {
-    const column = rows.map((row) => row[index] ?? null);
-    const type = typeOf(column);
-    if (!type) return 'NULL';
-    params.push(`{${column.map(element).join(',')}}`);
-    return `c${arrays.push(`?::${type}[]`)}`;
-  });
-  const names = columns.filter((name) => name !== 'NULL').join(', ');
-  return { from: { sql: `unnest(${arrays.join(', ')}) given (${names})`, params }, columns };
+function statementsFor(rows: readonly RowWrite[]): Statement[] {
+  const bySql = new Map<string, object[]>();
+  for (const row of rows) {
+    const sql = sqlForMany(row);
+    const group = bySql.get(sql) ?? [];
+    group.push(Object.fromEntries([...row.cells, ...(row.key ?? [])].map(({ column, value }) => [column, value])));
+    bySql.set(sql, group);
+  }
+  return [...bySql].map(([sql, group]) => ({ sql, params: [JSON.stringify(group)] }));
 }
 
-/**
- * Leaves the planner no way to join but to look each row up by its key. Given a plain `=`, it reads through a table
- * that is small, and the plan is kept while the table grows. A key's later columns keep theirs, or they may go unused.
- */
-const byLookup = (sql: string): string => sql.replace(/( WHERE \w+) = \?/, '$1 = ANY (ARRAY[?])');
-
-/** Makes an INSERT of values, or an UPDATE, do for all of `rows` what it does for one row of parameters. */
-function forAll(sql: string, rows: readonly (readonly Value[])[]): Statement {
-  const { from, columns } = tableOf(rows);
-  const body = byLookup(sql).replaceAll('?', () => columns.shift() ?? '');
+/** One write that does all of these, if every run is still at its version, and otherwise nothing. */
+function merged(first: Mergeable, rest: readonly Mergeable[]): Write {
+  const writes = [first, ...rest];
+  const noneIsStale = {
+    sql: `NOT EXISTS (
+      SELECT FROM ${givenRows('runs')} WHERE given.version IS DISTINCT FROM (SELECT version FROM runs WHERE id = given.id)
+    )`,
+    params: [JSON.stringify(writes.map(({ rows }) => ({ id: rows.runId, version: rows.version })))],
+  };
   return {
-    sql: body.startsWith('INSERT')
-      ? body.replace(/ VALUES \((.*)\)$/, ` SELECT $1 FROM ${from.sql} WHERE TRUE`)
-      : body.replace(' WHERE ', ` FROM ${from.sql} WHERE `),
-    params: from.params,
+    // A guard has to change a row, so the first run's update serves as the guard of all.
+    guard: statementFor(first.rows.run, [noneIsStale]),
+    statements: statementsFor([...rest.map(({ rows }) => rows.run), ...writes.flatMap(({ rows }) => rows.others)]),
+    events: writes.flatMap(({ events }) => events),
   };
 }
 
-/** Takes effect if all of the writes would, and otherwise not at all. */
-function merged(first: Mergeable, others: readonly Mergeable[]): Write {
-  const { from } = tableOf(others.map(({ basis }) => basis));
-  const movedOn = `SELECT FROM ${from.sql} WHERE c2 IS DISTINCT FROM (SELECT version FROM runs WHERE id = c1)`;
-  const rows = new Map<string, (readonly Value[])[]>();
-  const statements = [...first.statements, ...others.flatMap(({ guard, statements }) => [guard, ...statements])];
-  for (const { sql, params } of statements) if (!rows.get(sql)?.push(params)) rows.set(sql, [params]);
-  return {
-    guard: { sql: `${first.guard.sql} AND NOT EXISTS (${movedOn})`, params: [...first.guard.params, ...from.params] },
-    // Sorted, so that the same kinds make the same text, which is then prepared once.
-    statements: [...rows.keys()].sort().map((sql) => forAll(sql, rows.get(sql) ?? [])),
-    events: [first, ...others].flatMap(({ events }) => events),
-    unique: first.unique || others.some(({ unique }) => unique),
-  };
+/** Divides writes into those to merge, at most one for each run, and those to send as they are. */
+function divide(writes: readonly Write[]): { together: Mergeable[]; apart: Write[] } {
+  const byRun = new Map<string, Mergeable>();
+  const apart: Write[] = [];
+  for (const write of writes) {
+    const { rows } = write;
+    if (rows && !byRun.has(rows.runId) && sizeOf(write) <= MAX_SIZE) byRun.set(rows.runId, write as Mergeable);
+    else apart.push(write);
+  }
+  return { together: [...byRun.values()], apart };
 }
 
-/** Commits `writes` through `commit`, merging those that can be. If one of those is stale, they are sent again apart. */
+/** Commits `writes` through `commit`, merging those that can be. If one of those is stale, they are sent again unmerged. */
 export async function commitMerging(
   writes: readonly Write[],
   commit: (writes: readonly Write[]) => Promise<Result[]>,
 ): Promise<Outcome[]> {
-  if (writes.length < MIN_WRITES) return commit(writes);
-  const byRun = new Map<string, Mergeable>();
-  const apart = writes.filter((write) => {
-    if (!write.basis || byRun.has(write.basis[0]) || sizeOf(write) > MAX_SIZE) return true;
-    byRun.set(write.basis[0], write as Mergeable);
-    return false;
-  });
-  const together = [...byRun.values()];
-  const [first, ...others] = together;
+  const { together, apart } = divide(writes);
+  const [first, ...rest] = together;
   if (!first || together.length < MIN_WRITES) return commit(writes);
 
-  const [chained, ...ofApart] = await commit([merged(first, others), ...apart]);
+  const [chained, ...ofApart] = await commit([merged(first, rest), ...apart]);
   let taken = 0;
+  // The unmerged writes are committed by now, so a failure of the second commit must not be reported for them.
   const ofTogether = chained
     ? together.map(({ events }) => chained.slice(taken, (taken += events.length)))
     : await commit(together).catch((error: Error) => together.map(() => error));

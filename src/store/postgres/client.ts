@@ -1,0 +1,43 @@
+// Opens a `pg` client, with the session settings that agentrt relies on.
+import type { Client } from 'pg';
+import { AgentrtError } from '../../core/index.ts';
+import type { Access } from '../backend.ts';
+
+const INT8 = 20;
+const NUMERIC = 1700;
+
+export async function openClient(url: string, access: Access, lockTimeoutMs: number): Promise<Client> {
+  const { default: pg } = await import('pg').catch((cause: unknown) => {
+    throw new AgentrtError('missing_package', 'PostgreSQL needs the pg package; run npm install pg', { cause });
+  });
+  const client = new pg.Client({
+    connectionString: url,
+    fallback_application_name: 'agentrt',
+    keepAlive: true,
+    connectionTimeoutMillis: lockTimeoutMs,
+    // A server that has stopped answering counts as lost, well after any lock would have timed out.
+    query_timeout: 2 * lockTimeoutMs + 30_000,
+    types: {
+      getTypeParser: (oid: number) =>
+        oid === INT8 || oid === NUMERIC ? Number : (pg.types.getTypeParser(oid) as unknown),
+    },
+  });
+  // Without a listener, an error on an idle connection would end the process. The next query reports it.
+  client.on('error', () => {});
+  try {
+    await client.connect();
+    // Each statement is planned once. Table scans are off, because a plan made for a small table is kept as it grows.
+    await client.query(`
+      SET plan_cache_mode = force_generic_plan;
+      SET enable_seqscan = off;
+      SET jit = off;
+      SET default_transaction_isolation = 'read committed';
+      SET lock_timeout = ${Math.max(1, Math.ceil(lockTimeoutMs))};
+      SET default_transaction_read_only = ${access === 'read'};
+      SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`);
+    return client;
+  } catch (error) {
+    void client.end();
+    throw error;
+  }
+}

@@ -1,0 +1,170 @@
+// Notices that a SQLite database was deleted or replaced while it was open. SQLite itself carries on in files that no
+// longer have a name, so what it commits is lost, and the next process to open the path does the same work again.
+import { closeSync, fstatSync, lstatSync, openSync, readSync, type Stats } from 'node:fs';
+import type Database from 'better-sqlite3';
+import { AgentrtError, codeOf, type Head } from '../core/index.ts';
+import { filesOf } from './sqlite-file.ts';
+import { HEAD_SQL } from './tables.ts';
+
+/** How long a write to the main file may be put down to a checkpoint that another process has not yet finished. */
+const CHECKPOINT_WAIT_MS = 2000;
+/** SQLite starts a checkpoint by itself only when the write-ahead log has at least this many pages. */
+const AUTO_CHECKPOINT_PAGES = 1000;
+const LOG_HEADER_BYTES = 32;
+
+const writtenOf = ({ size, mtimeMs }: Stats): string => `${size}:${mtimeMs}`;
+const inodeOf = ({ dev, ino }: Stats): string => `${dev}:${ino}`;
+
+function statsOf(file: string): Stats | undefined {
+  try {
+    return lstatSync(file);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export class FileGuard {
+  readonly #db: Database.Database;
+  /** A second, read-only connection, for `close`. */
+  readonly #reader: Database.Database | undefined;
+  readonly #path: string;
+  /** The inode of each of the database's files. SQLite keeps them open, so no new file can be given the same one. */
+  readonly #inodes = new Map<string, string>();
+  /** The write-ahead log. The other files are never opened here: closing one would drop SQLite's locks on it. */
+  readonly #log: number | undefined;
+  readonly #logState: Database.Statement<[], [busy: number, pages: number, checkpointed: number]>;
+  readonly #schemaVersion: Database.Statement<[], number>;
+  readonly #head: Database.Statement<[], Head>;
+
+  /** What the last check that passed saw. */
+  #seen: { checkpoint: string; written: string; schemaVersion?: number; head?: Head };
+  #unexplainedSince: number | undefined;
+  #isOverwritten = false;
+  #failure: AgentrtError | undefined;
+
+  /** `db` must have been read already, since that is when SQLite opens its log. */
+  constructor(db: Database.Database, path: string, openReader: () => Database.Database) {
+    this.#db = db;
+    this.#path = path;
+    this.#logState = db.prepare<[], [number, number, number]>('PRAGMA wal_checkpoint(NOOP)').raw();
+    this.#schemaVersion = db.prepare<[], number>('PRAGMA schema_version').pluck();
+    this.#head = db.prepare(HEAD_SQL);
+    const hasLog = db.pragma('journal_mode', { simple: true }) === 'wal';
+    for (const file of hasLog ? filesOf(path) : [path]) this.#inodes.set(file, inodeOf(lstatSync(file)));
+    this.#log = hasLog ? openSync(`${path}-wal`, 'r') : undefined;
+    this.#seen = { checkpoint: this.#checkpoint(), written: this.#checkNames() };
+    this.#reader = db.readonly ? undefined : openReader();
+    // SQLite counts a connection as a user of the database from its first read.
+    this.#reader?.pragma('schema_version');
+  }
+
+  /** Call before each use. Once it has thrown `store_changed` it always does. Throws SQLITE_BUSY while it cannot tell. */
+  check(): void {
+    if (this.#failure) throw this.#failure;
+    // Read before the file's times, so that whichever checkpoint writes the file next also changes this.
+    const checkpoint = this.#checkpoint();
+    const written = this.#checkNames();
+    const wasWritten = written !== this.#seen.written;
+    if (wasWritten) this.#checkWriter();
+    // A restore through SQLite, such as `.restore`, is an ordinary transaction, but it changes the schema's version.
+    const schemaVersion = this.#schemaVersion.get();
+    if (wasWritten || schemaVersion !== this.#seen.schemaVersion) this.#checkChain();
+    this.#seen = { checkpoint, written, schemaVersion, head: this.#head.get() };
+  }
+
+  /** Call after a commit, before it is reported, with its last event. */
+  checkCommitted(head: Head | undefined): void {
+    this.#checkNames();
+    if (head) this.#seen.head = head;
+  }
+
+  /**
+   * Closes the database. The last connection to close copies the log into the main file, unless it is read-only. That
+   * saves the commits of a log that was deleted, but would ruin a backup that was copied over the main file. In that
+   * case the read-only connection is closed last.
+   */
+  close(): void {
+    const connections = this.#mayBeOverwritten() ? [this.#db, this.#reader] : [this.#reader, this.#db];
+    for (const connection of connections) connection?.close();
+    if (this.#log !== undefined) closeSync(this.#log);
+  }
+
+  #mayBeOverwritten(): boolean {
+    try {
+      return (
+        this.#isOverwritten || (writtenOf(lstatSync(this.#path)) !== this.#seen.written && !this.#wasCheckpointed())
+      );
+    } catch {
+      return true;
+    }
+  }
+
+  /** Fails if a file is no longer at its path. Gives a text that changes when the main file is written. */
+  #checkNames(): string {
+    let written = '';
+    for (const [file, inode] of this.#inodes) {
+      const stats = statsOf(file);
+      if (!stats) this.#fail(`${file} was deleted or moved`);
+      if (inodeOf(stats) !== inode) this.#fail(`${file} was replaced`);
+      if (file === this.#path) written = writtenOf(stats);
+    }
+    return written;
+  }
+
+  /** A text that changes whenever a checkpoint ends: the count of pages copied grows, or the log starts anew. */
+  #checkpoint(): string {
+    if (this.#log === undefined) return '';
+    const checkpointed = this.#logState.get()?.[2];
+    const header = Buffer.alloc(LOG_HEADER_BYTES);
+    const isEmpty = readSync(this.#log, header, { position: 0 }) === 0;
+    return `${checkpointed}:${isEmpty ? fstatSync(this.#log).mtimeMs : header.toString('hex')}`;
+  }
+
+  #wasCheckpointed(): boolean {
+    return this.#checkpoint() !== this.#seen.checkpoint;
+  }
+
+  /** With a log, SQLite writes the main file only in a checkpoint. Any other write is a copy made over the file. */
+  #checkWriter(): void {
+    if (this.#log !== undefined && !this.#wasCheckpointed()) {
+      this.#unexplainedSince ??= performance.now();
+      if (performance.now() - this.#unexplainedSince < CHECKPOINT_WAIT_MS) {
+        throw Object.assign(new Error('a checkpoint may be under way'), { code: 'SQLITE_BUSY' });
+      }
+      // A process may have been killed or frozen in a checkpoint. That leaves a long log, and a sound database.
+      const isLogLong = (this.#logState.get()?.[1] ?? 0) >= AUTO_CHECKPOINT_PAGES;
+      if (!isLogLong || !this.#holds('PRAGMA integrity_check(1)', [], 'ok')) this.#failAsOverwritten();
+    }
+    this.#unexplainedSince = undefined;
+  }
+
+  /** Events are never removed, so the newest one that was seen must still be there. */
+  #checkChain(): void {
+    const { head } = this.#seen;
+    if (head && !this.#holds('SELECT hash FROM events WHERE seq = ?', [head.seq], head.hash)) {
+      this.#failAsOverwritten();
+    }
+  }
+
+  /** Whether the query gives `expected` when it is answered from the files, and not from SQLite's cache. */
+  #holds(sql: string, params: number[], expected: string): boolean {
+    try {
+      this.#db.pragma('shrink_memory');
+      return this.#db.prepare(sql).pluck().get(params) === expected;
+    } catch (error) {
+      if (/^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(codeOf(error) ?? '')) return false;
+      throw error;
+    }
+  }
+
+  #failAsOverwritten(): never {
+    this.#isOverwritten = true;
+    this.#fail(`${this.#path} was overwritten`);
+  }
+
+  #fail(problem: string): never {
+    const message = `${problem} while this program had the database open; stop every program that uses it, then restart them`;
+    throw (this.#failure = new AgentrtError('store_changed', message));
+  }
+}
