@@ -23,8 +23,8 @@ function agentFor({ project }: Host, { declaration, model }: LoadedAgent): Agent
     : modelAgent(() => ({ name, role, budget, ...recall(memoryOf(project, name)) }));
 }
 
-/** `agent`, saying what it is doing before and after each decision. */
-function narrated(agent: Agent, say: (activity: string) => void): Agent {
+/** Wraps `agent` so that it reports its activity before and after each decision. */
+function reportingActivity(agent: Agent, say: (activity: string) => void): Agent {
   return {
     async decide(input) {
       say('thinking');
@@ -40,7 +40,7 @@ function narrated(agent: Agent, say: (activity: string) => void): Agent {
   };
 }
 
-/** A parent that this database does not know, such as one that another program keeps, is not linked. */
+/** The id of the run that asked this question, if that run is in this database. Another program's runs are not. */
 async function parentOf({ host: { store }, delivery: { question }, runId }: Work): Promise<string | undefined> {
   const parent = question.parent_run_id && (await store.read.run(question.parent_run_id))?.run;
   if (parent && isFinished(parent.status) && !(await store.read.run(runId))) {
@@ -49,7 +49,10 @@ async function parentOf({ host: { store }, delivery: { question }, runId }: Work
   return parent ? parent.id : undefined;
 }
 
-/** Takes the question's run as far as it goes without waiting. It is `held` if another process has its lease. */
+/**
+ * Runs the question until it finishes or has to wait. Gives `held` if another process has the run's lease, and `stuck`
+ * if the watchdog ended it.
+ */
 export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'held' | 'stuck'> {
   const { host, delivery, delegate, signal } = work;
   const { declaration } = loaded;
@@ -62,7 +65,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
   try {
     const driver = driverFor(host, loaded, {
       name: driverName(to),
-      agent: narrated(agentFor(host, loaded), say),
+      agent: reportingActivity(agentFor(host, loaded), say),
       ...toolboxFor({ ...host.project, declaration, ask: delegate.ask, onExecute: watchdog.feed }),
     });
     say('working');

@@ -16,7 +16,7 @@ import { manifestAgent } from '../tools/index.ts';
 import { readAgent, type LoadedAgent } from './load.ts';
 import { readDeclaration } from './team.ts';
 
-/** `compute`, which is called again only when its arguments are not those of the last call. */
+/** Memoises `compute` for the arguments of its last call. */
 function rememberLast<Args extends unknown[], Value>(compute: (...args: Args) => Value): (...args: Args) => Value {
   let last: { args: Args; value: Value } | undefined;
   return (...args) => {
@@ -95,7 +95,9 @@ const hashOfTeam = rememberLast(
     sealManifest(team.map((declaration) => manifestAgent(declaration, model))).manifestSha256,
 );
 
-/** The hash that `agentrt manifest generate` gives the team as it is served, without any agent that does not load. */
+/**
+ * The hash that `agentrt manifest generate` would give the team as it is served. Agents that do not load are left out.
+ */
 export function manifestHash({ agentsDir }: Project, { declaration, override }: LoadedAgent): string {
   const team = agentsIn(agentsDir).flatMap((name) => {
     try {

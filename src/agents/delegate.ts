@@ -42,7 +42,7 @@ export function delegateFor(host: Host, asked: Question): Delegate {
   const returned: Answer[] = [];
   let sent: Question | undefined;
   /** Why the question that the run waits on cannot be carried on. */
-  let stranded: string | undefined;
+  let refusal: string | undefined;
   return {
     // It is called again each time that the run resumes, with the same key, and so with the same message id.
     async ask({ agent, question: body }, { idempotencyKey, runId }) {
@@ -50,15 +50,15 @@ export function delegateFor(host: Host, asked: Question): Delegate {
       const childRunId = runIdOf(agent, id);
       // A model that was told of an error would put the question to the agent's new name, and so start it again.
       // Instead its run goes on waiting, and `lastSent` has this question refused too.
-      const strand = (problem: string): unknown => {
-        stranded = `its run ${runId} waits for ${agent}, ${problem}`;
+      const waitAndRefuse = (problem: string): unknown => {
+        refusal = `its run ${runId} waits for ${agent}, ${problem}`;
         return waitForRun(childRunId);
       };
       const found = (await transport.agents()).includes(agent) ? await transport.lookup(agent, id) : undefined;
       if (found?.state === 'answered') {
         const { answer, rationale, refs, error } = found.answer;
         returned.push(found.answer);
-        if (error === 'agent_moved') return strand(`which said: ${rationale}`);
+        if (error === 'agent_moved') return waitAndRefuse(`which said: ${rationale}`);
         if (error) throw new Error(`${agent} could not answer: ${rationale}`);
         return { answer, rationale, refs };
       }
@@ -66,7 +66,7 @@ export function delegateFor(host: Host, asked: Question): Delegate {
         await checkReachable(host, chain, agent);
       } catch (error) {
         if ((await transport.agents()).includes(agent) || !(await store.read.run(childRunId))) throw error;
-        return strand(
+        return waitAndRefuse(
           `which began run ${childRunId} and is gone; see what they did with agentrt show, and cancel them`,
         );
       }
@@ -75,7 +75,7 @@ export function delegateFor(host: Host, asked: Question): Delegate {
       return waitForRun(childRunId);
     },
     lastSent() {
-      if (stranded) throw agentMoved(stranded);
+      if (refusal) throw agentMoved(refusal);
       if (!sent) throw new Error('the run waits for an agent that it did not ask');
       return sent;
     },

@@ -22,9 +22,9 @@ reasons, open questions and references to files. Drop small talk, repeats and wh
 const lineCount = (text: string): number => text.trimEnd().split('\n').length;
 
 /**
- * The oldest entries, as many as a prompt holds, up to a multiple of the threshold. So the batch, and with it the run,
- * stays the same while the log grows: an interrupted summary resumes, and a failed one is not paid for again with
- * every question.
+ * The oldest entries that fit in one prompt. The batch grows in steps of a fifth of the threshold, and not with every
+ * entry, so its run keeps the same key for a while. That lets an interrupted summary resume, and keeps a failed one
+ * from being paid for again after every question.
  */
 function batchOf(
   entries: readonly string[],
@@ -45,7 +45,7 @@ function batchOf(
   return { batch, round };
 }
 
-/** The newest entries, which stay in the log: ten at most, within half of the threshold, and always the last. */
+/** How many of the newest entries stay in the log: at least one and at most ten, within half of the threshold. */
 function keptCount(entries: readonly string[], thresholdLines: number): number {
   let count = Math.min(KEPT_ENTRIES, entries.length);
   while (count > 1 && lineCount(entries.slice(-count).join('')) > thresholdLines / 2) count--;

@@ -14,13 +14,13 @@ export interface HostOptions {
   readonly transport: Transport;
   /** Overrides the model of every agent that this process serves. */
   readonly model?: string | undefined;
-  /** How long one step may take before it is begun again. */
+  /** How long one step may take, beyond its tool's own time-out, before it is aborted and tried again. */
   readonly stuckAfterMs?: number | undefined;
   /** How long a run stays with this process after it has stopped responding. */
   readonly leaseTtlMs?: number | undefined;
-  /** Ends the work that goes on after an answer: distilling memory. */
+  /** Aborts the background work that follows an answer, which is distilling memory. */
   readonly signal: AbortSignal;
-  /** Gets what an operator should know. The text is not sanitised. */
+  /** Receives messages for the operator. The text is not sanitised. */
   readonly report: (agent: string, text: string, level: 'info' | 'warning') => void;
 }
 
@@ -30,7 +30,7 @@ export interface Host extends HostOptions {
   readonly stuckAfterMs: number;
   /** Agents that are still online here, but take no more questions. */
   readonly leaving: Set<string>;
-  /** Work that nobody waits for until `close`. It must not reject. */
+  /** Lets `work` go on in the background; `close` waits for it. It must not reject. */
   inBackground(work: Promise<void>): void;
   close(): Promise<void>;
 }
@@ -54,7 +54,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
   };
 }
 
-/** Throws `other_store` if the agent's other servers use another database: only a shared one makes effects single. */
+/** Throws `other_store` if the agent's other servers use another database. Each would repeat the other's effects. */
 export async function bindStore({ store, transport }: Host, agent: string): Promise<void> {
   await transport.network?.bindStore(agent, { identity: await store.identity(), location: store.location });
 }

@@ -12,8 +12,10 @@ export interface LoadedAgent {
   readonly override: string | undefined;
 }
 
-/** Reads an agent's AGENT.md and settles its model: `override`, then ASK_MODEL, then its own. It throws only
- * what `isUnavailable` knows. */
+/**
+ * Reads an agent's AGENT.md and chooses its model: `override`, then ASK_MODEL, then its own. `isUnavailable` is true of
+ * every error that it throws.
+ */
 export function readAgent(project: Project, name: string, override: string | undefined): LoadedAgent {
   const declaration = readDeclaration(project.agentsDir, name);
   const settings = [
@@ -24,9 +26,9 @@ export function readAgent(project: Project, name: string, override: string | und
   const [source, setting] = settings.find(([, value]) => value?.trim()) ?? [];
   if (setting === undefined) {
     const ways = `give one with --model, ASK_MODEL or "model:" in ${declaration.file}`;
-    // A misspelt "model:" is among these.
-    const doubts = declaration.warnings.map((warning) => ` (${warning})`).join('');
-    throw new AgentrtError('no_model', `${name} has no model${doubts}; ${ways}: ${MODEL_CHOICES}`);
+    // A misspelt "model:" key would show up in these warnings.
+    const warnings = declaration.warnings.map((warning) => ` (${warning})`).join('');
+    throw new AgentrtError('no_model', `${name} has no model${warnings}; ${ways}: ${MODEL_CHOICES}`);
   }
   try {
     const model = chooseModel(setting, project.root, process.env);

@@ -15,7 +15,9 @@ export interface Memory {
   readonly distilled: string;
   readonly log: string;
   readonly archive: string;
-  /** What the files held that was not in a shared memory, when they became its copies. */
+  /**
+   * Where local text goes that the shared memory lacks, before the files are overwritten with copies of that memory.
+   */
   readonly setAside: string;
   readonly locks: string;
 }
@@ -31,14 +33,14 @@ export function memoryOf(project: Project, agent: string): Memory {
   };
 }
 
-/** Each entry begins with a line of `---`. Joined, they are the text again. */
+/** Splits a log into its entries, each of which begins with a line of `---`. Joining them gives the log back. */
 export const entriesOf = (log: string): string[] => log.split(/(?<=\n)(?=---\r?\n)/).filter(Boolean);
 
-// Last in its entry, so that an entry that a crash cut short does not count as written.
-const seal = (id: string): string => `\n<!-- ${id} -->\n`;
-export const sealOf = (entry: string): string | null => /\n<!-- (\S+) -->\r?\n$/.exec(entry)?.[1] ?? null;
+// The last line of an entry, with its message id. An entry that a crash cut short lacks it, and so is written again.
+const endMarker = (id: string): string => `\n<!-- ${id} -->\n`;
+export const messageIdOf = (entry: string): string | null => /\n<!-- (\S+) -->\r?\n$/.exec(entry)?.[1] ?? null;
 
-/** Later lines are indented, so that no text can begin an entry or seal one. */
+/** Indents all lines but the first, so that a question or an answer cannot imitate the start or the end of an entry. */
 const field = (text: string): string =>
   cutMiddle(text.trim(), MAX_FIELD_BYTES).replace(/\r\n?|[\n\u2028\u2029]/g, '\n  ');
 
@@ -50,7 +52,7 @@ export function entryFor(question: Question, { timestamp, answer, rationale, ref
     ...(refs.length > 0 ? [`Refs: ${field(refs.join(', '))}`] : []),
     ...(question.from === 'human' ? [] : [`From: ${field(question.from)}`]),
   ];
-  return lines.join('\n') + seal(question.id);
+  return lines.join('\n') + endMarker(question.id);
 }
 
 function readEnd(path: string, maxBytes: number): string {
@@ -82,7 +84,7 @@ export async function whileLocked<T>(memory: Memory, signal: AbortSignal, work: 
   }
 }
 
-/** Adds an exchange to the log. With `isRepeat`, an earlier attempt may have done so, and that is looked for first. */
+/** Adds an exchange to the log. With `isRepeat`, it first checks that an earlier attempt has not added it. */
 export function remember(
   memory: Memory,
   question: Question,
@@ -90,19 +92,20 @@ export function remember(
   { isRepeat, signal }: { isRepeat: boolean; signal: AbortSignal },
 ): Promise<void> {
   return whileLocked(memory, signal, () => {
-    if (isRepeat && [memory.log, memory.archive].some((path) => readText(path).includes(seal(question.id)))) return;
+    if (isRepeat && [memory.log, memory.archive].some((path) => readText(path).includes(endMarker(question.id))))
+      return;
     appendLines(memory.log, entryFor(question, answer));
   });
 }
 
-/** What goes into a prompt. */
+/** The parts of the memory that go into a prompt. */
 export function recall({ distilled, log }: Memory): { memory: string; exchanges: string } {
   const latest = entriesOf(readEnd(log, LATEST_BYTES)).slice(-LATEST_EXCHANGES);
   return { memory: readText(distilled), exchanges: latest.join('').replace(/^<!-- .* -->\n/gm, '') };
 }
 
 export interface Distillation {
-  /** memory.md as the summary found it. */
+  /** The text of memory.md from which the summary was made. */
   readonly before: string;
   readonly after: string;
   /** The oldest entries of the log, which the summary covers. */
@@ -135,9 +138,9 @@ export function saveDistilled(
 /** Makes every change to an agent's memory. Readers use the files, which are up to date after each call. */
 export interface MemoryWriter {
   refresh(signal: AbortSignal): Promise<void>;
-  /** Also shows the log to `ask log` on other machines, as the calls below do. */
+  /** As `refresh`, and also makes the log visible to `ask log` on other machines. The two calls below do that too. */
   publish(signal: AbortSignal): Promise<void>;
   remember(question: Question, answer: Answer, options: { isRepeat: boolean; signal: AbortSignal }): Promise<void>;
-  /** False, with nothing changed, if the memory is no longer what was distilled. */
+  /** Gives false, and changes nothing, if the memory has changed since the summary was begun. */
   saveDistilled(distillation: Distillation, signal: AbortSignal): Promise<boolean>;
 }

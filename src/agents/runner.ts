@@ -12,13 +12,13 @@ import { backoffMs } from './watchdog.ts';
 
 /** Questions that one agent works on at once. Those that wait for an approval or for another agent do not count. */
 const MAX_ACTIVE = 4;
-/** An editor saves in several steps. */
+/** How long to wait after a change to AGENT.md, because an editor saves in several steps. */
 const EDIT_SETTLE_MS = 100;
 
 export interface Shutdown {
   /** Take no more questions, and finish those under way. */
   readonly drain: AbortSignal;
-  /** Leave at once. What was under way is carried on by the next server. */
+  /** Stop at once. The next server carries on whatever was under way. */
   readonly stop: AbortSignal;
 }
 
@@ -33,9 +33,9 @@ export async function serveAgent(host: Host, name: string, shutdown: Shutdown): 
   host.report(name, `online, with the model ${model.name}`, 'info');
 
   const [serving, active] = [new Set<Promise<void>>(), new Set<Delivery>()];
-  const vacancy = createWakeup();
+  const slotFreed = createWakeup();
   const begin = (delivery: Delivery): void => {
-    const onIdle = (): void => void (active.delete(delivery) && vacancy.ring());
+    const onIdle = (): void => void (active.delete(delivery) && slotFreed.wake());
     const { id, body } = delivery.question;
     active.add(delivery);
     host.report(name, `processing ${id}: ${clip(body, 100)}`, 'info');
@@ -49,7 +49,7 @@ export async function serveAgent(host: Host, name: string, shutdown: Shutdown): 
 
   for (let failures = 0; !drain.aborted;) {
     try {
-      const delivery = active.size < MAX_ACTIVE ? await inbox.next(drain) : await vacancy.wait(drain);
+      const delivery = active.size < MAX_ACTIVE ? await inbox.next(drain) : await slotFreed.wait(drain);
       if (delivery) begin(delivery);
       failures = 0;
     } catch (error) {
@@ -92,12 +92,12 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
   const watches = new Map<string, () => void>();
   const changed = createWakeup();
 
-  function enlist(name: string, source: string, problem?: string): void {
+  function startAgent(name: string, source: string, problem?: string): void {
     const retire = new AbortController();
     const done = serveAgent(host, name, { ...shutdown, drain: AbortSignal.any([shutdown.drain, retire.signal]) }).then(
       () => {
         member.state = retire.signal.aborted ? 'refused' : 'down';
-        changed.ring();
+        changed.wake();
       },
       (error: unknown) => {
         [member.state, member.problem] = ['refused', messageOf(error)];
@@ -108,7 +108,8 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
     members.set(name, member);
   }
 
-  // Each question reads AGENT.md afresh, so an edit needs no restart. It matters here only if it breaks or mends it.
+  // Each question reads AGENT.md again, so an edit needs no restart. This only takes an agent offline when an edit
+  // breaks its definition, and brings it back when one mends it.
   function review(name: string, isBaselineNew: boolean): void {
     const member = members.get(name);
     let source = '';
@@ -120,7 +121,7 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
       if (isUnavailable(error)) member?.retire.abort();
     }
     if (!member || member.state === 'refused' || (member.state === 'down' && source !== member.source)) {
-      enlist(name, source, member?.problem);
+      startAgent(name, source, member?.problem);
     } else member.source = source;
   }
 
@@ -131,7 +132,7 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
       for (const [folder, unwatch] of watches) if (!folders.has(folder) && watches.delete(folder)) unwatch();
       for (const folder of folders) {
         const onChange = (file?: string): void =>
-          void ((folder === agentsDir || file === 'AGENT.md') && changed.ring());
+          void ((folder === agentsDir || file === 'AGENT.md') && changed.wake());
         if (!watches.has(folder)) watches.set(folder, watchFolder(folder, onChange));
       }
       const names = new Set(agentsIn(agentsDir));

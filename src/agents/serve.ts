@@ -27,15 +27,17 @@ import { backoffMs } from './watchdog.ts';
 
 /** Times that one question may get stuck before its run is cancelled. */
 const MAX_STALLS = 3;
-/** How long a cancelled run waits for the run that it asked, which was cancelled with it, to be wound up. */
-const WIND_UP_MS = 2000;
+/**
+ * When a run is cancelled together with the run that it asked, how long to wait for that one's answer, to discard it.
+ */
+const CANCELLED_CHILD_WAIT_MS = 2000;
 const STUCK = 'it was stuck';
 const NEVER = new AbortController().signal;
 
 export interface Serving {
-  /** Leave at once. */
+  /** Stop serving at once. */
   readonly signal: AbortSignal;
-  /** Leave as soon as the run would wait for a person. */
+  /** Stop serving as soon as the run would wait for a person. */
   readonly drain?: AbortSignal;
   /** Called whenever the run starts to wait. */
   readonly onIdle?: () => void;
@@ -44,7 +46,10 @@ export interface Serving {
 /** One question, and all that its run needs. */
 type Job = Work & Required<Serving>;
 
-/** Another runner may move the run on meanwhile. `orUntil` sees that, so that the asker is told what it now waits for. */
+/**
+ * Waits until the run can be resumed, or until `orUntil` shows that another runner has moved it on. In that case the
+ * asker must be told what the run waits for now.
+ */
 async function waitForTurn({ host, runId, signal, drain }: Job, orUntil: (run: RunRecord) => boolean): Promise<void> {
   const leave = AbortSignal.any([signal, drain]);
   await waitUntilResumable(host.store, runId, { signal: leave, takeOverDead: true, orUntil });
@@ -61,7 +66,9 @@ async function waitForDecision(job: Job, approvalId: string): Promise<void> {
   await waitForTurn(job, ({ pendingApprovalId }) => pendingApprovalId !== approvalId);
 }
 
-/** Waits as a person's `ask` would, and passes on what it hears, so that an approval surfaces at the top. */
+/**
+ * Waits for the answer of an agent that this run asked, and forwards its notices so that the person sees its approvals.
+ */
 async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to, id }: Question): Promise<void> {
   const { store, transport } = host;
   let latest: Notice | undefined;
@@ -91,12 +98,12 @@ async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to,
         }),
       async (waiting) => {
         await waitUntilResumable(store, runId, { signal: waiting });
-        await pause(isFinished((await store.load(runId)).run.status) ? WIND_UP_MS : Infinity, waiting);
+        await pause(isFinished((await store.load(runId)).run.status) ? CANCELLED_CHILD_WAIT_MS : Infinity, waiting);
         waiting.throwIfAborted();
       },
     );
   } catch (error) {
-    // The tool meets the same trouble when the run resumes, and tells the model.
+    // The `ask` tool gets the same error when the run resumes, and deals with it.
     if (!isUnavailable(error)) throw error;
   } finally {
     drain.removeEventListener('abort', leaveIfBlocked);
@@ -113,7 +120,10 @@ async function recoverFromStall({ host, delivery, runId, signal, drain }: Job, s
   leave.throwIfAborted();
 }
 
-/** AGENT.md is read again after each wait, so that what was narrowed meanwhile holds for this run too. */
+/**
+ * Takes the run to its end. AGENT.md is read again after each wait, so a permission removed meanwhile no longer
+ * applies.
+ */
 async function finish(job: Job): Promise<{ run: Run; loaded: LoadedAgent }> {
   const { host, delivery, delegate } = job;
   for (let stalls = 0; ;) {
@@ -181,7 +191,7 @@ export async function serve(
     const refusal = refusalFor(error);
     if (!refusal) throw error;
     await delivery.answer(answerTo(question, refusal));
-    host.report(question.to, `${question.id}: ${refusal.rationale}`, 'warning');
+    host.report(question.to, `${question.id}: ${refusal.rationale}`, 'info');
   } finally {
     await delivery.release();
   }

@@ -5,9 +5,9 @@ import { isObject, parseJson, sha256 } from '../core/index.ts';
 import { appendSynced, readText, replaceFile } from '../disk/index.ts';
 import type { Store, Summary } from '../store/index.ts';
 import { type Network } from '../transport/index.ts';
-import { entriesOf, entryFor, sealOf, whileLocked, type Memory, type MemoryWriter } from './memory.ts';
+import { entriesOf, entryFor, messageIdOf, whileLocked, type Memory, type MemoryWriter } from './memory.ts';
 
-const RECEIPT_VERSION = 1;
+const COPY_RECORD_VERSION = 1;
 
 interface Shared {
   readonly agent: string;
@@ -16,32 +16,35 @@ interface Shared {
   readonly network: Network;
 }
 
-/** What was last copied to this folder, which tells a person's edit from a stale copy. */
-interface Receipt {
+/** A record of what was last copied to this folder. It distinguishes a file that a person edited from a stale copy. */
+interface CopyRecord {
   readonly version: number;
   readonly store: string;
-  /** Hashes of memory.md: two while it is being replaced. */
+  /**
+   * The hashes that an unedited memory.md can have: the old and the new one while it is being replaced, and otherwise
+   * one.
+   */
   readonly summaries: readonly string[];
   readonly archived: number;
   readonly archiveBytes: number;
 }
 
-const receiptPath = ({ locks }: Memory): string => join(locks, 'memory-copy.json');
+const copyRecordPath = ({ locks }: Memory): string => join(locks, 'memory-copy.json');
 const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 const entriesIn = (path: string): string[] => entriesOf(readText(path)).map((text) => text.replace(/\n?$/, '\n'));
 
-function readReceipt(memory: Memory, store: string): Receipt | undefined {
-  const found = parseJson(readText(receiptPath(memory)));
-  const isValid = isObject(found) && found['version'] === RECEIPT_VERSION && found['store'] === store;
-  return isValid ? (found as unknown as Receipt) : undefined;
+function readCopyRecord(memory: Memory, store: string): CopyRecord | undefined {
+  const found = parseJson(readText(copyRecordPath(memory)));
+  const isValid = isObject(found) && found['version'] === COPY_RECORD_VERSION && found['store'] === store;
+  return isValid ? (found as unknown as CopyRecord) : undefined;
 }
 
-/** The first folder that has any memory gives it to the store. */
-async function offerFiles({ agent, memory, store }: Shared): Promise<void> {
+/** Fills the store from this folder's files, unless the store already has a memory for the agent. */
+async function seedStore({ agent, memory, store }: Shared): Promise<void> {
   const [text, archive] = [readText(memory.distilled), entriesIn(memory.archive)];
   const seen = new Set<string | null>();
   const entries = [...archive, ...entriesIn(memory.log)].map((entry) => {
-    const id = sealOf(entry);
+    const id = messageIdOf(entry);
     const messageId = seen.has(id) ? null : id;
     seen.add(id);
     return { messageId, text: entry };
@@ -49,28 +52,30 @@ async function offerFiles({ agent, memory, store }: Shared): Promise<void> {
   if (text !== '' || entries.length > 0) await store.memories.begin(agent, { text, archived: archive.length }, entries);
 }
 
-/** The stored summary, once it has taken up any edit of memory.md. */
-async function summaryAfterEdit({ agent, memory, store }: Shared, receipt: Receipt | undefined): Promise<Summary> {
+/** Stores any edit that a person made to memory.md, and gives the stored summary. */
+async function summaryAfterEdit({ agent, memory, store }: Shared, lastCopy: CopyRecord | undefined): Promise<Summary> {
   for (;;) {
     const stored = await store.memories.summary(agent);
     const text = readText(memory.distilled);
-    const isEdited = receipt && existsSync(memory.distilled) && !receipt.summaries.includes(sha256(text));
+    const isEdited = lastCopy && existsSync(memory.distilled) && !lastCopy.summaries.includes(sha256(text));
     if (!isEdited || text === stored.text) return stored;
     if (await store.memories.replace(agent, { ...stored, text })) return { ...stored, text };
   }
 }
 
-/** Brings the files up to date. What they hold that the store does not is set aside first. */
+/**
+ * Brings the files up to date with the store. Any text that only the files have is first saved in `memory.setAside`.
+ */
 async function copyToFiles(shared: Shared): Promise<void> {
   const { agent, memory, store } = shared;
   const identity = await store.identity();
-  let receipt = readReceipt(memory, identity);
-  if (!receipt) await offerFiles(shared);
-  const summary = await summaryAfterEdit(shared, receipt);
-  // The store was restored from a backup, or the archive was cut: it is copied anew.
-  if (receipt && (receipt.archived > summary.archived || receipt.archiveBytes > sizeOf(memory.archive)))
-    receipt = { ...receipt, archived: 0, archiveBytes: 0 };
-  const { summaries = [], archived = 0, archiveBytes = 0 } = receipt ?? {};
+  let lastCopy = readCopyRecord(memory, identity);
+  if (!lastCopy) await seedStore(shared);
+  const summary = await summaryAfterEdit(shared, lastCopy);
+  // The store was restored from a backup, or the archive file was shortened. Copy the whole archive again.
+  if (lastCopy && (lastCopy.archived > summary.archived || lastCopy.archiveBytes > sizeOf(memory.archive)))
+    lastCopy = { ...lastCopy, archived: 0, archiveBytes: 0 };
+  const { summaries = [], archived = 0, archiveBytes = 0 } = lastCopy ?? {};
   const entries = await store.memories.entries(agent, archived);
 
   const [known, before] = [new Set(entries), readText(memory.distilled)];
@@ -79,29 +84,29 @@ async function copyToFiles(shared: Shared): Promise<void> {
   if (before !== '' && before !== summary.text && !summaries.includes(sha256(before))) strays.unshift(`${before}\n`);
   if (strays.length > 0) appendSynced(memory.setAside, strays.join(''));
 
-  const saveReceipt = (changes: Partial<Receipt>): void => {
+  const saveCopyRecord = (changes: Partial<CopyRecord>): void => {
     const text = JSON.stringify({
-      version: RECEIPT_VERSION,
+      version: COPY_RECORD_VERSION,
       store: identity,
       summaries,
       archived,
       archiveBytes,
       ...changes,
     });
-    if (text !== readText(receiptPath(memory))) replaceFile(receiptPath(memory), text);
+    if (text !== readText(copyRecordPath(memory))) replaceFile(copyRecordPath(memory), text);
   };
   if (before !== summary.text) {
-    saveReceipt({ summaries: [before, summary.text].map((text) => sha256(text)) });
+    saveCopyRecord({ summaries: [before, summary.text].map((text) => sha256(text)) });
     replaceFile(memory.distilled, summary.text);
   }
   const moved = entries.splice(0, summary.archived - archived).join('');
   if (moved !== '' || archiveBytes === 0) {
-    // A copy that a crash cut short may have appended them already.
+    // Drop whatever an earlier copy appended before it crashed.
     if (sizeOf(memory.archive) > archiveBytes) truncateSync(memory.archive, archiveBytes);
     if (moved !== '') appendSynced(memory.archive, moved);
   }
   if (readText(memory.log) !== entries.join('')) replaceFile(memory.log, entries.join(''), { sync: false });
-  saveReceipt({
+  saveCopyRecord({
     summaries: [sha256(summary.text)],
     archived: summary.archived,
     archiveBytes: archiveBytes + Buffer.byteLength(moved),

@@ -5,7 +5,7 @@ import { parseDeclaration, sealManifest, type Declaration, type Manifest } from 
 import { agentsIn } from '../project/index.ts';
 import { builtinsOf, manifestAgent } from '../tools/index.ts';
 
-/** A server reads every declaration for every run. While a file's text stays the same, so does its object. */
+/** Parsed declarations by file, kept while the text is unchanged, because a server reads them all for every run. */
 const parsed = new Map<string, { text: string; declaration: Declaration }>();
 
 /** Reads and checks an agent's AGENT.md. Throws `unknown_agent` if there is none, or else `invalid_declaration`. */
@@ -45,7 +45,7 @@ export function manifestOfAgents(agentsDir: string, { model }: { readonly model?
   return sealManifest(readTeam(agentsDir).map((declaration) => manifestAgent(declaration, model)));
 }
 
-/** A sentence for each glob that names a folder, and so matches none of its files. */
+/** A warning for each glob that names a folder, and so matches none of its files. */
 export function folderWarnings({ permissions, file, lines }: Declaration, root: string): string[] {
   return (['read', 'write'] as const).flatMap((access) =>
     permissions[access]
@@ -57,7 +57,7 @@ export function folderWarnings({ permissions, file, lines }: Declaration, root: 
   );
 }
 
-/** A sentence for each folder that is no agent only because its AGENT.md is spelled a little otherwise. */
+/** A warning for each folder whose AGENT.md is misspelt, as in `agent.md`, so that it declares no agent. */
 export function misnamedWarnings(agentsDir: string): string[] {
   const filesIn = (folder: string): string[] => {
     try {

@@ -10,7 +10,7 @@ export interface Watchdog {
   stop(): void;
 }
 
-/** It counts its own ticks and reads no clock, so the hours that a laptop slept count as one tick. */
+/** It counts timer ticks and reads no clock, so time that the machine spent asleep does not count. */
 export function startWatchdog(limitMs: number): Watchdog {
   const stuck = new AbortController();
   const tickMs = Math.min(MAX_TICK_MS, limitMs / 4);

@@ -31,7 +31,10 @@ function invalid(format: string, text: string, offset: number, firstLine: number
   return new GrammarError(`invalid ${format} at line ${firstLine + lines.length - 1}, column ${column}`);
 }
 
-/** Walks `value` as a reader will, each alias in full, and stops as soon as that is too much. */
+/**
+ * Throws if `value` is too deep or too large once its aliases are expanded. It stops at the limit, without expanding
+ * the rest.
+ */
 function bounded(value: unknown): unknown {
   let size = 0;
   const walk = (item: unknown, depth: number): void => {
@@ -87,7 +90,7 @@ function parseYaml(text: string, firstLine = 1): unknown {
   }
 }
 
-/** As `YAML_OPTIONS` would have it. */
+/** The value that the full parser gives with `YAML_OPTIONS`, where scalars stay text. */
 function plain({ scalar, typed, items, entries }: YamlValue): unknown {
   if (entries) return Object.fromEntries(entries.map(([key, value]) => [key, plain(value)]));
   return items?.map(plain) ?? (scalar === null ? null : (typed ?? scalar));
@@ -122,7 +125,8 @@ function recover(text: string, cause: GrammarError): Record<string, unknown> {
     }
     const [head = '', key = ''] = KEY.exec(block) ?? [];
     const rest = block.slice(head.length).split('\n');
-    // What starts beside the key is one text, folded as YAML would; what starts under it is a list, a line an item.
+    // A value that starts on the key's line is folded into one text. One that starts below it keeps a line for each
+    // item.
     const value = rest.map((line) => line.trim()).join(rest[0]?.trim() ? ' ' : '\n');
     const closer = CLOSERS[value.charAt(0)];
     // With a bracket or quote left open, there is no telling where the value was meant to end.

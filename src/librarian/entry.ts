@@ -39,7 +39,7 @@ function list(value: unknown): string[] {
   return itemsOf(value).filter((item) => seen.size < seen.add(item.toLowerCase()).size);
 }
 
-/** The value of the first of `names` that says anything. */
+/** The first value that is not empty, among the fields with these `names`. */
 function first(place: ReadonlyMap<string, unknown>, names: string[]): unknown {
   const name = names.find((name) => place.has(name) && textOf(place.get(name)) !== '');
   return name === undefined ? undefined : place.get(name);
@@ -58,7 +58,10 @@ function idFromPath(path: string): string {
   return wordsOf(path.slice(0, path.lastIndexOf('.'))).join('-') || 'entry';
 }
 
-/** Numbers the later of entries that share an id, and never takes an id that another has from its own path. */
+/**
+ * Makes ids unique by numbering the later entries that share one. It skips any id that another entry has from its own
+ * path.
+ */
 export function makeIdsUnique(entries: readonly Entry[]): void {
   const taken = new Set(entries.map(({ id }) => id));
   const lastNumbers = new Map<string, number>();

@@ -4,7 +4,7 @@ import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
 
 /** Where `path` leads with every link resolved, even if its last parts do not exist yet. */
 export function realPathOf(path: string): string {
-  // The native call, because the other removes `..` before it resolves the link in front of it.
+  // The native form, because plain `realpathSync` removes a `..` before it resolves the link in front of it.
   if (existsSync(path) || dirname(path) === path) return realpathSync.native(path);
   const parent = realPathOf(dirname(path));
   const joined = join(parent, basename(path));

@@ -35,7 +35,7 @@ function describing({ name, description, purpose, tags, activation_triggers, inp
   return [name, description, purpose, ...tags, ...activation_triggers, ...inputs, ...outputs].join(' ');
 }
 
-/** Rounds as Python does: by the float's exact value, and the one true tie that matters to even. */
+/** Rounds to a percentage as Python does: by the float's exact value, with an exact tie going to the even number. */
 function percentOf(score: number): number {
   if (Math.abs(((score * 100) % 1) - 0.5) > 1e-6) return Math.round(score * 100);
   return score === 0.625 ? 62 : Math.round(Number(score.toFixed(2)) * 100);

@@ -26,9 +26,9 @@ function countShared(a: Int32Array, b: Int32Array): number {
 }
 
 /**
- * Prefix filtering. A set that reaches a Jaccard `threshold` with another shares at least `threshold × size` of its
- * words, so its tail, the commonest words but one fewer than that, can stay out of the index and the pair still
- * meets in it. Outside the index the two share at most the longer tail, which rules out most pairs that do meet.
+ * Prefix filtering. Two sets with a Jaccard similarity of `threshold` share at least `threshold × size` words. So each
+ * set's commonest words, one fewer than that number, can be left out of the index: a similar pair still shares an
+ * indexed word. Those tails also bound how many more words a pair can share, which rules out most candidates.
  */
 export function indexSets(words: readonly (readonly string[])[], threshold: number): SetIndex {
   const sets = byRarity(words);

@@ -1,5 +1,6 @@
-// Loading and warming the YAML parser costs as much as reading a hundred files, and nearly all front matter keeps to
-// a few simple forms. This reads those. At the least doubt it gives undefined, and the parser decides.
+// A fast reader for the few simple forms of YAML that nearly all front matter uses. It cuts the time to catalogue 500
+// files by about two fifths. For anything else it gives undefined, and the `yaml` package decides. It is for the
+// catalog only, and must never read a declaration or any other security policy.
 
 /** A scalar, a list or a map. The value of a key has the key's line. */
 export interface YamlValue {
@@ -12,7 +13,7 @@ export interface YamlValue {
   readonly entries?: readonly (readonly [key: string, value: YamlValue])[] | undefined;
 }
 
-const DOUBT = new Error('not simple YAML');
+const UNSUPPORTED = new Error('not simple YAML');
 const MAX_DEPTH = 20;
 
 const KEY = /(?!(?:null|true|false):)([a-z][\w-]{0,100}):(?: +|(?=\n))/iy;
@@ -28,15 +29,15 @@ const DASH = /- (?! )/y;
 const FOLDED = />(-?)\n( +)(?=[^ \n])/y;
 const REST_OF_LINE = /[^\n]*/y;
 
-function doubt(): never {
-  throw DOUBT;
+function unsupported(): never {
+  throw UNSUPPORTED;
 }
 
 class Reader {
   readonly #text: string;
   #at = 0;
   #line = 1;
-  /** Of the line that is next to be read; -1 at the end. */
+  /** The indentation of the next line to be read; -1 at the end of the text. */
   #indent = 0;
 
   constructor(text: string) {
@@ -45,8 +46,8 @@ class Reader {
 
   document(): YamlValue {
     this.#nextLine();
-    const root = this.#indent === 0 ? this.#map(0, this.#line, 0) : doubt();
-    return this.#indent < 0 ? root : doubt();
+    const root = this.#indent === 0 ? this.#map(0, this.#line, 0) : unsupported();
+    return this.#indent < 0 ? root : unsupported();
   }
 
   #take(form: RegExp): RegExpExecArray | null {
@@ -66,7 +67,7 @@ class Reader {
   }
 
   #nextLine(): void {
-    const found = this.#take(BLANK_LINES) ?? doubt();
+    const found = this.#take(BLANK_LINES) ?? unsupported();
     const indent = found[1]?.length ?? 0;
     if (found[0].length > indent) this.#line += found[0].split('\n').length - 1;
     this.#indent = this.#at < this.#text.length ? indent : -1;
@@ -80,8 +81,8 @@ class Reader {
   }
 
   #key(taken: Set<string>): string {
-    const key = this.#take(KEY)?.[1] ?? doubt();
-    if (taken.has(key)) doubt();
+    const key = this.#take(KEY)?.[1] ?? unsupported();
+    if (taken.has(key)) unsupported();
     taken.add(key);
     return key;
   }
@@ -96,7 +97,7 @@ class Reader {
 
   #valueOfKey(indent: number, depth: number): YamlValue {
     const line = this.#line;
-    if (depth > MAX_DEPTH) doubt();
+    if (depth > MAX_DEPTH) unsupported();
     if (!this.#endsLine()) return this.#folded(indent) ?? this.#restOfLine(indent, line, depth);
     if (this.#indent >= indent && this.#sees(DASH)) return this.#list(this.#indent, line, depth);
     if (this.#indent <= indent) return { line, scalar: null };
@@ -120,13 +121,13 @@ class Reader {
     const lines: string[] = [];
     for (;;) {
       const text = this.#take(REST_OF_LINE)?.[0] ?? '';
-      if (margin.length <= indent || /^ |^$/.test(text)) doubt();
+      if (margin.length <= indent || /^ |^$/.test(text)) unsupported();
       lines.push(text);
       if (!this.#text.startsWith(margin, ++this.#at)) break;
       this.#at += margin.length;
     }
     // What follows a blank line could be more of the text, even if it looks like a comment.
-    if (this.#sees(/\n* /y)) doubt();
+    if (this.#sees(/\n* /y)) unsupported();
     const line = this.#line;
     this.#line += lines.length + 1;
     this.#nextLine();
@@ -135,7 +136,7 @@ class Reader {
 
   #restOfLine(indent: number, line: number, depth: number): YamlValue {
     const value = this.#inline(PLAIN, indent, line, depth);
-    return this.#endsLine() ? value : doubt();
+    return this.#endsLine() ? value : unsupported();
   }
 
   /** A scalar, or a list or map in brackets, whose further lines are indented by more than `indent`. */
@@ -147,13 +148,13 @@ class Reader {
       if (NUMBER.test(typed)) return { line, scalar: Number(typed), typed };
       return WORD.test(typed) ? { line, scalar: JSON.parse(typed.toLowerCase()), typed } : { line, scalar: typed };
     }
-    if (depth > MAX_DEPTH) doubt();
+    if (depth > MAX_DEPTH) unsupported();
     const inner = (): YamlValue => this.#inline(PLAIN_IN_BRACKETS, indent, this.#line, depth + 1);
     if (this.#skips('[')) return { line, items: this.#until(']', indent, inner) };
     const taken = new Set<string>();
     if (this.#skips('{'))
       return { line, entries: this.#until('}', indent, () => [this.#key(taken), inner()] as const) };
-    return doubt();
+    return unsupported();
   }
 
   #until<Item>(closer: string, indent: number, read: () => Item): Item[] {
@@ -164,13 +165,13 @@ class Reader {
       items.push(read());
       this.#gap(indent);
     } while (this.#skips(','));
-    return this.#skips(closer) ? items : doubt();
+    return this.#skips(closer) ? items : unsupported();
   }
 
   #gap(indent: number): void {
     const margin = this.#take(GAP)?.[1];
     if (margin === undefined) return;
-    if (margin.length <= indent) doubt();
+    if (margin.length <= indent) unsupported();
     this.#line++;
   }
 }
@@ -181,7 +182,7 @@ export function readSimpleYaml(text: string): YamlValue | undefined {
   try {
     return new Reader(text.endsWith('\n') ? text : `${text}\n`).document();
   } catch (error) {
-    if (error === DOUBT) return undefined;
+    if (error === UNSUPPORTED) return undefined;
     throw error;
   }
 }

@@ -1,5 +1,6 @@
 const STOP_WORDS = new Set('and are for from into that the this use when with'.split(' '));
-// The shortest start of at least four characters that leaves one of the endings, so `es` goes before `s`.
+// A word's stem: its shortest prefix of four or more characters that leaves one of these endings, so `es` is removed
+// before `s`.
 const STEM = /^(.{4,}?)(?:ing|ed|es|s)$/;
 
 /** The runs of letters and digits, of any script, in lower case. */

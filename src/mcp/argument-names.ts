@@ -1,4 +1,4 @@
-// Holds the arguments that the config names against a tool's schema, since a misspelt one would silently match nothing.
+// Checks the argument names in the config against a tool's schema, since a misspelt one would silently match nothing.
 import { didYouMean, type Json } from '../core/index.ts';
 import { findUnknownField } from '../runtime/index.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
@@ -9,7 +9,9 @@ function wayOutOf(schema: Json | undefined, path: readonly string[]): string | u
   return absent && didYouMean(absent.name, absent.known);
 }
 
-/** It blocks the tool: what once reached the log unmasked can never be erased. */
+/**
+ * A misspelt sensitive argument blocks the tool, because a secret that reaches the log unmasked can never be erased.
+ */
 export function sensitiveProblem({ sensitive }: Pick<ToolConfig, 'sensitive'>, listing: Listing): string | undefined {
   for (const field of sensitive) {
     const wayOut = wayOutOf(listing['inputSchema'], field.split('.'));
@@ -18,7 +20,7 @@ export function sensitiveProblem({ sensitive }: Pick<ToolConfig, 'sensitive'>, l
   return undefined;
 }
 
-/** Only worth a warning: calls that such a rule was meant to cover wait for approval. */
+/** A misspelt argument in an `auto` rule is only a warning, because its calls then wait for approval. */
 export function autoWarnings({ auto }: ServerConfig, { name, inputSchema }: Listing): string[] {
   return auto
     .filter(({ tool }) => tool === name)

@@ -68,9 +68,11 @@ export interface ServerConfig extends Endpoint {
 
 export interface ProxyConfig {
   readonly servers: readonly ServerConfig[];
-  /** Keeps sensitive arguments from being guessed by their call's key. As written; empty if left out. */
+  /**
+   * Salts the keys of calls, so that a sensitive argument cannot be guessed from one. Variables are not filled in yet.
+   */
   readonly salt: string;
-  /** For each server. */
+  /** The most calls to one server that can wait for approval at once. */
   readonly maxPending: number;
   readonly limits: Pick<Limits, 'approvalTtlMs' | 'grantTtlMs'>;
 }
@@ -165,7 +167,7 @@ export function parseConfig(text: string, file: string): ProxyConfig {
   return { servers, salt, maxPending: maxPending ? numberOf(maxPending) : DEFAULT_MAX_PENDING, limits };
 }
 
-/** With its variables filled in. */
+/** The config's salt, with its variables filled in. */
 export function saltOf({ salt }: ProxyConfig): string {
   const value = filled(salt, 'the salt');
   if (salt && !value) throw new AgentrtError('missing_variable', `the salt ${salt} is empty; give it a value`);

@@ -6,7 +6,7 @@ import { TOOL_NAME } from './config.ts';
 
 export type Listing = JsonObject & { readonly name: string };
 
-/** Covers every member, known to us or not. Empty for a listing that has no canonical form. */
+/** The hash of the whole listing, including members that we do not know. Empty if it has no canonical JSON form. */
 export function pinOf(listing: Listing): string {
   try {
     return `sha256:${hashOf(listing)}`;
@@ -15,7 +15,7 @@ export function pinOf(listing: Listing): string {
   }
 }
 
-/** What the server's hints suggest. Only the config decides. */
+/** The effect that the server's hints suggest, for a person to review. Only the effect in the config is enforced. */
 export function proposedEffect({ annotations }: Listing): Effect {
   const { readOnlyHint, destructiveHint, openWorldHint } = isObject(annotations) ? annotations : ({} as JsonObject);
   if (destructiveHint === true) return 'destructive';
@@ -26,7 +26,9 @@ export function proposedEffect({ annotations }: Listing): Effect {
 /** A tool with the checker of its arguments, or else why it is blocked. */
 export type Offer = { readonly listing: Listing; readonly input: Schema } | { readonly problem: string };
 
-/** A broken tool is not offered, because hosts drop a whole list over one. */
+/**
+ * Checks a listing. A broken tool is not offered, because hosts discard a whole list if one tool in it is malformed.
+ */
 export function inspect(listing: Listing): Offer {
   if (!TOOL_NAME.test(listing.name)) return { problem: 'its name is not 1 to 128 letters, digits or any of _ . : / -' };
   if (pinOf(listing) === '') return { problem: 'its definition is not well-formed JSON' };

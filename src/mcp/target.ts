@@ -12,7 +12,7 @@ export type Target =
 export const TARGET_KEYS = ['command', 'args', 'env', 'cwd', 'url', 'headers'] as const;
 const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
-/** Untrimmed. A number such as 1.10 would not come back as it was typed. */
+/** A field's text, untrimmed. A number is refused, because one such as 1.10 would be read as 1.1. */
 function exactText(field: Field): string {
   const { scalar } = field;
   if (typeof scalar === 'string') return scalar;
@@ -43,7 +43,7 @@ export function readTarget(server: Field, fields: Partial<Record<(typeof TARGET_
   };
 }
 
-/** The variables that a target cannot do without. */
+/** The environment variables that a target uses with no default. */
 export function variablesOf(target: Target): string[] {
   const found = [...JSON.stringify(target).matchAll(VARIABLE)];
   return found.flatMap(([, name = '', fallback]) => (fallback === undefined ? [name] : []));

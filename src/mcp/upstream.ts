@@ -31,7 +31,7 @@ export class Upstream {
   readonly #inspected = new Map<string, Offer>();
   readonly #noticed = new Set<string>();
   #current: { readonly connection: Connection; readonly opened: Promise<void> } | undefined;
-  /** Unset whenever the list may be out of date. */
+  /** The connection with its latest list of tools. Unset whenever that list may be out of date. */
   #live: Promise<Live> | undefined;
   #restart: NodeJS.Timeout | undefined;
   #restartMs = FIRST_RESTART_MS;

@@ -11,14 +11,14 @@ const [LINES_BEFORE, LINES_AFTER] = [200, 30];
 /** The share of the question's words that a passage must hold. */
 const LEAST_COVERAGE = {
   usually: 0.35,
-  /** No passage holds most of a long text's words. */
+  /** Lower for a long question, since no passage holds most of its words. */
   ofLongText: 0.15,
-  /** One word in common is often chance. */
+  /** Higher for a passage that shares only one word, which is often chance. */
   byOneWord: 0.5,
   /** A question with words that no file has is probably about something else. */
   whenForeign: 0.7,
 };
-/** Against the best passage. */
+/** The least coverage of a further quote, as a share of the best passage's. */
 const LEAST_RELATIVE_COVERAGE = 0.5;
 
 const OWN_NOTES = `notes/*-${'[0-9a-f]'.repeat(8)}.md`;
@@ -60,7 +60,7 @@ const asExcerpt = ({ start_line, end_line, text }: Lines): Excerpt => ({ start: 
 const has = ({ tools }: AgentInput, tool: string): boolean => tools.some(({ name }) => name === tool);
 const stepsOf = ({ steps }: AgentInput, name: string): Step[] => steps.filter(({ tool }) => tool === name);
 
-/** Its notes and its memory repeat the question word for word, and would make any question look at home here. */
+/** Globs of the agent's own notes and memory. They are not searched, as they repeat past questions word for word. */
 function ownFiles({ context }: RunInfo): string[] {
   const agent = isObject(context) ? context['agent'] : undefined;
   const memory = typeof agent === 'string' ? [`*/${escapeGlob(agent)}/{memory,memory.log,memory.archive}.md`] : [];

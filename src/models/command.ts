@@ -5,10 +5,10 @@ import { stripVTControlCharacters } from 'node:util';
 import { clip, isList, isObject, ModelError, parseJson, type Model, type ModelResponse } from '../core/index.ts';
 import { runModelProgram, type Exit } from './program.ts';
 import { promptText } from './prompt.ts';
-import { countOf, isPassingStatus } from './usage.ts';
+import { countOf, isTransientStatus } from './usage.ts';
 
-const LOGIN_TROUBLE = /\blog ?in\b|logged in|api[ _-]?key|unauthori[sz]ed|authenticat|no key found/i;
-const PASSING_TROUBLE = /rate.?limit|overloaded|too many requests|temporarily unavailable/i;
+const LOGIN_ERROR = /\blog ?in\b|logged in|api[ _-]?key|unauthori[sz]ed|authenticat|no key found/i;
+const TRANSIENT_ERROR = /rate.?limit|overloaded|too many requests|temporarily unavailable/i;
 
 export interface Command {
   readonly argv: readonly string[];
@@ -17,13 +17,13 @@ export interface Command {
   readonly env: NodeJS.ProcessEnv;
 }
 
-function failed(program: string, what: string, detail: string, retryable = PASSING_TROUBLE.test(detail)): ModelError {
+function failed(program: string, what: string, detail: string, retryable = TRANSIENT_ERROR.test(detail)): ModelError {
   const lines = stripVTControlCharacters(detail)
     .split(/[\r\n]+/)
     .map((line) => line.trim())
     .filter(Boolean);
   const said = clip(lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? '', 300);
-  const wayOut = LOGIN_TROUBLE.test(detail)
+  const wayOut = LOGIN_ERROR.test(detail)
     ? `run ${program} yourself to log in or set its key`
     : 'check that it works by itself';
   return new ModelError(`the model program "${program}" ${what}${said && ` (${said})`}; ${wayOut}`, { retryable });
@@ -39,7 +39,7 @@ function unwrap(program: string, result: Record<string, unknown>): ModelResponse
       program,
       'reported an error',
       detail || String(result['subtype']),
-      status ? isPassingStatus(status) : undefined,
+      status ? isTransientStatus(status) : undefined,
     );
   }
   const usage = isObject(result['usage']) ? result['usage'] : {};

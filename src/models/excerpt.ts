@@ -1,4 +1,4 @@
-// Search cuts files by size. A quote should begin and end where a writer's thought does.
+// Search cuts files into passages by size. This moves a quote's ends to those of paragraphs, list items and tables.
 
 const MAX_QUOTE_LENGTH = 700;
 const MAX_ROWS = 6;
@@ -39,7 +39,7 @@ const stemsOf = (text: string): string[] =>
     .filter((word) => !COMMON.test(word))
     .map((word) => word.replace(/(?<=...)(ing|ed|es|e|s)$/, '').slice(0, STEM_LENGTH));
 
-/** How well each text answers `question`: by the words that they share, those that few of the texts have counting more. */
+/** Scores each text by the words that it shares with `question`. A word that few of the texts have counts more. */
 function scoresOf(texts: readonly string[], question: string): number[] {
   const asked = new Set(stemsOf(question));
   const held = texts.map((text) => new Set(stemsOf(text).filter((stem) => asked.has(stem))));

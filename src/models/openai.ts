@@ -11,7 +11,7 @@ import {
   type ModelRequest,
   type ModelResponse,
 } from '../core/index.ts';
-import { countOf, isPassingStatus } from './usage.ts';
+import { countOf, isTransientStatus } from './usage.ts';
 
 const MAX_RESPONSE_BYTES = 8 * 1024 * 1024;
 
@@ -61,7 +61,7 @@ function refusal({ url, key }: Endpoint, { status, headers }: Response, text: st
   const { error } = fieldsOf(parseJson(text));
   const detail = error ? messageOf(error) : text;
   const said = clip((key ? detail.replaceAll(key, '[key]') : detail).replace(/\s+/g, ' ').trim(), 300);
-  const retryable = isPassingStatus(status) && codeOf(error) !== 'insufficient_quota';
+  const retryable = isTransientStatus(status) && codeOf(error) !== 'insufficient_quota';
   const wayOut = [401, 403].includes(status)
     ? 'check OPENAI_API_KEY'
     : retryable
@@ -83,7 +83,10 @@ async function bodyText(response: Response): Promise<string> {
   return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
-/** Of several calls in one reply the first is taken: the model sees its result, and asks for the rest again. */
+/**
+ * If a reply has several tool calls, only the first is taken. The model sees its result, and can ask for the others
+ * again.
+ */
 function responseOf(body: Record<string, unknown>): ModelResponse {
   const message = fieldsOf(firstOf(body['choices'])['message']);
   const call = firstOf(message['tool_calls']);

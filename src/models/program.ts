@@ -5,8 +5,8 @@ import { codeOf, ModelError } from '../core/index.ts';
 const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
 const KEPT_STDERR_LENGTH = 8192;
 
-// No handler of ours runs on SIGKILL. So one small shell is told which process groups are ours, and ends them when
-// its input closes. It reads nothing but their numbers.
+// No handler of ours runs on SIGKILL. So a small shell is sent the ids of our process groups, and kills those groups
+// when its stdin closes, as it does when this process dies.
 const REAPER = 'while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -s KILL -- $groups';
 const groups = new Set<number>();
 let reaper: Socket | undefined;
@@ -36,7 +36,7 @@ function endGroup(group: number | undefined): void {
   tellReaper();
 }
 
-export interface Invocation {
+export interface ProgramOptions {
   readonly argv: readonly string[];
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
@@ -60,7 +60,7 @@ function startFailure(program: string, error: Error): ModelError {
 }
 
 /** Runs a program in a process group of its own, which does not outlive the call or this process. */
-export function runModelProgram({ argv, cwd, env, input, signal }: Invocation): Promise<Exit> {
+export function runModelProgram({ argv, cwd, env, input, signal }: ProgramOptions): Promise<Exit> {
   const [program = '', ...args] = argv;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();

@@ -11,8 +11,8 @@ import {
 
 const DEFAULT_BUDGET = 200_000;
 /** The newest steps, whose results are kept whole for as long as the budget allows. */
-const FRESH_STEPS = 3;
-const STALE_BYTES = 4000;
+const RECENT_STEPS = 3;
+const OLD_STEP_BYTES = 4000;
 const LEAST_BYTES = 200;
 const LEAST_ROOM = 2000;
 /** Room for the framing of one step. */
@@ -29,7 +29,9 @@ export interface Briefing {
   readonly budget?: number | undefined;
 }
 
-/** Text between two tags that it cannot hold itself, as they are made from its hash (G9). */
+/**
+ * Wraps untrusted text in tags that are named after its hash, so that the text cannot contain its own closing tag (G9).
+ */
 function fenced(text: string): string {
   const tag = `data-${sha256(text).slice(0, 16)}`;
   return `<${tag}>\n${text}\n</${tag}>`;
@@ -75,7 +77,7 @@ function stepMessages(step: Step, maxBytes: number): ModelMessage[] {
 function history(steps: readonly Step[], room: number): ModelMessage[] {
   const kept: ModelMessage[][] = [];
   for (const step of steps.toReversed()) {
-    const share = Math.floor(kept.length < FRESH_STEPS ? room / 2 : Math.min(room / 8, STALE_BYTES));
+    const share = Math.floor(kept.length < RECENT_STEPS ? room / 2 : Math.min(room / 8, OLD_STEP_BYTES));
     const sizeOf = (messages: ModelMessage[]): number => JSON.stringify(messages).length + STEP_OVERHEAD;
     const messages = [share, LEAST_BYTES]
       .map((maxBytes) => stepMessages(step, Math.max(maxBytes, LEAST_BYTES)))

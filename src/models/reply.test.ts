@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { answerIn, parseMove } from './reply.ts';
+import { answerIn, parseReply } from './reply.ts';
 
 const answer = (text, rest = {}) => ({ kind: 'answer', reply: { answer: text, rationale: '', refs: [], ...rest } });
 const call = { kind: 'tool_call', tool: 'search', args: { query: '}' } };
@@ -22,7 +22,7 @@ test.each([
   ['Send {"tool": "x"} to call a tool.', answer('Send {"tool": "x"} to call a tool.')],
   ['Use:\n```json\n{"port": 80}\n```', answer('Use:\n```json\n{"port": 80}\n```')],
 ])('reads %j', (text, move) => {
-  expect(parseMove(text)).toEqual(move);
+  expect(parseReply(text)).toEqual(move);
 });
 
 test.each([
@@ -34,7 +34,7 @@ test.each([
   '{"answer": " "}',
   '<think>x</think>',
 ])('%j is malformed', (text) => {
-  expect(parseMove(text).kind).toBe('malformed');
+  expect(parseReply(text).kind).toBe('malformed');
 });
 
 test('any answer survives, bare or in a fence, whatever it holds', () => {
@@ -43,7 +43,7 @@ test('any answer survives, bare or in a fence, whatever it holds', () => {
     .map((parts) => `a${parts.join('')}`);
   fc.assert(
     fc.property(tricky, fc.constantFrom(['', ''], ['Sure:\n```json\n', '\n```']), (text, [before, after]) => {
-      expect(parseMove(before + JSON.stringify({ answer: text }) + after)).toEqual(answer(text));
+      expect(parseReply(before + JSON.stringify({ answer: text }) + after)).toEqual(answer(text));
     }),
   );
 });
@@ -60,7 +60,7 @@ test('any output is a sound move, and holds a sound answer', () => {
   const kinds = new Set<string>();
   fc.assert(
     fc.property(output, (text) => {
-      const move = parseMove(text);
+      const move = parseReply(text);
       kinds.add(move.kind);
       if (move.kind === 'answer') expect(isSound(move.reply) && move.reply.answer?.trim() !== '').toBe(true);
       if (move.kind === 'tool_call') expect(move).toMatchObject({ tool: expect.any(String), args: expect.anything() });
@@ -73,6 +73,6 @@ test('any output is a sound move, and holds a sound answer', () => {
 
 test('a reply that nests without end is read or refused, and does not throw', () => {
   const deep = `${'['.repeat(100_000)}${']'.repeat(100_000)}`;
-  expect(parseMove(`{"answer": ${deep}}`).kind).toBe('malformed');
+  expect(parseReply(`{"answer": ${deep}}`).kind).toBe('malformed');
   expect(answerIn(`{"answer": "a", "refs": [${deep}]}`).answer).toBe('a');
 });

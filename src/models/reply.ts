@@ -7,7 +7,7 @@ export interface Reply {
   readonly refs: readonly string[];
 }
 
-export type Move =
+export type ParsedReply =
   | { readonly kind: 'answer'; readonly reply: Reply }
   | { readonly kind: 'tool_call'; readonly tool: string; readonly args: unknown; readonly reason?: string }
   | { readonly kind: 'malformed'; readonly problem: string };
@@ -34,8 +34,9 @@ const isOurs = (value: unknown): value is Record<string, unknown> =>
   isObject(value) && ('answer' in value || 'tool' in value);
 
 /**
- * The reply object in `text`: the whole of it, or the first that begins a line, follows a code fence or ends the
- * text. One in the middle of a sentence is only being talked about. `broken` if such an object does not parse.
+ * Finds the JSON object of a reply: the whole text, or else the first object that begins a line, follows a code fence
+ * or ends the text. An object in the middle of a sentence is ignored, as the model is only mentioning it. Gives
+ * `broken` if the object does not parse.
  */
 function findObject(text: string): Record<string, unknown> | 'broken' | undefined {
   const whole = parseJson(text);
@@ -75,10 +76,10 @@ function toReply({ answer, rationale, refs }: Record<string, unknown>): Reply {
 const prose = (text: string): Reply => ({ answer: text.trim().toWellFormed(), rationale: '', refs: [] });
 
 /** What a model's reply asks for. */
-export function parseMove(output: string): Move {
+export function parseReply(output: string): ParsedReply {
   // Reasoning models may think aloud first, trying out replies as they go.
   const text = output.replace(/^\s*<think>[^]*?<\/think>/, '').trim();
-  const malformed = (problem: string): Move => ({ kind: 'malformed', problem });
+  const malformed = (problem: string): ParsedReply => ({ kind: 'malformed', problem });
   if (text === '') return malformed('it is empty');
   const found = findObject(text);
   if (found === undefined) return { kind: 'answer', reply: prose(text) };
@@ -93,7 +94,7 @@ export function parseMove(output: string): Move {
   return reply.answer?.trim() === '' ? malformed('"answer" is empty') : { kind: 'answer', reply };
 }
 
-/** The answer in any text at all. */
+/** Reads any text as an answer: its reply object if it has one, and otherwise the text itself. */
 export function answerIn(text: string): Reply {
   const found = findObject(text.trim());
   return isObject(found) && 'answer' in found ? toReply(found) : prose(text);

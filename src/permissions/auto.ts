@@ -21,7 +21,7 @@ export function normalizePattern(argument: string, typed: string): string {
 function readPatterns(argument: string, field: Field): string[] {
   const items = field.items();
   if (items.length === 0) field.fail('needs a pattern; leave `when` out to cover every call');
-  // ["npm", "test"] reads as one command but would allow two, each with any arguments.
+  // ["npm", "test"] looks like one command, but would allow two programs, each with any arguments.
   if (argument === 'argv' && items.length > 1 && items.every((item) => !textOf(item).includes(' '))) {
     field.fail('write one command as one text, as in "npm test", and give each program a rule of its own');
   }

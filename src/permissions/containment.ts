@@ -43,7 +43,7 @@ function alphabetOf(states: readonly GlobState[]): number[] {
       }
     }
   }
-  // Between two neighbouring cuts, every character that is not singled out is in the same spans.
+  // Split the characters at the ends of every range. Within one interval they all behave alike, apart from `singles`.
   const cuts = [...new Set([1, ...spans.flatMap(([first, last]) => [first, last + 1]), 0x110000])].sort(
     (a, b) => a - b,
   );
@@ -68,7 +68,8 @@ function findPath(wanted: readonly GlobSet[], baseline: GlobSet): string | null 
       if (next.some(({ state }) => state.nodes.length === 0)) continue;
       const after = { path: path + String.fromCodePoint(code), inside: next, outside: baseline.step(outside, code) };
       if (after.outside.matched === undefined && next.every(({ state }) => state.matched !== undefined)) {
-        // Paths are matched in composed form, in which this one would be another.
+        // Paths are normalised to NFC before matching. If that changes this path, it is no proof, and the result is
+        // unknown.
         return after.path.normalize() === after.path && after.path.isWellFormed() ? after.path : undefined;
       }
       const key = next.reduce((keys, { state }) => `${keys}|${state.key}`, after.outside.key);
@@ -114,7 +115,7 @@ export const compareGlobs: Comparison = (patterns, baseline, within) => {
     const witness = findPath(wanted, before);
     if (witness === null || (witness === undefined && isCoveredByOne(wanted, baseline))) return [];
     if (witness === undefined || !whole) return [{ pattern }];
-    // The shortest path is often an odd one, such as src/.ts.
+    // The shortest example is often an odd one, such as src/.ts. Prefer src/x.ts if that is an example too.
     const plainer = witness.replace(/(^|\/)\./g, '$1x.');
     const holds = wanted.every((set) => set.match(plainer)) && !before.match(plainer);
     return [{ pattern, witness: holds ? plainer : witness }];
@@ -138,7 +139,8 @@ export const compareHosts: Comparison = (patterns, baseline) =>
   patterns.flatMap((pattern) => {
     if (baseline.some((known) => hostCovers(known, pattern))) return [];
     const [name, port] = splitHost(pattern);
-    // No pattern covers this one, so each can exclude at most one of these names or ports.
+    // No baseline pattern covers this whole pattern, so each matches at most one of these examples, and one is left
+    // over.
     for (let turn = 0; turn <= baseline.length; turn++) {
       const host = name.replace(/^\*$/, '*.example').replace('*', `x${turn || ''}`);
       const witness = `${host}:${port ?? 443 + turn}`;

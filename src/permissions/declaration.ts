@@ -9,7 +9,7 @@ const PERMISSION_NAMES = ['read', 'write', 'network', 'env', 'exec', 'scratch', 
 export type PermissionName = (typeof PERMISSION_NAMES)[number];
 export type Permissions = Readonly<Record<PermissionName, readonly string[]>>;
 
-/** An AGENT.md, with defaults applied and every pattern in its one spelling. */
+/** A parsed AGENT.md, with defaults applied and every pattern normalised. */
 export interface Declaration {
   readonly name: string;
   /** How messages name the file. */
@@ -95,7 +95,10 @@ const FALSE_OPENING = /^\s*([-–—]+|\+{3}|```\w*)\s*$/;
 const SETTING = /^\[?(tools|permissions|limits) *[:=\]]/i;
 const PERMISSIONS = new RegExp(`^permissions:\\s*\\{?\\s*(${PERMISSION_NAMES.join('|')})\\s*:`, 'i');
 
-/** In a file with no proper opening, the index of a line that was meant as a setting, or -1. Later code fences hold examples. */
+/**
+ * For a file that does not begin with `---`: the index of a line that looks like a misplaced setting, or -1. The search
+ * stops at the first code fence after the opening line, since a fence holds examples.
+ */
 function straySetting(lines: readonly string[], opens: number): number {
   const fence = lines.findIndex((line, at) => at > opens && line.startsWith('```'));
   const head = fence < 0 ? lines : lines.slice(0, fence);
@@ -109,7 +112,10 @@ function straySetting(lines: readonly string[], opens: number): number {
   );
 }
 
-/** The front matter, with the lines before it left blank so that its lines keep their numbers, and the rest. */
+/**
+ * Splits a file into front matter and role. The front matter is padded with blank lines, so that line numbers are the
+ * file's.
+ */
 function split(text: string, file: string): { front: string; role: string } {
   const fail = (problem: string): never => {
     throw new AgentrtError(CODE, `${file} line 1: ${problem}`);
@@ -118,7 +124,8 @@ function split(text: string, file: string): { front: string; role: string } {
   const lines = text.replace(/^\ufeff/, '').split(/\r\n?|\n/);
   const opens = lines.findIndex((line) => line.trim() !== '');
   if (lines[opens]?.trim() !== '---') {
-    // Read as prose, a narrow `permissions.read` would silently become the default: everything.
+    // If these settings were taken for prose, a narrow `permissions.read` would silently become the default, which is
+    // everything.
     const stray = straySetting(lines, opens);
     if (stray >= 0) {
       fail(`line ${stray + 1} looks like front matter, so the file must begin with a line of ---`);
@@ -155,7 +162,8 @@ export function parseDeclaration(name: string, text: string, file = `${name}/AGE
   const lines = new Map<string, number>();
   const warnings: string[] = [];
   const top = keyed(readSource(front, file, CODE), KEYS, (key, field) => {
-    // Other programs keep their own keys here, so only a slip that would drop a restriction is an error.
+    // Other programs keep their own keys here. So an unknown key is an error only if it looks like a mistyped
+    // restriction.
     if (PERMISSION_NAMES.some((known) => known === key)) field.fail('belongs under permissions; indent it there');
     if (closest(key, ['permissions', 'limits'])) field.fail(`unknown key; ${didYouMean(key, KEYS)}`);
     warnings.push(`${file} line ${field.line}: the key "${key}" is ignored; ${didYouMean(key, KEYS)}`);

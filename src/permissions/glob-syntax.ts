@@ -6,7 +6,10 @@ export interface CharacterSet {
   readonly negated: boolean;
 }
 
-/** What one name of a path must look like. `namesEnv`: it spells out `.env`, so it may match such a name. */
+/**
+ * The pattern for one segment of a path. It can match a name that begins with `.env` only if `namesEnv`, which means
+ * that the glob spells that out.
+ */
 export interface NamePattern {
   readonly parts: readonly (CharacterSet | '*')[];
   readonly namesEnv: boolean;
@@ -24,15 +27,15 @@ const MAX_GLOB_LENGTH = 1024;
 const MAX_ALTERNATIVES = 256;
 const TOKEN = /\\.|\[[!^]?[^\]/]+\]|./gsu;
 
-const MAX_REMEMBERED = 10_000;
+const MAX_MEMOIZED = 10_000;
 
 class Malformed extends Error {}
 
-/** `parse` with a bounded memory. A team's globs, and the names in them, come up again and again. */
-function remembering<Value>(parse: (text: string) => Value): (text: string) => Value {
+/** Memoises `parse`, up to a bound. A team's globs, and the segments in them, are parsed many times. */
+function memoized<Value>(parse: (text: string) => Value): (text: string) => Value {
   const known = new Map<string, Value>();
   return (text) => {
-    if (known.size > MAX_REMEMBERED) known.clear();
+    if (known.size > MAX_MEMOIZED) known.clear();
     const value = known.get(text) ?? parse(text);
     known.set(text, value);
     return value;
@@ -69,7 +72,7 @@ function expandBraces(glob: string): string[] {
   return sequence(false);
 }
 
-const parsePart = remembering((token): CharacterSet | '*' => {
+const parsePart = memoized((token): CharacterSet | '*' => {
   if (token === '*') return '*';
   if (token === '?') return ANY;
   if (token === '[' || token === '\\') throw new Malformed(`has a stray ${token}; write \\${token} for the character`);
@@ -85,7 +88,7 @@ const parsePart = remembering((token): CharacterSet | '*' => {
   return { ranges, negated };
 });
 
-const parseName = remembering((text): NamePattern | '**' => {
+const parseName = memoized((text): NamePattern | '**' => {
   const tokens = text.match(TOKEN) ?? [];
   if (text === '**') return '**';
   if (text === '') throw new Malformed('has an empty name between slashes');
@@ -111,7 +114,7 @@ function parsePath(glob: string): PathPattern {
 }
 
 /** The alternatives that a glob stands for. Throws `invalid_glob`. docs/permissions.md states the dialect. */
-export const parseGlob = remembering((glob): readonly PathPattern[] => {
+export const parseGlob = memoized((glob): readonly PathPattern[] => {
   try {
     if (glob.length > MAX_GLOB_LENGTH) throw new Malformed(`is over ${MAX_GLOB_LENGTH} characters long`);
     if (glob.startsWith('!')) throw new Malformed('is negated, which globs cannot be; list what is allowed instead');
@@ -123,7 +126,7 @@ export const parseGlob = remembering((glob): readonly PathPattern[] => {
   }
 });
 
-/** A glob as people type it, in its one spelling: `./docs/` is `docs/**`. Throws `invalid_glob`. */
+/** Normalises a glob as people type it: `./docs/` becomes `docs/**`. Throws `invalid_glob`. */
 export function normalizeGlob(typed: string): string {
   const glob = typed
     .normalize()

@@ -17,7 +17,7 @@ export function commandLine(argv: readonly string[]): string {
   return argv.map(shellWord).join(' ');
 }
 
-/** An argv prefix in its one spelling. */
+/** Normalises the quoting and spacing of an argv prefix. */
 export function normalizePrefix(typed: string): string {
   const plain = typed.replaceAll(`'\\''`, '');
   if (plain.replace(WORD, '').trim() !== '') throw invalid(typed, 'has a quote that is not closed');
@@ -39,7 +39,7 @@ export function prefixCovers(prefix: string, argv: readonly unknown[]): boolean 
 
 const HOST = /^(\*\.)?([^\s/:@*?#\\]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
 
-/** A host pattern in its one spelling: `host`, `*.domain`, either with `:port`, or `*`. */
+/** Normalises a host pattern, which is `host` or `*.domain`, either with an optional `:port`, or `*`. */
 export function normalizeHost(typed: string): string {
   if (typed === '*') return typed;
   const [, wildcard = '', name = '', port] = HOST.exec(typed) ?? [];

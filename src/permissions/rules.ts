@@ -4,7 +4,7 @@ import type { Declaration, PermissionName } from './declaration.ts';
 import { globSet, type GlobSet } from './glob.ts';
 import { commandLine, hostCovers, hostOf, prefixCovers } from './patterns.ts';
 
-/** A call may not go ahead. The message is the rule or the trouble, and the agent is told it. */
+/** Thrown to deny a call. Its message says why, and is shown to the agent. */
 export class Denial extends AgentrtError {
   constructor(message: string) {
     super('denied', message);

@@ -18,7 +18,7 @@ export interface Field extends Pick<Parsed, 'line' | 'scalar' | 'typed'> {
   fail(problem: string): never;
   /** A map's entries. An empty value has none. */
   entries(): [key: string, value: Field][];
-  /** A list's items. An empty value has none, and any other stands for a list of itself. */
+  /** A list's items. An empty value has none, and any other value counts as a list of one. */
   items(): Field[];
 }
 
@@ -140,7 +140,7 @@ export function numberOf(field: Field, { whole = true, least = 1 } = {}): number
   return field.fail(`expected a ${whole ? 'whole ' : ''}number from ${least}, in digits alone`);
 }
 
-/** The result of `read`, with what it throws put at the field's line. */
+/** Calls `read`, and reports any error that it throws at the field's line. */
 export function checked<Value>(field: Field, read: () => Value): Value {
   try {
     return read();

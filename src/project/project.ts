@@ -35,7 +35,7 @@ function isThere(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   } catch {
-    // Whoever reads it will say what is wrong.
+    // It cannot be examined. Count it as there, so that reading it reports the error.
     return true;
   }
 }

@@ -24,7 +24,7 @@ export interface Builtin<Args = JsonObject> {
   readonly risk: Risk;
   /** For every call. A tool whose caller chooses the time-out takes the argument `timeout_seconds` instead. */
   readonly timeoutMs?: number;
-  /** The permissions that it is held to. The manifest shows these as its authority. */
+  /** The permissions that restrict it. The manifest shows these as its authority. */
   readonly uses: readonly PermissionName[];
   /** Its authority, where that is not simply the permissions that it uses. */
   authority?(permissions: Permissions): ToolPermissions;

@@ -14,7 +14,7 @@ function admit(rules: Rules, text: string, base?: URL): { url: URL; rule: string
   return { url, rule: rules.network(url) };
 }
 
-/** Asks for a URL, and for each that it redirects to only after that one too is admitted. */
+/** Fetches a URL. Each redirect is checked against the permissions before it is followed. */
 async function follow(rules: Rules, text: string, signal: AbortSignal): Promise<Response> {
   let { url } = admit(rules, text);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {

@@ -18,7 +18,10 @@ interface CatalogArgs {
 
 const librarian = (): Promise<typeof import('../librarian/index.ts')> => import('../librarian/index.ts');
 
-/** The librarian follows no link inside a folder, so a verdict on a link's target would be about another file. */
+/**
+ * Locates a file that the librarian will use. A link is denied: the librarian would not follow it, so a verdict on
+ * its target would be about another file.
+ */
 function locateIn(workspace: Workspace, folder: string, name: string, access: Access): Located {
   const path = posix.join(folder, name);
   const file = locate(workspace, path, access);

@@ -34,7 +34,10 @@ export function toolOf(builtin: Builtin<unknown>, execute: ToolOptions<JsonObjec
   return defineTool({ name, description, effect, risk, timeoutMs, input: lazySchema(builtin), execute });
 }
 
-/** A denial, a malformed glob, or a system error such as EACCES: the agent's to hear of, and no fault of the policy. */
+/**
+ * Whether an error is a denial, a malformed glob or a system error such as EACCES. These deny the call and are shown to
+ * the agent. Any other error is a bug in the policy.
+ */
 const isOrdinary = (error: unknown): boolean => /^(denied|invalid_glob|E[A-Z]+)$/.test(codeOf(error) ?? '');
 
 async function judge(builtin: Builtin<unknown>, args: JsonObject, scope: Scope): Promise<PolicyDecision> {

@@ -37,7 +37,7 @@ export interface Inbox {
 
 export interface Presence {
   readonly pid: number;
-  /** Missing where it can only be this machine. */
+  /** Absent with the file transport, where the server is always on this machine. */
   readonly host?: string;
 }
 
@@ -48,7 +48,7 @@ export interface Pending {
   readonly notice?: Notice;
 }
 
-export type Whereabouts =
+export type QuestionState =
   { readonly state: 'unknown' | 'pending' } | { readonly state: 'answered'; readonly answer: Answer };
 
 export interface Waiting {
@@ -68,19 +68,22 @@ export interface Network {
   readonly location: string;
   /** Ties an agent to a store, before serving it. Throws `other_store` if it is tied to another. */
   bindStore(agent: string, store: StoreName): Promise<void>;
-  /** Unties it. Its messages stay. */
+  /** Undoes `bindStore`. The agent's messages stay. */
   forget(agent: string): Promise<void>;
-  /** Makes what `read` gives the agent's `memoryLog`. Of calls that race, the latest reading wins. */
+  /** Publishes the text from `read` as the agent's `memoryLog`. If calls race, the one that read last wins. */
   shareMemoryLog(agent: string, read: () => Promise<string>): Promise<void>;
 }
 
-/** How questions and answers travel. Delivery is at least once; the run keyed by message id makes the effect once. */
+/**
+ * How questions and answers travel. A question may be delivered more than once, but each delivery resumes the same run,
+ * so its effects happen once.
+ */
 export interface Transport {
   readonly network?: Network;
 
   /** Stores the question durably. Does nothing if its id is already pending or answered. */
   send(question: Question): Promise<void>;
-  lookup(agent: string, id: string): Promise<Whereabouts>;
+  lookup(agent: string, id: string): Promise<QuestionState>;
   /** Rejects with the signal's reason. The answer stays until it is discarded. */
   awaitAnswer(agent: string, id: string, waiting: Waiting): Promise<Answer>;
   discard(answer: Answer): Promise<void>;

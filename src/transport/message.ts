@@ -1,7 +1,7 @@
 import { AgentrtError, isList, isObject, messageOf, parseJson } from '../core/index.ts';
 import { answerIn, type Reply } from '../models/index.ts';
 
-/** On the messages that we write. It also says that their writer put them in the event log. */
+/** Only agentrt sets `version` on a message. Its presence also means that the message is already in the event log. */
 const MESSAGE_VERSION = 1;
 export const MAX_QUESTION_BYTES = 8 * 1024 * 1024;
 
@@ -132,7 +132,7 @@ export function parseBinding(text: string): Binding {
   return { agent: textOr(agent, ''), store: textOr(store, '') };
 }
 
-/** Reads an answer. Other programs pass on whatever their model printed, so any text is one. */
+/** Reads an answer. Any text counts as one, because other programs pass on whatever their model printed. */
 export function parseAnswer(text: string, agent: string, id: string): Answer {
   const given = objectIn(text);
   const reply = answerIn(text);

@@ -15,7 +15,9 @@ const CODES = [
 /** Whether `error` says that an agent cannot be served, as opposed to a failure while serving it. */
 export const isUnavailable = (error: unknown): boolean => CODES.includes(codeOf(error) ?? '');
 
-/** For whoever will look again anyway: rethrows all but the error of a message server that is away. */
+/**
+ * Swallows `transport_unavailable` and rethrows any other error. It is for callers that poll, and so will try again.
+ */
 export function ignoreOutage(error: unknown): undefined {
   if (codeOf(error) !== 'transport_unavailable') throw error;
 }

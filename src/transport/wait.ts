@@ -1,30 +1,30 @@
-/** Lets one task sleep until it is rung. A ring that comes while it is awake ends its next sleep at once. */
+/** Lets one task sleep until `wake` is called. If that happens while it is not waiting, its next wait ends at once. */
 export interface Wakeup {
-  readonly ring: () => void;
-  /** Resolves on a ring, on an abort, or after `maxMs`. */
+  readonly wake: () => void;
+  /** Resolves on `wake`, on an abort, or after `maxMs`. */
   wait(signal: AbortSignal, maxMs?: number): Promise<void>;
 }
 
 export function createWakeup(): Wakeup {
-  let rung = false;
-  let wake: (() => void) | undefined;
+  let isWoken = false;
+  let endWait: (() => void) | undefined;
   return {
-    ring: () => {
-      rung = true;
-      wake?.();
+    wake: () => {
+      isWoken = true;
+      endWait?.();
     },
     wait: (signal, maxMs = Infinity) =>
       new Promise((resolve) => {
         const end = (): void => {
           clearTimeout(timer);
           signal.removeEventListener('abort', end);
-          [rung, wake] = [false, undefined];
+          [isWoken, endWait] = [false, undefined];
           resolve();
         };
         const timer = maxMs === Infinity ? undefined : setTimeout(end, maxMs);
-        wake = end;
+        endWait = end;
         signal.addEventListener('abort', end);
-        if (rung || signal.aborted) end();
+        if (isWoken || signal.aborted) end();
       }),
   };
 }

@@ -6,7 +6,7 @@ const LOOKS_LIKE_OURS = /^\W|^.{0,24}:|^(answer|rationale|refs|approv|agentrt)|\
 
 const indented = (text: string): string => sanitizeLines(text.trim()).replace(/\n(?!\n)/g, '\n  ');
 
-/** Only our own headings and items begin a line, whatever the agent wrote (G9). */
+/** Formats an answer so that no text of the agent's can pass for one of our headings or list items (G9). */
 export function formatAnswer({ answer, rationale, refs }: Pick<Answer, 'answer' | 'rationale' | 'refs'>): string {
   const why = indented(rationale);
   return [

@@ -65,7 +65,7 @@ You are the scribe of this project. Answer from its files, and keep what is wort
 `,
 };
 
-/** memory.md is left out: a team may want to review and share it. */
+/** The rules for .gitignore. memory.md is not among them, since a team may want to review and share it. */
 const STATE = ['inbox/', 'outbox/', '.pid', 'memory.log.md', 'memory.archive.md'];
 
 /** Adds the rules that are missing, and says whether there were any. */
@@ -86,7 +86,7 @@ export function init({ project: { root, agentsDir } }: Invocation): number {
   for (const [name, text] of Object.entries(STARTERS)) {
     const file = join(agentsDir, name, 'AGENT.md');
     const isNew = !existsSync(file);
-    // The bash `ask` expects the boxes to be there.
+    // Shell scripts that exchange messages with an agent expect its inbox and outbox to exist.
     for (const box of ['inbox', 'outbox']) mkdirSync(join(dirname(file), box), { recursive: true });
     if (isNew) writeFileSync(file, text, { flag: 'wx' });
     report(isNew ? 'created' : 'kept', file);

@@ -50,7 +50,10 @@ interface Status {
   readonly waiting: readonly Waiting[];
 }
 
-/** With no server, nobody updates a notice when its approval is decided, so the database is asked. */
+/**
+ * The approvals that these questions still wait for. A notice goes stale while no server runs, so the database is
+ * checked.
+ */
 async function waitingAmong(
   invocation: Invocation,
   pending: readonly Pending[],
@@ -159,7 +162,8 @@ export async function down(invocation: Invocation, [agent = '']: string[]): Prom
   const deadline = timeoutMs === undefined ? new AbortController().signal : AbortSignal.timeout(timeoutMs);
   const pid = (await transport.presence(agent))?.pid;
   await transport.requestStop(agent);
-  // With files, another pid is a runner that stood by. On a network it is one of several that were told to go.
+  // With files, a new pid is a stand-by runner that took over, so ours is down. On a network it is another runner that
+  // was also told to stop.
   const isStillUp = (now: Presence | undefined): boolean => (transport.network ? now !== undefined : now?.pid === pid);
   while (pid !== undefined && isStillUp(await transport.presence(agent))) {
     if (deadline.aborted)

@@ -79,7 +79,10 @@ export async function openInvocation(flags: Invocation['flags']): Promise<Invoca
   return { project, transport: await openTransport(project, flags.transport), flags };
 }
 
-/** The nearest team above `folder`. It is pointed out and never assumed, as its agents may read all that lies beside it. */
+/**
+ * The nearest agents folder above `folder`. It is only suggested to the user and never used, because its agents could
+ * read the whole project that it is in.
+ */
 function teamAbove(folder: string): string | undefined {
   const parent = dirname(folder);
   if (parent === folder) return undefined;
@@ -99,7 +102,9 @@ export function noAgentsHint({ project, transport: { network } }: Invocation): s
   return `there are no agents in ${project.agentsDir}; ${wayOut}, or set AGENTS_DIR`;
 }
 
-/** Whether `ask` may stand in for an offline agent. On a network that takes its folder, and a database that is shared. */
+/**
+ * Whether `ask` may serve an offline agent itself. On a network that needs the agent's folder and a shared database.
+ */
 export const mayServe = ({ project, transport }: Invocation, agent: string): boolean =>
   !transport.network || (project.db.includes('://') && agentsIn(project.agentsDir).includes(agent));
 

@@ -12,14 +12,14 @@ import { notify } from '../shared/index.ts';
 
 const QUESTION = 'Approve? [y]es, [n]o with a note for the agent, [s]top the run, or see it in [f]ull: ';
 
-interface Keyboard {
+interface Terminal {
   /** Nothing once the input ends or the signal aborts. */
   ask(prompt: string): Promise<string | undefined>;
   close(): void;
 }
 
 /** The terminal itself, since stdin may have been a pipe. Nothing if this process has none. */
-function openKeyboard(signal: AbortSignal): Keyboard | undefined {
+function openTerminal(signal: AbortSignal): Terminal | undefined {
   let input: ReadStream;
   try {
     input = new ReadStream(openSync('/dev/tty', 'r'));
@@ -43,7 +43,7 @@ function openKeyboard(signal: AbortSignal): Keyboard | undefined {
 }
 
 /** Whether a decision was made. */
-async function decide(store: Store, approval: Approval, keyboard: Keyboard): Promise<boolean> {
+async function decide(store: Store, approval: Approval, terminal: Terminal): Promise<boolean> {
   const shown = {
     runId: approval.runId,
     approvalId: approval.id,
@@ -51,13 +51,13 @@ async function decide(store: Store, approval: Approval, keyboard: Keyboard): Pro
     by: process.env['USER'] || 'operator',
   };
   for (;;) {
-    const choice = (await keyboard.ask(QUESTION))?.toLowerCase();
+    const choice = (await terminal.ask(QUESTION))?.toLowerCase();
     if (choice === undefined) return false;
     if (/^f(ull)?$/.test(choice)) notify(formatApproval(approval, { full: true }));
     if (/^y(es)?$/.test(choice)) return Boolean(await approveShown(store, shown));
     if (/^s(top)?$/.test(choice)) return Boolean(await rejectShown(store, shown));
     if (/^no?$/.test(choice)) {
-      const note = await keyboard.ask('Note for the agent: ');
+      const note = await terminal.ask('Note for the agent: ');
       return (
         note !== undefined && Boolean(await rejectShown(store, { ...shown, note: note || undefined, continue: true }))
       );
@@ -66,8 +66,9 @@ async function decide(store: Store, approval: Approval, keyboard: Keyboard): Pro
 }
 
 /**
- * Shows an approval as the database holds it, and takes a decision that is bound to that. `signal` aborts when
- * someone else has decided. Resolves to false if it showed nothing: there is no keyboard, or the run is elsewhere.
+ * Shows an approval as the database holds it, and asks for a decision on exactly that. `signal` aborts when someone
+ * else has decided. Resolves to false if it showed nothing, because there is no terminal or the run is in another
+ * database.
  */
 export async function promptForDecision(
   { db }: Project,
@@ -77,22 +78,22 @@ export async function promptForDecision(
   const store = await openExisting(db).catch(() => undefined);
   const approval = store && (await getApproval(store, noticed.run_id, noticed.id).catch(() => undefined));
   const isMoot = signal.aborted || (approval !== undefined && approval.status !== 'pending');
-  const keyboard = isMoot ? undefined : openKeyboard(signal);
+  const terminal = isMoot ? undefined : openTerminal(signal);
   try {
-    if (!store || !approval || !keyboard) return isMoot;
+    if (!store || !approval || !terminal) return isMoot;
     notify(formatApproval(approval, { db: store.location }));
-    if (!(await decide(store, approval, keyboard)) && !signal.aborted) notify('Waiting for a decision.');
+    if (!(await decide(store, approval, terminal)) && !signal.aborted) notify('Waiting for a decision.');
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
     notify(sanitize(`not decided here: ${messageOf(error)}`));
   } finally {
-    keyboard?.close();
+    terminal?.close();
     await store?.close();
   }
   return true;
 }
 
-/** Those of `noticed` that the database does not know to be decided. */
+/** The approvals in `noticed`, without those that the database shows to be decided. */
 export async function stillPending<T extends { run_id: string; approval_id: string }>(
   { db }: Project,
   noticed: readonly T[],

@@ -24,7 +24,7 @@ async function readStdin(): Promise<string> {
   let bytes = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
     chunks.push(chunk);
-    // Enough for `newQuestion` to refuse it.
+    // Stop reading once it is over the limit. `newQuestion` then refuses it.
     if ((bytes += chunk.length) > 2 * MAX_QUESTION_BYTES) break;
   }
   return new TextDecoder().decode(Buffer.concat(chunks)).trimEnd();
@@ -58,7 +58,7 @@ async function isOnline({ transport, flags }: Invocation, agent: string): Promis
   return presence !== undefined;
 }
 
-/** The answer is discarded only once stdout has taken it. */
+/** Prints an answer, and removes it from the outbox only once stdout has been flushed. */
 async function present({ flags, transport }: Invocation, answer: Answer): Promise<number> {
   if (flags.json) printJson(answer);
   else if (!answer.error) print(formatAnswer(answer));
@@ -68,8 +68,11 @@ async function present({ flags, transport }: Invocation, answer: Answer): Promis
   return answer.answer === null ? EXIT.noAnswer : EXIT.answered;
 }
 
-/** Aborts with what to tell the user, at the time-out or on a signal. `end` dies of that signal, if one came. */
-function patienceFor(invocation: Invocation, agent: string, id: string): { signal: AbortSignal; end: () => void } {
+/**
+ * A signal that aborts at the time-out or on SIGINT, SIGTERM or SIGHUP, with a message for the user as its reason. If
+ * such a signal came, `end` kills the process with it.
+ */
+function deadlineFor(invocation: Invocation, agent: string, id: string): { signal: AbortSignal; end: () => void } {
   const leave = new AbortController();
   const giveUp = (why: string): void => {
     const wayBack = `nothing is lost; collect the answer with: ${collectCommand(invocation, agent, id)}`;
@@ -90,7 +93,7 @@ function patienceFor(invocation: Invocation, agent: string, id: string): { signa
       clearTimeout(timer);
       if (!received) return;
       notify(sanitize(messageOf(leave.signal.reason)));
-      // This, and no exit code, is what tells a shell to stop its loop too.
+      // A shell stops its own loop only if the child died of the signal. No exit code has that effect.
       process.kill(process.pid, received);
     },
   };
@@ -99,7 +102,7 @@ function patienceFor(invocation: Invocation, agent: string, id: string): { signa
 /** Waits for the answer to a question that was sent, and serves it in this process whenever its agent is offline. */
 async function receive(invocation: Invocation, agent: string, id: string): Promise<number> {
   const { transport } = invocation;
-  const { signal, end } = patienceFor(invocation, agent, id);
+  const { signal, end } = deadlineFor(invocation, agent, id);
   const progress = createProgress(invocation);
   let server: LocalServer | undefined;
   let wasOffline = false;

@@ -62,7 +62,10 @@ async function fromProxy(file: string): Promise<Source> {
   };
 }
 
-/** The module is someone's program: it may print, throw, exit or leave timers behind, and none of that may spoil our result. */
+/**
+ * Loads a user's module for its manifest. It may print, throw, exit or leave timers running, and none of that may
+ * corrupt our output or exit code.
+ */
 async function fromEntrypoint(path: string): Promise<Source['manifest']> {
   const endedEarly = (): void => {
     notify(
@@ -70,7 +73,7 @@ async function fromEntrypoint(path: string): Promise<Source['manifest']> {
     );
     process.exitCode = CANNOT_LOAD;
   };
-  // Left to Node, this would exit with 1, which says that something is wider.
+  // Node would exit with 1, and that code means "wider than the baseline" here.
   process.once('uncaughtException', (error) => {
     process.off('exit', endedEarly);
     notify(sanitize(`error: ${path} threw an error that nothing caught: ${messageOf(error)}`));
@@ -81,7 +84,7 @@ async function fromEntrypoint(path: string): Promise<Source['manifest']> {
   process.once('exit', endedEarly);
   try {
     const manifest = await manifestOfEntrypoint(path);
-    // A promise that it left rejected is reported by now, and so before any result.
+    // Let Node report any unhandled rejection from the module before we print a result.
     await new Promise((resolve) => setImmediate(resolve));
     return manifest;
   } finally {

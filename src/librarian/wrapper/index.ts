@@ -1,4 +1,4 @@
-// A door of its own, so that the librarian's other users do not load the gate.
+// An entry point of its own, so that the librarian's other users do not load the gate.
 export { checkValue } from './command.ts';
 export { propose, type Proposal } from './proposal.ts';
 export { writeRecords, writeStateDraft } from './records.ts';

@@ -5,7 +5,7 @@ import { CATALOG_FILES, DATA_FILES } from '../format.ts';
 import { exactCommand } from './command.ts';
 import { defaultSensitivity, SENSITIVITY_RULES, type Sensitivity } from './sensitivity.ts';
 
-/** Of the proposal and the three records. */
+/** The format version of the proposal and of the three records. */
 export const WRAPPER_VERSION = '0.1.0';
 
 const SUMMARY_SCHEMA = 'agentrt/schemas/review-summary.schema.json';

@@ -80,7 +80,8 @@ function uncoveredBy(
       return name === except || (wanted && compare(name)(wanted, patterns).length === 0);
     });
   if (baseline.some((rule) => covers(rule))) return undefined;
-  // Else it is reported even if several rules cover it together, since a list in one call could mix what they cover.
+  // No single baseline rule covers it. It is reported even if several do together, because one call could then pass a
+  // list that mixes values from different rules.
   const [only, ...others] = Object.entries(when);
   if (!only || others.length > 0) return [];
   const [name, patterns] = only;
@@ -107,7 +108,7 @@ function* approvalDifferences(now: ToolView, before: ToolView, globs: Comparison
   }
 }
 
-/** How a tool differs from its baseline, apart from narrowing. `globs` is `compareGlobs`, perhaps with a memory. */
+/** How a tool differs from its baseline, apart from narrowing. `globs` is `compareGlobs`, or a memoised form of it. */
 export function* toolDifferences(now: ToolView, before: ToolView, globs: Comparison): Generator<Difference> {
   const risks = `had ${before.risk} risk, and now has ${now.risk}`;
   if (rankOf(now) > Math.max(0, rankOf(before))) yield { code: 'tool.risk.increased', at: 'risk', message: risks };

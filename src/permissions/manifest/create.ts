@@ -63,7 +63,10 @@ function conditionOf(when: Readonly<Record<string, string | readonly string[]>> 
   return Object.fromEntries(Object.keys(when).map((name) => [name, patterns(name)]));
 }
 
-/** A module's author has no types to help them, and a slip must not drop a restriction from the manifest. */
+/**
+ * Checks a subject at run time. It may come from plain JavaScript, and a typo must not drop a restriction from the
+ * manifest.
+ */
 function check({ name, tools, limits = {}, approval = {}, auto = [], ...rest }: ManifestSubject): void {
   if (typeof name !== 'string' || name === '') throw new Error('it needs a name');
   if (!isList(tools) || !tools.every((tool) => isObject(tool) && isObject(tool.definition))) {

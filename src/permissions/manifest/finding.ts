@@ -38,5 +38,5 @@ export interface Finding {
   readonly witness?: string;
 }
 
-/** A finding, before it is told whose it is. `at` is its path below the agent or tool. */
+/** A finding that does not yet name its agent or tool. `at` is its path below that agent or tool. */
 export type Difference = Pick<Finding, 'code' | 'message' | 'pattern' | 'witness'> & { readonly at?: string };

@@ -71,7 +71,7 @@ const RISK_OF_EFFECT: Record<Effect, Risk> = {
   destructive: 'critical',
 };
 
-// By code unit, which no locale changes.
+// Compares by UTF-16 code unit, so that the order is the same in every locale.
 const order = (a: string, b: string): number => (a < b ? -1 : +(a > b));
 const sorted = (items: readonly string[] = []): string[] => [...new Set(items)].sort();
 const byName = <Item extends { name: string }>(items: readonly Item[]): Item[] =>
@@ -84,7 +84,7 @@ function sortedConditions(conditions: readonly Condition[]): Condition[] {
   return sorted(texts).map((text) => JSON.parse(text) as Condition);
 }
 
-/** A tool's entry. Its `permissions` must each be in their one spelling. */
+/** A tool's entry in a manifest. The patterns in its `permissions` must be normalised already. */
 export function manifestTool(
   { name, description, effect, risk = RISK_OF_EFFECT[effect], idempotent, hash, permissions }: ToolDefinition,
   { enforced, mode, auto }: { enforced: boolean; mode: ApprovalMode; auto: readonly Condition[] },
@@ -117,7 +117,10 @@ export function manifestTool(
   };
 }
 
-/** `hashOf`, several times faster on a manifest: it has few distinct keys, and JSON.stringify follows a list of keys. */
+/**
+ * The same hash as `hashOf`, several times faster. A manifest has few distinct keys, and JSON.stringify writes members
+ * in the order of a key list that it is given.
+ */
 export function contentHash(content: object): string {
   const keys = new Set<string>();
   const pending: unknown[] = [content];
@@ -126,7 +129,7 @@ export function contentHash(content: object): string {
     else if (!isList(value)) continue;
     for (const child of Object.values(value)) if (typeof child === 'object') pending.push(child);
   }
-  // A listed key is looked up on every object, and this one is found on all.
+  // JSON.stringify would find a listed `__proto__` on every object, so that case takes the slow way.
   return keys.has('__proto__') ? hashOf(content) : sha256(JSON.stringify(content, [...keys].sort()));
 }
 
@@ -148,7 +151,8 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
   });
   const head = { format: FORMAT, agentrtManifestVersion: VERSION } as const;
   let hash: string | undefined;
-  // The hash is lazy because verifying does not need it. Beside a spread, Node 20 would move its getter to the end.
+  // The hash is computed on first use, because verifying does not need it. `head` is not spread here: Node 20 would
+  // then move the getter to the end, and so change the order of the file's keys.
   return {
     format: FORMAT,
     agentrtManifestVersion: VERSION,

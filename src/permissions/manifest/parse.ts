@@ -49,7 +49,7 @@ export function parseManifest(text: string, source = 'the text'): Manifest | For
   return checkManifest(value, source);
 }
 
-/** Stops once past the limit, since a pipe has no size to ask for. */
+/** Reads a file in chunks and stops once past the size limit, since a pipe's size is not known in advance. */
 function readBounded(path: string): string {
   const file = path === '-' ? 0 : openSync(path, 'r');
   try {

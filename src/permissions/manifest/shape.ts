@@ -4,7 +4,7 @@ import { AgentrtError, isList, isObject } from '../../core/index.ts';
 export class Shape {
   readonly value: unknown;
   readonly isAbsent: boolean;
-  /** What holds it and under which key or, for the root, the name of its source. */
+  /** Its parent and its key there, for error messages. The root has the name of its source instead. */
   readonly #parent: Shape | string;
   readonly #key: string | number;
 

@@ -11,8 +11,8 @@ export interface Verification {
   readonly findings: readonly Finding[];
 }
 
-/** An agent's tools share its globs, so most comparisons come up several times. */
-function remembering(compare: Comparison): Comparison {
+/** Memoises the comparison of globs. An agent's tools share its globs, so most comparisons come up several times. */
+function memoized(compare: Comparison): Comparison {
   const known = new Map<string, Excess[]>();
   return (...lists) => {
     const key = JSON.stringify(lists);
@@ -35,12 +35,13 @@ function* newAgentDifferences(agent: AgentView, baseline: ManifestView): Generat
 }
 
 function* agentDifferences(now: AgentView, before: AgentView): Generator<Difference> {
-  // With no model an agent does not start, and one that is named later is checked then.
+  // Having no model is never wider: such an agent cannot start, and a model given at run time is checked then.
   if (now.provider !== null && now.provider !== (before.provider ?? 'builtin')) {
     const message = `had ${before.model === null ? 'no model' : `the model "${before.model}"`}, and now has "${now.model}"`;
     yield { code: 'agent.model.changed', at: 'model', message };
   }
-  // Some foreign limits and guards are those of one tool, and rightly go when it does.
+  // In a foreign manifest some limits and guards belong to one tool. Losing them together with that tool widens
+  // nothing.
   const wentWithTool = (key: string): boolean =>
     [...before.tools.keys()].some((tool) => !now.tools.has(tool) && key.startsWith(`${tool}.`));
   for (const [pattern, was] of before.limits) {
@@ -87,7 +88,7 @@ function* findingsOf(current: ManifestView, baseline: ManifestView): Generator<F
     const message = `the baseline is ${baseline.version}, and the current manifest ${current.version}`;
     yield { code: 'manifest.version.changed', severity: 'info', path: 'format', message };
   }
-  const globs = remembering(compareGlobs);
+  const globs = memoized(compareGlobs);
   for (const [name, agent] of current.agents) {
     const before = baseline.agents.get(name);
     for (const difference of before ? agentDifferences(agent, before) : newAgentDifferences(agent, baseline)) {

@@ -79,7 +79,10 @@ function byName<Item extends { name: string }>(list: Shape, read: (item: Shape) 
 const numbersOf = (object: Shape): Map<string, number> =>
   new Map(object.entries().flatMap(([key, value]) => (value.isAbsent ? [] : [[key, value.number()]])));
 
-/** A command line is its own provider, and so is a model of `llm`, which can lead to anyone. */
+/**
+ * Who receives a model's prompts. For `cmd:` and `llm:` that could be anyone, so the whole setting counts as the
+ * provider.
+ */
 function providerOf(model: string): string {
   const kind = model.replace(/:.*/s, '').trim().toLowerCase();
   return kind === 'cmd' || kind === 'llm' ? model : kind;

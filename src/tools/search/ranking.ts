@@ -6,7 +6,10 @@ export interface Hit {
   readonly passage: Passage;
   /** How strongly it holds each term, from 0. */
   readonly strengths: readonly number[];
-  /** For each sentence, list item or table row, the terms that it or its heading holds. Nothing if that is of no matter. */
+  /**
+   * For each sentence, list item or table row, the terms that it or its heading holds. Undefined when that cannot
+   * affect the rank.
+   */
   readonly clauses: readonly (readonly number[])[] | undefined;
 }
 
@@ -19,7 +22,10 @@ export interface Ranking {
   finish(): { hits: (Hit & { coverage: number })[]; total: number; missing: string[] };
 }
 
-/** How many hits stay when the pool is cut. Far more than are shown, since rarity is known only at the end. */
+/**
+ * How many hits are kept whenever the pool is trimmed. Far more than are shown, since a word's rarity is known only at
+ * the end.
+ */
 const KEPT = 1000;
 const TYPICAL_LENGTH = 500;
 /** Added to the share of passages that hold a word, so that one rare word met by chance cannot decide alone. */

@@ -28,7 +28,10 @@ function removeQuestion(layout: Layout, id: string): void {
   remove(claimPath(layout, id, 'offset'));
 }
 
-/** Logs the messages of one question, each once: after a crash, it first looks at what was logged since the first claim. */
+/**
+ * Gives a function that logs each message of one question once. The first claim records the log's size, so that a claim
+ * after a crash can search from there for what was already logged.
+ */
 function loggerFor(layout: Layout, id: string): (message: Message) => Promise<void> {
   const marker = claimPath(layout, id, 'offset');
   const since = existsSync(marker) ? Number(readText(marker)) || 0 : undefined;
@@ -39,8 +42,11 @@ function loggerFor(layout: Layout, id: string): (message: Message) => Promise<vo
   };
 }
 
-/** Writes a notice about an approval, or its end, at once. Others wait a moment, so a quick answer pays for none. */
-function noticeBoard(path: string): { post: (notice: Notice) => void; close: () => void } {
+/**
+ * Writes a question's latest notice to `path`. The start and the end of an approval are written at once. Other notices
+ * are delayed, so that a question that is answered quickly writes none.
+ */
+function noticeWriter(path: string): { post: (notice: Notice) => void; close: () => void } {
   let latest: Notice | undefined;
   let timer: NodeJS.Timeout | undefined;
   const close = (): void => {
@@ -52,7 +58,7 @@ function noticeBoard(path: string): { post: (notice: Notice) => void; close: () 
     try {
       replaceFile(path, JSON.stringify(latest), { sync: false });
     } catch {
-      // A notice is a courtesy. The answer, which is not, will meet the same trouble and report it.
+      // Notices are optional. If the disk is at fault, writing the answer will fail too and report it.
     }
   };
   const post = (notice: Notice): void => {
@@ -69,10 +75,10 @@ async function setAside(layout: Layout, id: string, problem: string): Promise<vo
   const answer = answerTo({ id, from: 'unknown', to: layout.agent }, failure('invalid_message', rationale));
   await loggerFor(layout, id)(answer);
   replaceFile(messagePath(layout.outbox, id), `${JSON.stringify(answer, null, 2)}\n`);
-  const shelf = join(layout.inbox, '.malformed');
-  mkdirSync(shelf, { recursive: true });
-  rmSync(messagePath(shelf, id), { recursive: true, force: true });
-  renameSync(messagePath(layout.inbox, id), messagePath(shelf, id));
+  const malformed = join(layout.inbox, '.malformed');
+  mkdirSync(malformed, { recursive: true });
+  rmSync(messagePath(malformed, id), { recursive: true, force: true });
+  renameSync(messagePath(layout.inbox, id), messagePath(malformed, id));
   removeQuestion(layout, id);
 }
 
@@ -105,24 +111,24 @@ export async function claim(layout: Layout, id: string): Promise<Delivery | 'unf
     }
     const log = loggerFor(layout, id);
     if (question.version === undefined) await log(question);
-    const board = noticeBoard(claimPath(layout, id, 'notice'));
+    const notices = noticeWriter(claimPath(layout, id, 'notice'));
     return {
       question,
-      notify: board.post,
+      notify: notices.post,
       async bind(binding) {
         const path = bindingPath(layout.inbox, id);
         if (!existsSync(path)) replaceFile(path, `${JSON.stringify(binding)}\n`);
         return parseBinding(readText(path));
       },
       async answer(answer) {
-        board.close();
+        notices.close();
         await log(answer);
         replaceFile(messagePath(layout.outbox, id), `${JSON.stringify(answer, null, 2)}\n`);
         removeQuestion(layout, id);
         unlock();
       },
       async release() {
-        board.close();
+        notices.close();
         unlock();
       },
     };

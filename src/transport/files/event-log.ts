@@ -80,12 +80,12 @@ export async function* followLog(
   cursor: { offset: number },
   signal: AbortSignal,
 ): AsyncGenerator<Message> {
-  const bell = createWakeup();
-  const unwatch = watchFolder(dirname(path), bell.ring);
+  const wakeup = createWakeup();
+  const unwatch = watchFolder(dirname(path), wakeup.wake);
   try {
     while (!signal.aborted) {
       yield* readLog(path, cursor);
-      await bell.wait(signal);
+      await wakeup.wait(signal);
     }
   } finally {
     unwatch();

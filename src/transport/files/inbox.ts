@@ -11,7 +11,10 @@ import { watchFolder } from './watch.ts';
 
 const CLOCK_SLACK_MS = 2000;
 
-/** Our servers hold a lock. Others only write a pid file, which is stale if its process is gone or younger than it. */
+/**
+ * Who serves the agent. Our own servers hold a lock. Other programs only write a pid file, which is stale if no such
+ * process exists or if it started after the file was written.
+ */
 export function presenceOf({ onlineLock, pidFile }: Layout): Presence | undefined {
   const holder = lockHolder(onlineLock);
   if (holder) return { pid: holder };
@@ -50,7 +53,7 @@ export function openInbox(layout: Layout): Inbox {
   }
 
   const stop = new AbortController();
-  const bell = createWakeup();
+  const wakeup = createWakeup();
   const candidates = new Set<string>();
   let mustRescan = true;
   const unwatch = watchFolder(layout.inbox, (name) => {
@@ -58,7 +61,7 @@ export function openInbox(layout: Layout): Inbox {
     if (id) candidates.add(id);
     if (name === undefined) mustRescan = true;
     if ((name === undefined || name === basename(layout.stopRequest)) && existsSync(layout.stopRequest)) stop.abort();
-    bell.ring();
+    wakeup.wake();
   });
 
   return {
@@ -71,9 +74,9 @@ export function openInbox(layout: Layout): Inbox {
           candidates.delete(id);
           const claimed = await claim(layout, id);
           if (typeof claimed === 'object') return claimed;
-          if (claimed === 'unfinished') setTimeout(() => (candidates.add(id), bell.ring()), SETTLE_MS).unref();
+          if (claimed === 'unfinished') setTimeout(() => (candidates.add(id), wakeup.wake()), SETTLE_MS).unref();
         }
-        await bell.wait(signal);
+        await wakeup.wait(signal);
       }
       return undefined;
     },

@@ -1,6 +1,6 @@
-// A lock is a folder holding one file, named after its holder. It is taken by renaming a ready folder into place, which
-// works only where there is none or an empty one. A dead holder is removed by its own name, so that of several
-// processes that find it dead, none can remove the one that won.
+// A lock is a folder that holds one file, named after its holder. It is taken by renaming a prepared folder into place,
+// which succeeds only if the path is free or an empty folder. A dead holder's file is removed by name, so when several
+// processes find it dead, the slower ones cannot remove the file of the one that took the lock.
 import { mkdirSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../../core/index.ts';
@@ -8,7 +8,7 @@ import { livingPid, namesIn, ownName, remove } from '../../disk/index.ts';
 
 const isOccupied = (error: unknown): boolean => codeOf(error) === 'ENOTEMPTY' || codeOf(error) === 'EEXIST';
 
-function vacate(folder: string, holder: string): void {
+function removeHolder(folder: string, holder: string): void {
   remove(join(folder, holder));
   try {
     rmdirSync(folder);
@@ -33,13 +33,13 @@ export function tryLock(path: string): (() => void) | undefined {
   try {
     renameSync(ready, path);
   } catch (error) {
-    vacate(ready, me);
+    removeHolder(ready, me);
     if (isOccupied(error)) return undefined;
     throw error;
   }
   let isHeld = true;
   return () => {
-    if (isHeld) vacate(path, me);
+    if (isHeld) removeHolder(path, me);
     isHeld = false;
   };
 }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { remove } from '../../disk/index.ts';
-import type { Waiting, Whereabouts } from '../contract.ts';
+import type { Waiting, QuestionState } from '../contract.ts';
 import { objectIn, parseAnswer, type Answer } from '../message.ts';
 import { createWakeup } from '../wait.ts';
 import { isClaimed, readNotice, SETTLE_MS } from './claim.ts';
@@ -11,13 +11,16 @@ import { watchFolder } from './watch.ts';
 const NOTICE_CHECK_MS = 100;
 const SLOW_WRITER_MS = 10_000;
 
-/** How long an answer that is not whole JSON must lie still. Its writer removes the question when it has finished. */
+/**
+ * How long an answer that is not whole JSON must stay unchanged before it is taken. It is longer while the question is
+ * still there, because a writer removes the question when it has finished.
+ */
 function settleMs(text: string, isStillAsked: boolean): number {
   if (isStillAsked) return text.trim() === '' ? Infinity : SLOW_WRITER_MS;
   return /^\s*(\{|```|$)/.test(text) ? SETTLE_MS : NOTICE_CHECK_MS;
 }
 
-export function lookup({ agent, inbox, outbox }: Layout, id: string): Whereabouts {
+export function lookup({ agent, inbox, outbox }: Layout, id: string): QuestionState {
   // In this order, because an answer is written before its question is removed.
   const isStillAsked = existsSync(messagePath(inbox, id));
   const file = readMessage(messagePath(outbox, id));
@@ -28,9 +31,9 @@ export function lookup({ agent, inbox, outbox }: Layout, id: string): Whereabout
 
 export async function awaitAnswer(layout: Layout, id: string, { signal, onNotice }: Waiting): Promise<Answer> {
   const since = logSize(layout.eventLog);
-  const bell = createWakeup();
+  const wakeup = createWakeup();
   mkdirSync(layout.outbox, { recursive: true });
-  const unwatch = watchFolder(layout.outbox, (name) => name === `${id}.json` && bell.ring());
+  const unwatch = watchFolder(layout.outbox, (name) => name === `${id}.json` && wakeup.wake());
   let lastNotice = '';
   try {
     for (let looks = 0; ; looks++) {
@@ -46,8 +49,8 @@ export async function awaitAnswer(layout: Layout, id: string, { signal, onNotice
         lastNotice = JSON.stringify(notice);
         onNotice?.(notice);
       }
-      // The watch brings the answer. Notices are looked for, less often as the wait grows long.
-      await bell.wait(signal, Math.min(NOTICE_CHECK_MS + looks, 5 * NOTICE_CHECK_MS));
+      // The folder watch wakes us for the answer. Notices are polled, less often as the wait grows long.
+      await wakeup.wait(signal, Math.min(NOTICE_CHECK_MS + looks, 5 * NOTICE_CHECK_MS));
     }
   } finally {
     unwatch();
@@ -58,7 +61,7 @@ export async function discard(layout: Layout, answer: Answer): Promise<void> {
   const path = messagePath(layout.outbox, answer.id);
   if (!existsSync(path)) return;
   if (answer.version === undefined) await logMessage(layout.eventLog, answer);
-  // Our server may have died between answering and removing the question. Another program may not expect that of us.
+  // Our own server may have died between answering and removing the question. Another program removes its own.
   else for (const pathOf of [messagePath, bindingPath]) remove(pathOf(layout.inbox, answer.id));
   remove(path);
 }

@@ -44,7 +44,7 @@ export function openFileTransport(project: Project): Transport {
     goOnline: async (agent) => openInbox(at(agent)),
     async requestStop(agent) {
       const layout = at(agent);
-      // One of our processes may serve other agents too. Another program serves one, and knows only signals.
+      // Our own server may serve other agents too, so it gets a request for this one. Another program gets SIGTERM.
       if (lockHolder(layout.onlineLock)) return writeFileSync(layout.stopRequest, '');
       const other = presenceOf(layout);
       if (other) process.kill(other.pid, 'SIGTERM');

@@ -28,7 +28,7 @@ function attach(entry: Watch): void {
       entry.onChange(name ?? undefined);
     }).on('error', () => detach(entry));
   } catch {
-    // The next tick looks for itself, and tries again.
+    // The next tick reports a change anyway, and tries to set the watch again.
   }
 }
 
@@ -42,9 +42,9 @@ function tick(): void {
 }
 
 /**
- * Calls `onChange` with the name of each entry that changes, and every five seconds with none, meaning "look at
- * everything". While the system has no watch to give, such as past its inotify limits, that is four times a second.
- * Gives the function that stops it.
+ * Calls `onChange` with the name of each entry that changes. Every five seconds it also calls it with no name, which
+ * means that anything may have changed. If the system cannot watch the folder, as past its inotify limits, it does so
+ * four times a second. Gives the function that stops it.
  */
 export function watchFolder(folder: string, onChange: (name?: string) => void): () => void {
   const entry: Watch = { folder, onChange };

@@ -17,7 +17,7 @@ function decoded(part: string): string | undefined {
   }
 }
 
-/** One URL, or those of a cluster with commas between. An error never quotes it, as any part may be a password. */
+/** Parses one URL, or a cluster's URLs with commas between. Errors never quote the text, as it may hold a password. */
 export function parseAddress(text: string): Address {
   const urls = text.split(/,\s*(?=\w+:\/\/)/).map((one) => {
     const url = /^(nats|tls):\/\/[^/?#]+\/?$/i.test(one) && URL.canParse(one) ? new URL(one) : undefined;
@@ -42,7 +42,7 @@ export function optionsFor({ urls }: Address, env: NodeJS.ProcessEnv, client: ty
     const text = file(variable);
     try {
       const authenticators = text === undefined ? [] : [make(text.trim())];
-      // Tried now, because the client reports a failure to sign only as a time-out.
+      // Sign once now to check the key, because the client would report a failure to sign only as a time-out.
       for (const authenticate of authenticators) authenticate('nonce');
       return authenticators;
     } catch {

@@ -1,13 +1,13 @@
 // A question's way from the inbox to the outbox. Each message is logged first, and each step is safe to repeat.
 import { ABORTED, raceAbort } from '../../core/index.ts';
-import type { Waiting, Whereabouts } from '../contract.ts';
+import type { Waiting, QuestionState } from '../contract.ts';
 import { parseAnswer, parseBinding, type Answer, type Binding, type Question } from '../message.ts';
 import { ignoreOutage } from '../unavailable.ts';
 import { createWakeup } from '../wait.ts';
 import { readNotice } from './hold.ts';
 import type { Link } from './link.ts';
 import { pack, unpack } from './parts.ts';
-import { get, listen, put, remove, ring } from './records.ts';
+import { get, listen, put, remove, wakeListeners } from './records.ts';
 import { subjectOf } from './subjects.ts';
 
 const LOOK_MS = 1000;
@@ -17,7 +17,7 @@ async function answerIn(link: Link, subject: string, agent: string, id: string):
   return stored && parseAnswer(await unpack(link, stored.text), agent, id);
 }
 
-export async function lookup(link: Link, agent: string, id: string): Promise<Whereabouts> {
+export async function lookup(link: Link, agent: string, id: string): Promise<QuestionState> {
   // In this order, because an answer is written before its question is removed.
   const asked = await get(link, subjectOf('inbox', agent, id));
   const answer = await answerIn(link, subjectOf('outbox', agent, id), agent, id);
@@ -28,7 +28,7 @@ async function deliver(link: Link, agent: string, id: string, question: string):
   const text = await pack(link, question);
   await put(link, subjectOf('log', agent, id, 'question'), text);
   await put(link, subjectOf('inbox', agent, id), text);
-  await ring(link, subjectOf('asked', agent, id));
+  await wakeListeners(link, subjectOf('asked', agent, id));
 }
 
 export async function send(link: Link, question: Question): Promise<void> {
@@ -53,13 +53,13 @@ export async function removeQuestion(link: Link, agent: string, id: string): Pro
 
 export async function putAnswer(link: Link, answer: Answer): Promise<void> {
   const { from: agent, id } = answer;
-  // A server that was frozen may come with its answer long after another's was collected.
+  // A server that was frozen may answer long after another server's answer was collected. Do not store a second one.
   const isCollected = !(await get(link, subjectOf('inbox', agent, id))) && (await loggedAnswer(link, agent, id));
   if (isCollected) return;
   const text = await pack(link, JSON.stringify(answer));
   await put(link, subjectOf('log', agent, id, 'answer'), text);
   await put(link, subjectOf('outbox', agent, id), text);
-  await ring(link, subjectOf('changed', agent, id));
+  await wakeListeners(link, subjectOf('changed', agent, id));
   await removeQuestion(link, agent, id);
 }
 
@@ -72,7 +72,7 @@ export async function discard(link: Link, { from: agent, id }: Answer): Promise<
 const loggedAnswer = (link: Link, agent: string, id: string): Promise<Answer | undefined> =>
   answerIn(link, subjectOf('log', agent, id, 'answer'), agent, id);
 
-/** Outlasts any outage. It keeps the question, and sends it again if the server turns out to have lost it. */
+/** Waits through any outage. It keeps a copy of the question, and sends it again if the NATS server has lost it. */
 export async function awaitAnswer(link: Link, agent: string, id: string, waiting: Waiting): Promise<Answer> {
   const { signal, onNotice } = waiting;
   let question: string | undefined;
@@ -97,13 +97,13 @@ export async function awaitAnswer(link: Link, agent: string, id: string, waiting
     return undefined;
   }
 
-  const bell = createWakeup();
-  const unlisten = await listen(link, subjectOf('changed', agent, id), bell.ring);
+  const wakeup = createWakeup();
+  const unlisten = await listen(link, subjectOf('changed', agent, id), wakeup.wake);
   try {
     for (;;) {
       const answer = await raceAbort(look().catch(ignoreOutage), { signal });
       if (answer && answer !== ABORTED) return answer;
-      await bell.wait(signal, LOOK_MS);
+      await wakeup.wait(signal, LOOK_MS);
       signal.throwIfAborted();
     }
   } finally {

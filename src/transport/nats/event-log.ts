@@ -19,7 +19,7 @@ interface Page {
 function pageAfter(link: Link, afterSeq: number): Promise<Page> {
   return link.call(async ({ manager: { streams } }) => {
     const { first_seq, last_seq } = (await streams.info(LOG_STREAM)).state;
-    // A log that was lost starts over.
+    // If the server lost the stream, its sequence numbers began again, so read from the start.
     const firstSeq = Math.max(1, first_seq, last_seq < afterSeq ? 0 : afterSeq + 1);
     const lastSeq = Math.min(last_seq, firstSeq + MESSAGES_PER_READ - 1);
     const stored = await Promise.all(

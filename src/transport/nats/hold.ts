@@ -1,17 +1,18 @@
-// The claim on one question. It only keeps runners from duplicating work: the run's lease is what keeps effects single.
+// The claim on one question. It only saves runners from duplicating work: the run's lease is what prevents a repeated
+// effect.
 import { randomUUID } from 'node:crypto';
 import { cutMiddle, isObject, raceAbort } from '../../core/index.ts';
 import type { Notice } from '../contract.ts';
 import { objectIn } from '../message.ts';
 import { createWakeup, pause } from '../wait.ts';
 import type { Link } from './link.ts';
-import { get, maxRecordBytes, put, remove, ring } from './records.ts';
+import { get, maxRecordBytes, put, remove, wakeListeners } from './records.ts';
 import { CLAIM_TTL_MS, subjectOf } from './subjects.ts';
 
 const RENEW_MS = CLAIM_TTL_MS / 4;
-/** A notice waits a moment, so a quick answer pays for none. */
+/** Notices are delayed by this much, so that a question that is answered quickly writes none. */
 const NOTICE_DELAY_MS = 50;
-/** The most that JSON makes of one byte. */
+/** The most bytes that JSON escaping turns one byte into. */
 const MAX_ESCAPE_BYTES = 6;
 
 export interface Hold {
@@ -40,23 +41,24 @@ export async function tryHold(link: Link, agent: string, id: string): Promise<Ho
 
   const isOurs = (text: string): boolean => objectIn(text)?.['holder'] === holder;
   const released = new AbortController();
-  const bell = createWakeup();
+  const wakeup = createWakeup();
   let latest: Notice | undefined;
   let told: Notice | undefined;
 
-  // The notice rides on the claim, so one who was frozen and lost it cannot talk over the new holder.
+  // The notice is stored in the claim's record, so a runner that froze and lost the claim cannot overwrite the new
+  // holder's.
   async function renew(): Promise<void> {
     const [current, maxBytes] = [await get(link, subject), await maxRecordBytes(link)];
     if (released.signal.aborted || (current && !isOurs(current.text))) return;
     const notice = latest;
     if (!(await put(link, subject, claimText(holder, notice, maxBytes), current?.seq)) || notice === told) return;
     told = notice;
-    await ring(link, subjectOf('changed', agent, id));
+    await wakeListeners(link, subjectOf('changed', agent, id));
   }
 
   const renewing = (async () => {
     while (!released.signal.aborted && !link.closing.aborted) {
-      await bell.wait(released.signal, RENEW_MS);
+      await wakeup.wait(released.signal, RENEW_MS);
       await pause(NOTICE_DELAY_MS, released.signal);
       if (!released.signal.aborted) await renew().catch(() => {});
     }
@@ -65,7 +67,7 @@ export async function tryHold(link: Link, agent: string, id: string): Promise<Ho
   return {
     notify(notice) {
       latest = notice;
-      bell.ring();
+      wakeup.wake();
     },
     async release() {
       if (released.signal.aborted) return;

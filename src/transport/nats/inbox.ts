@@ -13,7 +13,7 @@ import { unpack } from './parts.ts';
 import { flush, get, listen, namesUnder } from './records.ts';
 import { CLAIM_TTL_MS, lastNameIn, subjectOf } from './subjects.ts';
 
-/** How often to look for questions whose ring was lost, or whose claim has expired. */
+/** How often to look for questions whose wake-up message was lost, or whose claim has expired. */
 const SWEEP_MS = 1000;
 
 async function takeQuestion(link: Link, agent: string, id: string): Promise<Question | undefined> {
@@ -50,15 +50,15 @@ export async function claim(link: Link, agent: string, id: string): Promise<Deli
   };
 }
 
-/** Whichever runner replies first. One that is frozen past the deadline counts as offline. */
+/** The runner that replies first. One that does not reply in time counts as offline. */
 export function presenceOf(link: Link, agent: string): Promise<Presence | undefined> {
   return link.call(async ({ nats, manager }) => {
     const call = (): Promise<Msg> => nats.request(subjectOf('online', agent), '', { timeout: CLAIM_TTL_MS / 2 });
-    // Twice, as the first may have been lost with a connection.
+    // Ask twice, as the first request may have been lost with a connection.
     const reply = await call()
       .catch(call)
       .catch(() => undefined);
-    // Silence says something of the agent only if the server is there.
+    // No reply means that the agent is offline only if NATS itself can be reached. This throws if it cannot.
     if (!reply) return void (await manager.getAccountInfo());
     const { pid, host } = objectIn(reply.string()) ?? {};
     return { pid: Number(pid), host: String(host) };
@@ -68,7 +68,7 @@ export function presenceOf(link: Link, agent: string): Promise<Presence | undefi
 /** `checkStore` may throw, and so keep this runner from taking questions. */
 export async function openInbox(link: Link, agent: string, checkStore: () => Promise<void>): Promise<Inbox> {
   const stop = new AbortController();
-  const bell = createWakeup();
+  const wakeup = createWakeup();
   const candidates = new Set<string>();
   let sweepAt = 0;
 
@@ -77,7 +77,7 @@ export async function openInbox(link: Link, agent: string, checkStore: () => Pro
     await listen(
       link,
       `${subjectOf('asked', agent)}.*`,
-      ({ subject }) => (candidates.add(lastNameIn(subject)), bell.ring()),
+      ({ subject }) => (candidates.add(lastNameIn(subject)), wakeup.wake()),
     ),
     await listen(link, subjectOf('stop', agent), () => stop.abort()),
     await listen(link, subjectOf('online', agent), (request) => request.respond(presence)),
@@ -111,7 +111,7 @@ export async function openInbox(link: Link, agent: string, checkStore: () => Pro
         const delivery = await raceAbort(take(signal), { signal });
         if (delivery === ABORTED) break;
         if (delivery) return delivery;
-        await bell.wait(signal, SWEEP_MS);
+        await wakeup.wait(signal, SWEEP_MS);
       }
       return undefined;
     },

@@ -8,15 +8,21 @@ import { dropSilentSockets } from './silent-sockets.ts';
 import { STREAMS } from './subjects.ts';
 
 /** How long a call waits for a lost server to come back. */
-const PATIENCE_MS = 15_000;
+const RETRY_FOR_MS = 15_000;
 const RETRY_MS = 100;
 const CONNECT_TIMEOUT_MS = 5000;
 const STREAM_EXISTS = '10058';
-/** The server is away, is starting, or has lost its streams. */
-const PASSING = ['TimeoutError', 'RequestError', 'JetStreamNotEnabled', 'StreamNotFoundError', 'ConnectionError'];
+/** Errors that mean that the server is unreachable, is starting, or has lost its streams. */
+const TRANSIENT_ERRORS = [
+  'TimeoutError',
+  'RequestError',
+  'JetStreamNotEnabled',
+  'StreamNotFoundError',
+  'ConnectionError',
+];
 const NO_LEADER_YET = '10008';
 
-export interface Line {
+export interface NatsClients {
   readonly nats: NatsConnection;
   readonly manager: JetStreamManager;
 }
@@ -24,12 +30,15 @@ export interface Line {
 export interface Link {
   readonly location: string;
   readonly closing: AbortSignal;
-  /** Runs `work`, and again while the server is away, so it must be safe to repeat. Throws only `AgentrtError`. */
-  call<Result>(work: (line: Line) => Promise<Result> | Result): Promise<Result>;
+  /**
+   * Runs `work`, and retries it while the server is unreachable, so it must be safe to repeat. Throws only
+   * `AgentrtError`.
+   */
+  call<Result>(work: (clients: NatsClients) => Promise<Result> | Result): Promise<Result>;
   close(): Promise<void>;
 }
 
-async function dial(address: Address, env: NodeJS.ProcessEnv): Promise<Line> {
+async function connect(address: Address, env: NodeJS.ProcessEnv): Promise<NatsClients> {
   const [client, { jetstreamManager }] = await Promise.all([
     import('@nats-io/transport-node'),
     import('@nats-io/jetstream'),
@@ -58,7 +67,7 @@ async function dial(address: Address, env: NodeJS.ProcessEnv): Promise<Line> {
 }
 
 /** A stream that exists is left as it is, with whatever limits and replicas its operator gave it. */
-async function createStreams({ manager }: Line): Promise<void> {
+async function createStreams({ manager }: NatsClients): Promise<void> {
   for (const config of STREAMS) {
     await manager.streams.add(config).catch((error: unknown) => {
       if (codeOf(error) !== STREAM_EXISTS) throw error;
@@ -66,34 +75,34 @@ async function createStreams({ manager }: Line): Promise<void> {
   }
 }
 
-function isPassing(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   if (!(error instanceof Error) || /permissions violation/i.test(error.message)) return false;
-  return PASSING.includes(error.name) || codeOf(error) === NO_LEADER_YET;
+  return TRANSIENT_ERRORS.includes(error.name) || codeOf(error) === NO_LEADER_YET;
 }
 
 export function openLink(address: Address, env: NodeJS.ProcessEnv): Link {
   const { location } = address;
   const closing = new AbortController();
   const stopDropping = dropSilentSockets(address, CONNECT_TIMEOUT_MS + RETRY_MS);
-  let dialled: Promise<Line> | undefined;
+  let connecting: Promise<NatsClients> | undefined;
   return {
     location,
     closing: closing.signal,
     async call(work) {
-      const line = await (dialled ??= dial(address, env).catch((error: unknown) => {
-        dialled = undefined;
+      const clients = await (connecting ??= connect(address, env).catch((error: unknown) => {
+        connecting = undefined;
         throw error;
       }));
       let giveUpAt: number | undefined;
       for (let lacksStreams = false; ;) {
         try {
-          if (lacksStreams) await createStreams(line);
-          return await work(line);
+          if (lacksStreams) await createStreams(clients);
+          return await work(clients);
         } catch (error) {
           if (error instanceof AgentrtError) throw error;
-          if (closing.signal.aborted || !isPassing(error))
+          if (closing.signal.aborted || !isTransient(error))
             throw new AgentrtError('transport_failed', `cannot use ${location}: ${messageOf(error)}`);
-          if (performance.now() > (giveUpAt ??= performance.now() + PATIENCE_MS)) {
+          if (performance.now() > (giveUpAt ??= performance.now() + RETRY_FOR_MS)) {
             const message = `cannot reach ${location} (${messageOf(error)}); check that the server is up`;
             throw new AgentrtError('transport_unavailable', message);
           }
@@ -104,7 +113,7 @@ export function openLink(address: Address, env: NodeJS.ProcessEnv): Link {
     },
     async close() {
       closing.abort();
-      await (await dialled?.catch(() => undefined))?.nats.close();
+      await (await connecting?.catch(() => undefined))?.nats.close();
       stopDropping();
     },
   };

@@ -16,7 +16,7 @@ export async function pack(link: Link, text: string): Promise<string> {
   return JSON.stringify({ parts, key });
 }
 
-/** Empty, and so no message, if a part is missing. */
+/** The text that `pack` stored. If a part is missing it is empty, which no reader takes for a valid message. */
 export async function unpack(link: Link, stored: string): Promise<string> {
   const [, parts, key] = REFERENCE.exec(stored) ?? [];
   if (key === undefined) return stored;

@@ -1,4 +1,4 @@
-// Streams as a table of records: one a subject, written by compare-and-set.
+// Uses streams as a key-value table: each subject holds one record, which is written by compare-and-set.
 import type { Msg } from '@nats-io/transport-node';
 import { codeOf, raceAbort } from '../../core/index.ts';
 import type { Link } from './link.ts';
@@ -24,7 +24,10 @@ export function get(link: Link, subject: string): Promise<Stored | undefined> {
   });
 }
 
-/** Replaces the record numbered `lastSeq`, or with 0 makes the first. Gives its number, or nothing if another is there. */
+/**
+ * Writes a record if the subject's current one has the sequence number `lastSeq`, where 0 means that it has none. Gives
+ * the new number, or undefined if another record is there.
+ */
 export function put(
   link: Link,
   subject: string,
@@ -41,11 +44,14 @@ export function put(
   });
 }
 
-/** Removes a subject's record, if `isIt`. Its number is read afresh, as numbers start over when a stream is lost. */
-export function remove(link: Link, subject: string, isIt?: (text: string) => boolean): Promise<void> {
+/**
+ * Removes a subject's record, unless `matches` rejects its text. The sequence number is read just before, because
+ * numbers begin again when a stream is lost.
+ */
+export function remove(link: Link, subject: string, matches?: (text: string) => boolean): Promise<void> {
   return link.call(async ({ manager: { streams } }) => {
     const found = await streams.getMessage(streamOf(subject), { last_by_subj: subject });
-    if (!found || isIt?.(found.string()) === false) return;
+    if (!found || matches?.(found.string()) === false) return;
     await streams.deleteMessage(streamOf(subject), found.seq, false).catch((error: unknown) => {
       if (!ALREADY_DELETED.includes(codeOf(error) ?? '')) throw error;
     });
@@ -65,18 +71,19 @@ export function namesUnder(link: Link, subject: string): Promise<string[]> {
 export const maxRecordBytes = (link: Link): Promise<number> =>
   link.call(({ nats }) => (nats.info?.max_payload ?? Infinity) - HEADER_BYTES);
 
-/** Wakes whoever listens. A ring can be lost, so each listener also looks by itself. */
-export const ring = (link: Link, subject: string): Promise<void> => link.call(({ nats }) => nats.publish(subject));
+/** Wakes whoever listens. The message can be lost, so each listener also polls. */
+export const wakeListeners = (link: Link, subject: string): Promise<void> =>
+  link.call(({ nats }) => nats.publish(subject));
 
-/** Gives the function that stops it. */
-export function listen(link: Link, subject: string, onRing: (message: Msg) => void): Promise<() => void> {
+/** Subscribes to `subject`. Gives the function that unsubscribes. */
+export function listen(link: Link, subject: string, onMessage: (message: Msg) => void): Promise<() => void> {
   return link.call(({ nats }) => {
-    const subscription = nats.subscribe(subject, { callback: (error, message) => void (error ?? onRing(message)) });
+    const subscription = nats.subscribe(subject, { callback: (error, message) => void (error ?? onMessage(message)) });
     return () => subscription.unsubscribe();
   });
 }
 
-/** Waits for the server to have heard all that was said, but not for one that is away. */
+/** Waits until the server has received all that was published, or for a second if it is unreachable. */
 export async function flush(link: Link): Promise<void> {
   await link.call(({ nats }) => raceAbort(nats.flush(), { signal: AbortSignal.timeout(FLUSH_MS) }).catch(() => {}));
 }

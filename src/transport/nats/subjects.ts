@@ -45,7 +45,9 @@ export function lastNameIn(subject: string): string {
   }
 }
 
-/** The kinds that no stream keeps only wake a waiter, or reach a runner. */
+/**
+ * `asked`, `changed`, `online` and `stop` are stored in no stream. They only wake a waiter, or reach a running runner.
+ */
 export const subjectOf = (kind: Kind | 'asked' | 'changed' | 'online' | 'stop', ...names: string[]): string =>
   ['agentrt', VERSION, kind, ...names.map(tokenOf)].join('.');
 

@@ -9,7 +9,7 @@ import { readNotice } from './hold.ts';
 import { claim, openInbox, presenceOf } from './inbox.ts';
 import { openLink, type Link } from './link.ts';
 import { unpack } from './parts.ts';
-import { flush, get, maxRecordBytes, namesUnder, put, remove, ring } from './records.ts';
+import { flush, get, maxRecordBytes, namesUnder, put, remove, wakeListeners } from './records.ts';
 import { subjectOf } from './subjects.ts';
 
 const QUESTIONS_PER_READ = 32;
@@ -67,13 +67,13 @@ async function pending(link: Link, agent: string): Promise<Pending[]> {
 /** Messages in the streams of a NATS server, for processes on any machine. It connects on first use. */
 export function openNatsTransport(project: Project, url: string, env: NodeJS.ProcessEnv): Transport {
   const link = openLink(parseAddress(url), env);
-  const enrolled = new Map<string, StoreName>();
+  const boundStores = new Map<string, StoreName>();
   return {
     network: {
       location: link.location,
       async bindStore(agent, store) {
         await bindStore(link, agent, store);
-        enrolled.set(agent, store);
+        boundStores.set(agent, store);
       },
       async forget(agent) {
         for (const kind of ['memory', 'agent'] as const) await remove(link, subjectOf(kind, agent));
@@ -88,13 +88,14 @@ export function openNatsTransport(project: Project, url: string, env: NodeJS.Pro
 
     claim: (agent, id) => claim(link, agent, id),
     goOnline: (agent) =>
-      // Again and again, as the server may have lost its data, or the agent been moved while this runner was cut off.
+      // The binding is checked repeatedly, since NATS may have lost its data, or the agent may have been moved to
+      // another database while this runner was disconnected.
       openInbox(link, agent, async () => {
-        const store = enrolled.get(agent);
+        const store = boundStores.get(agent);
         if (store) await bindStore(link, agent, store);
       }),
     async requestStop(agent) {
-      await ring(link, subjectOf('stop', agent));
+      await wakeListeners(link, subjectOf('stop', agent));
       await flush(link);
     },
 
