@@ -1,6 +1,7 @@
 // Notices that a SQLite database was deleted or replaced while it was open. SQLite itself carries on in files that no
 // longer have a name, so what it commits is lost, and the next process to open the path does the same work again.
-import { closeSync, fstatSync, lstatSync, openSync, readSync, type Stats } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, statSync, type Stats } from 'node:fs';
+import { dirname } from 'node:path';
 import type Database from 'better-sqlite3';
 import { AgentrtError, codeOf, type Head } from '../core/index.ts';
 import { filesOf } from './sqlite-file.ts';
@@ -11,17 +12,26 @@ const CHECKPOINT_WAIT_MS = 2000;
 /** SQLite starts a checkpoint by itself only when the write-ahead log has at least this many pages. */
 const AUTO_CHECKPOINT_PAGES = 1000;
 const LOG_HEADER_BYTES = 32;
+/** File times advance in ticks that are shorter than this, except on file systems that keep only whole seconds. */
+const TICK_MS = 50;
 
-const writtenOf = ({ size, mtimeMs }: Stats): string => `${size}:${mtimeMs}`;
 const inodeOf = ({ dev, ino }: Stats): string => `${dev}:${ino}`;
 
 function statsOf(file: string): Stats | undefined {
   try {
-    return lstatSync(file);
+    return statSync(file);
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
     throw error;
   }
+}
+
+/** A text that changes when a name in the folder does. Undefined if a change right now could leave its time the same. */
+function versionOfFolder(folder: string): string | undefined {
+  const now = Date.now();
+  const stats = statsOf(folder);
+  if (!stats || now - stats.ctimeMs < TICK_MS || stats.ctimeMs % 1000 === 0) return undefined;
+  return `${inodeOf(stats)}:${stats.ctimeMs}`;
 }
 
 export class FileGuard {
@@ -39,6 +49,7 @@ export class FileGuard {
 
   /** What the last check that passed saw. */
   #seen: { checkpoint: string; written: string; schemaVersion?: number; head?: Head };
+  #folder: string | undefined;
   #unexplainedSince: number | undefined;
   #isOverwritten = false;
   #failure: AgentrtError | undefined;
@@ -51,9 +62,9 @@ export class FileGuard {
     this.#schemaVersion = db.prepare<[], number>('PRAGMA schema_version').pluck();
     this.#head = db.prepare(HEAD_SQL);
     const hasLog = db.pragma('journal_mode', { simple: true }) === 'wal';
-    for (const file of hasLog ? filesOf(path) : [path]) this.#inodes.set(file, inodeOf(lstatSync(file)));
+    for (const file of hasLog ? filesOf(path) : [path]) this.#inodes.set(file, inodeOf(statSync(file)));
     this.#log = hasLog ? openSync(`${path}-wal`, 'r') : undefined;
-    this.#seen = { checkpoint: this.#checkpoint(), written: this.#checkNames() };
+    this.#seen = { checkpoint: this.#checkpoint(), written: this.#written() };
     this.#reader = db.readonly ? undefined : openReader();
     // SQLite counts a connection as a user of the database from its first read.
     this.#reader?.pragma('schema_version');
@@ -62,9 +73,10 @@ export class FileGuard {
   /** Call before each use. Once it has thrown `store_changed` it always does. Throws SQLITE_BUSY while it cannot tell. */
   check(): void {
     if (this.#failure) throw this.#failure;
+    this.#checkNames();
     // Read before the file's times, so that whichever checkpoint writes the file next also changes this.
     const checkpoint = this.#checkpoint();
-    const written = this.#checkNames();
+    const written = this.#written();
     const wasWritten = written !== this.#seen.written;
     if (wasWritten) this.#checkWriter();
     // A restore through SQLite, such as `.restore`, is an ordinary transaction, but it changes the schema's version.
@@ -92,24 +104,31 @@ export class FileGuard {
 
   #mayBeOverwritten(): boolean {
     try {
-      return (
-        this.#isOverwritten || (writtenOf(lstatSync(this.#path)) !== this.#seen.written && !this.#wasCheckpointed())
-      );
+      return this.#isOverwritten || (this.#written() !== this.#seen.written && !this.#wasCheckpointed());
     } catch {
       return true;
     }
   }
 
-  /** Fails if a file is no longer at its path. Gives a text that changes when the main file is written. */
-  #checkNames(): string {
-    let written = '';
+  /**
+   * Fails if a file is no longer at its path. It looks only if their folder has changed: on Linux, reading the log's
+   * times makes the next commit store new ones, which slows its sync by half.
+   */
+  #checkNames(): void {
+    const folder = versionOfFolder(dirname(this.#path));
+    if (folder !== undefined && folder === this.#folder) return;
     for (const [file, inode] of this.#inodes) {
       const stats = statsOf(file);
       if (!stats) this.#fail(`${file} was deleted or moved`);
       if (inodeOf(stats) !== inode) this.#fail(`${file} was replaced`);
-      if (file === this.#path) written = writtenOf(stats);
     }
-    return written;
+    this.#folder = folder;
+  }
+
+  /** A text that changes when the main file is written. */
+  #written(): string {
+    const { size, mtimeMs } = statsOf(this.#path) ?? this.#fail(`${this.#path} was deleted or moved`);
+    return `${size}:${mtimeMs}`;
   }
 
   /** A text that changes whenever a checkpoint ends: the count of pages copied grows, or the log starts anew. */

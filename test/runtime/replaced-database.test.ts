@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, renameSync, rmSync, utimesSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
@@ -45,6 +45,7 @@ const MISHAPS = {
   'removed with its folder and made again': (path) => (rmSync(dirname(path), { recursive: true }), open(path)),
   'left without its log': (path) => rmSync(`${path}-wal`),
   "left without its log's index": (path) => rmSync(`${path}-shm`),
+  'given a copy of its log': (path) => (cp(`${path}-wal`, `${path}.new`), renameSync(`${path}.new`, `${path}-wal`)),
   'replaced by a backup': (path, backup) => renameSync(backup, path),
   'overwritten with a backup': (path, backup) => cp(backup, path),
   'overwritten with a backup that keeps its times': (path, backup) => cp('-p', backup, path),
@@ -56,6 +57,9 @@ const MISHAPS = {
 describe('G4: a SQLite database that changes under a process', () => {
   test.each(Object.keys(MISHAPS))('is not used again once it is %s', async (name) => {
     const { w, pay, backup, path } = await paidTwice();
+    // Once the folder has been quiet for a while, the store looks at its files' names only if the folder changes.
+    await expect.poll(() => Date.now() - statSync(dirname(path)).ctimeMs).toBeGreaterThan(100);
+    await verifyChain(w.store);
     await MISHAPS[name](path, backup);
     for (const key of ['second', 'third']) await expect(pay(key)).rejects.toMatchObject(CHANGED);
     expect(w.effects).toHaveLength(2);
