@@ -38,7 +38,9 @@ function notes() {
   }
 }
 
-/** Unattended, `ask` prints the command that decides, and waits. This does what a person would: it runs that command. */
+/**
+ * Unattended, `ask` prints the command that decides, and waits. This does what a person would: it runs that command.
+ */
 function approveWhenAsked(stderr) {
   let ids;
   createInterface({ input: stderr }).on('line', (line) => {

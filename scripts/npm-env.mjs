@@ -17,7 +17,9 @@ function isNodedirSet() {
   return !['', 'undefined', 'null'].includes(stdout?.trim() ?? '');
 }
 
-/** The environment for an `npm` that may compile. It names the headers beside `node`, unless the user has named others. */
+/**
+ * The environment for an `npm` that may compile. It names the headers beside `node`, unless the user has named others.
+ */
 export function npmEnv(node = process.execPath) {
   const prefix = join(node, '../..');
   return hasHeaders(prefix) && !isNodedirSet() ? { ...process.env, npm_config_nodedir: prefix } : process.env;

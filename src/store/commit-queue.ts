@@ -2,7 +2,9 @@
 import { RefusedWrite, sizeOf, valuesOf, type Backend, type Outcome, type Result, type Write } from './backend.ts';
 
 const MAX_WRITES_PER_COMMIT = 256;
-/** In characters. PostgreSQL gets a whole commit as one string, whose length is limited. A larger write is sent alone. */
+/**
+ * In characters. PostgreSQL gets a whole commit as one string, whose length is limited. A larger write is sent alone.
+ */
 const MAX_SIZE_PER_COMMIT = 16 * 1024 * 1024;
 
 interface Queued {

@@ -2,7 +2,9 @@ export function isPostgresUrl(location: string): boolean {
   return /^postgres(ql)?:\/\//i.test(location);
 }
 
-/** Matches a well-formed URL up to its `?options`. An `@` inside the options must not be taken for the password's end. */
+/**
+ * Matches a well-formed URL up to its `?options`. An `@` inside the options must not be taken for the password's end.
+ */
 const BEFORE_OPTIONS = /^[^:]+:\/\/(?:[^/?#]*@)?(?:[\w.%-]*|\[[\da-f:]+\])(?::\d+)?\/[\w.%-]*(?=\?\w+=)/i;
 
 /**

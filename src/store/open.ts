@@ -28,7 +28,9 @@ function randomId(): string {
 }
 
 const LOCK_TIMEOUT_MS = 15_000;
-/** Matches a mistyped URL. Taken for a file's path, one would create an empty database and put its password in messages. */
+/**
+ * Matches a mistyped URL. Taken for a file's path, one would create an empty database and put its password in messages.
+ */
 const MISTYPED_URL = /:\/\/|^postgres(ql)?:|(^|\s)password=|^[^/\\]+:[^/\\]*@/i;
 
 async function postgresFor(url: string): Promise<typeof import('./postgres/index.ts')> {

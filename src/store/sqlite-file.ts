@@ -23,8 +23,8 @@ export const damaged = (path: string, cause?: unknown): AgentrtError =>
 const sizeOf = (file: string): number | undefined => lstatSync(file, { throwIfNoEntry: false })?.size;
 
 export function prepareFile(path: string, access: Access): void {
-  // An empty file beside a log with commits in it was truncated. SQLite would delete the log and start afresh, and every
-  // keyed call would run again. A new database gets its first page before its log, so the log is looked at first.
+  // An empty file beside a log with commits in it was truncated. SQLite would delete the log and start afresh, and
+  // every keyed call would run again. A new database gets its first page before its log, so the log is looked at first.
   if (sizeOf(`${path}-wal`) && sizeOf(path) === 0) throw damaged(path);
   if (access === 'create') create(path);
   for (const file of filesOf(path)) {

@@ -26,7 +26,10 @@ function statsOf(file: string): Stats | undefined {
   }
 }
 
-/** A text that changes when a name in the folder does. Undefined if a change right now could leave its time the same. */
+/**
+ * A text that changes when a file is added to the folder, removed or renamed. Undefined if the folder's time is so
+ * recent, or so coarse, that another change could leave it the same.
+ */
 function versionOfFolder(folder: string): string | undefined {
   const now = Date.now();
   const stats = statsOf(folder);
@@ -49,7 +52,9 @@ export class FileGuard {
 
   /** What the last check that passed saw. */
   #seen: { checkpoint: string; written: string; schemaVersion?: number; head?: Head };
+  /** The folder's version when the files were last found in it. */
   #folder: string | undefined;
+  /** When a write to the main file was first seen that no finished checkpoint explains. */
   #unexplainedSince: number | undefined;
   #isOverwritten = false;
   #failure: AgentrtError | undefined;
@@ -63,14 +68,22 @@ export class FileGuard {
     this.#head = db.prepare(HEAD_SQL);
     const hasLog = db.pragma('journal_mode', { simple: true }) === 'wal';
     for (const file of hasLog ? filesOf(path) : [path]) this.#inodes.set(file, inodeOf(statSync(file)));
-    this.#log = hasLog ? openSync(`${path}-wal`, 'r') : undefined;
-    this.#seen = { checkpoint: this.#checkpoint(), written: this.#written() };
-    this.#reader = db.readonly ? undefined : openReader();
-    // SQLite counts a connection as a user of the database from its first read.
-    this.#reader?.pragma('schema_version');
+    try {
+      this.#reader = db.readonly ? undefined : openReader();
+      // SQLite counts a connection as a user of the database from its first read.
+      this.#reader?.pragma('schema_version');
+      this.#log = hasLog ? openSync(`${path}-wal`, 'r') : undefined;
+      this.#seen = { checkpoint: this.#checkpoint(), written: this.#written() };
+    } catch (error) {
+      this.#reader?.close();
+      if (this.#log !== undefined) closeSync(this.#log);
+      throw error;
+    }
   }
 
-  /** Call before each use. Once it has thrown `store_changed` it always does. Throws SQLITE_BUSY while it cannot tell. */
+  /**
+   * Call before each use. Once it has thrown `store_changed` it always does. Throws SQLITE_BUSY while it cannot tell.
+   */
   check(): void {
     if (this.#failure) throw this.#failure;
     this.#checkNames();

@@ -66,7 +66,7 @@ function migrate(db: Database.Database, location: string, access: Access): void 
   // Looked at before anything is written, so that a file which is not ours stays as it was.
   const needed = db.transaction(pending)();
   if (access === 'read') return;
-  // Small pages, because a step changes a little in each of many, and each is written whole. Only a new file is affected.
+  // A step changes a few bytes in many pages, and pages are written whole, so they are small. Old files keep theirs.
   db.pragma('page_size = 2048');
   db.pragma('journal_mode = WAL');
   db.pragma('synchronous = FULL');
@@ -85,7 +85,10 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
   let commits = 0;
   let files: FileGuard | undefined;
 
-  /** Tries again while the database is locked. SQLite's own waiting blocks the event loop, and skips the switch to WAL. */
+  /**
+   * Tries again while the database is locked. SQLite's own waiting blocks the event loop, and does not apply while it
+   * switches a file to WAL mode.
+   */
   async function withRetry<Result>(work: () => Result): Promise<Result> {
     let giveUpAt: number | undefined;
     for (let tries = 1; ; tries++) {
@@ -112,7 +115,8 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
       migrate(opened, location, access);
       if (access === 'create' && !inMemory) makeOwnerOnly(location);
       opened.function('now_ms', () => clock.now());
-      if (!inMemory) files = new FileGuard(opened, location, () => new Sqlite(location, { readonly: true }));
+      if (!inMemory)
+        files = new FileGuard(opened, location, () => new Sqlite(location, { readonly: true, timeout: 0 }));
       return opened;
     } catch (error) {
       opened.close();

@@ -1,3 +1,4 @@
+import { constants } from 'node:buffer';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cancelRun } from '../../src/core/index.ts';
@@ -58,6 +59,14 @@ onEachStore('G5 a bad write fails its own run alone', (kind) => {
   test.each(Object.keys(spoilers))('when it holds %s', async (name) => {
     const w = await world(kind);
     for (const count of [3, 12]) await cancelTogether(w, Array(count).fill(undefined).with(1, spoilers[name]));
+  });
+
+  test('when it is too large to store', async () => {
+    await cancelTogether(await world(kind), [
+      undefined,
+      inRun({ detail: 'x'.repeat(constants.MAX_STRING_LENGTH) }),
+      undefined,
+    ]);
   });
 
   test('however many there are, and wherever they stand in the commit', async () => {

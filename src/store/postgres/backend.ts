@@ -11,9 +11,13 @@ import { commitMerging } from './merge.ts';
 import { attach, CHAIN_OID } from './routines.ts';
 import { prepareSchema } from './schema.ts';
 
-/** Notifications wake most waiters. Polling covers those lost with a connection, and ordinary steps, which send none. */
+/**
+ * Notifications wake most waiters. Polling covers those lost with a connection, and ordinary steps, which send none.
+ */
 const POLL_MS = 500;
-/** Many writes share the cost of a sync. With a limit, under load some runs work while the server commits for others. */
+/**
+ * Many writes share the cost of a sync. With a limit, under load some runs work while the server commits for others.
+ */
 const MAX_WRITES = 64;
 
 // The server, the database and the `runs` table. A standby that takes over keeps all three numbers; a restored dump

@@ -17,7 +17,9 @@ const literal = (value: Value): string =>
 /** A connection to PostgreSQL, and the statements that have been prepared on it. */
 export class Connection {
   readonly client: Client;
-  /** The names of prepared statements, by their SQL: those that `query` runs, and those that the commit routine runs. */
+  /**
+   * The names of prepared statements, by their SQL: those that `query` runs, and those that the commit routine runs.
+   */
   readonly #queries = new Map<string, string>();
   readonly #writes = new Map<string, string>();
 

@@ -13,7 +13,9 @@ import { statementFor, stored } from '../rows.ts';
 
 /** Merging fewer writes than this gains nothing. */
 const MIN_WRITES = 8;
-/** A merged value is escaped once more, as JSON. For a write with more characters, that costs more than merging saves. */
+/**
+ * A merged value is escaped once more, as JSON. For a write with more characters, that costs more than merging saves.
+ */
 const MAX_SIZE = 32 * 1024;
 
 type Mergeable = Write & { readonly rows: RunRows };
@@ -75,7 +77,9 @@ function divide(writes: readonly Write[]): { together: Mergeable[]; apart: Write
   return { together: [...byRun.values()], apart };
 }
 
-/** Commits `writes` through `commit`, merging those that can be. If one of those is stale, they are sent again unmerged. */
+/**
+ * Commits `writes` through `commit`, merging those that can be. If one of those is stale, they are sent again unmerged.
+ */
 export async function commitMerging(
   writes: readonly Write[],
   commit: (writes: readonly Write[]) => Promise<Result[]>,

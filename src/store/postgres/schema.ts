@@ -29,7 +29,9 @@ const INSPECT = `
         AND (relkind = 'v' OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid) OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid))
     ) AS rigged`;
 
-/** The SQL that brings the tables up to date. Throws if the database is unfit, or needs what `access` does not allow. */
+/**
+ * The SQL that brings the tables up to date. Throws if the database is unfit, or needs what `access` does not allow.
+ */
 async function pendingMigration(client: Client, location: string, access: Access): Promise<string> {
   const [found] = (await client.query<{ encoding: string; ours: boolean; rigged: boolean }>(INSPECT)).rows;
   if (!found?.ours && access !== 'create') throw notRunsDatabase(location);
@@ -66,7 +68,9 @@ export async function migrate(client: Client, location: string, access: Access):
   }
 }
 
-/** Makes the schema ready for use. It takes no lock if nothing has to change, and with `read` access changes nothing. */
+/**
+ * Makes the schema ready for use. It takes no lock if nothing has to change, and with `read` access changes nothing.
+ */
 export async function prepareSchema(client: Client, location: string, access: Access): Promise<void> {
   const migration = await pendingMigration(client, location, access);
   if (access === 'read' || !(migration || (await pendingRoutines(client)))) return;
