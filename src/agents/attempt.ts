@@ -1,6 +1,6 @@
 import { AgentrtError, clip, codeOf, isFinished, isObject, type Agent, type Run } from '../core/index.ts';
 import { builtinAgent, modelAgent } from '../models/index.ts';
-import { toolboxFor } from '../tools/index.ts';
+import { checkAfterCrash, toolboxFor } from '../tools/index.ts';
 import type { Delivery } from '../transport/index.ts';
 import type { Delegate } from './delegate.ts';
 import { driverFor, driverName, type Host } from './host.ts';
@@ -57,6 +57,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
   const { host, delivery, delegate, signal } = work;
   const { declaration } = loaded;
   const { id, from, to, body, chain } = delivery.question;
+  for (const warning of await checkAfterCrash(host.project.root)) host.report(to, warning, 'warning');
   const watchdog = startWatchdog(host.stuckAfterMs);
   const say = (activity: string): void => {
     watchdog.feed();

@@ -1,3 +1,4 @@
+export { checkAfterCrash } from './command/checks.ts';
 export { commandWarnings } from './command/run-command.ts';
 export { manifestAgent } from './manifest.ts';
 export { builtinsOf } from './table.ts';

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { findSandbox } from '../../src/tools/command/sandbox.ts';
 
 const sandbox = await findSandbox(import.meta.dirname);
@@ -8,3 +9,15 @@ if (!hasSandbox) console.warn(`The sandbox tests are skipped, as ${sandbox.missi
 
 /** For the PATH of a command under test. */
 export const bwrapPath: string = sandbox.bwrap;
+
+/** `hasSandbox` for tests that run as `uid`, and also need git. Some systems let only root make namespaces. */
+export function runsSandbox(uid: number) {
+  if (!hasSandbox || process.env.CI) return hasSandbox;
+  const user = uid === process.getuid() ? {} : { uid, gid: uid };
+  const trial = spawnSync(bwrapPath, ['--unshare-all', '--ro-bind', '/', '/', '--dev', '/dev', 'git', '--version'], {
+    cwd: '/',
+    ...user,
+  });
+  if (trial.status !== 0) console.warn(`The sandbox tests as user ${uid} are skipped: ${trial.error ?? trial.stderr}`);
+  return trial.status === 0;
+}

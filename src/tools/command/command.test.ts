@@ -26,6 +26,7 @@ function agent(permissions: object, files = {}, options = {}) {
 /** Each fails unless it reads something. */
 const reads = (...paths: string[]) => paths.map((path) => `readFileSync('${path}')[0].toString()`);
 const writes = (...paths: string[]) => paths.map((path) => `writeFileSync('${path}', 'new')`);
+const doubt = (message: RegExp) => ({ code: 'unknown_outcome', message: expect.stringMatching(message) });
 const isRunning = (marker: string) =>
   spawnSync('ps', ['-eo', 'args'], { encoding: 'utf8', env: {} }).stdout.includes(marker);
 
@@ -89,13 +90,17 @@ describe.each(['in a sandbox', 'without one'])('%s', (where) => {
     const { node, prepare } = ready();
     const marker = `marker${process.pid}x`;
     const code = `child_process.spawn('node', ['-e', 'setInterval(() => {}, 99)', 'child' + '${marker}']); setInterval(() => {}, 99)`;
-    expect(await node(code, { timeout_seconds: 1 })).toMatchObject({ exit_code: null, timed_out: true });
+    const timed = node(code, { timeout_seconds: 1 });
+    if (isSandboxed) expect(await timed).toMatchObject({ exit_code: null, timed_out: true });
+    else await expect(timed).rejects.toMatchObject(doubt(/timed out while it ran without a sandbox/));
     await expect.poll(() => isRunning(marker)).toBe(false);
     const stop = new AbortController();
     const running = (await prepare('run_command', { argv: ['node', '-e', code] })).execute(stop.signal);
     await expect.poll(() => isRunning(`child${marker}`)).toBe(true);
     stop.abort(new Error('cancelled'));
-    await expect(running).rejects.toThrow('cancelled');
+    if (isSandboxed)
+      expect(await running).toMatchObject({ exit_code: null, warnings: [expect.stringMatching(/stopped/)] });
+    else await expect(running).rejects.toMatchObject(doubt(/was stopped while it ran without a sandbox/));
     await expect.poll(() => isRunning(marker)).toBe(false);
   });
 });
@@ -230,6 +235,32 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
     onTestFinished(() => void socket.close());
     const attempt = (to: string) => `net.connect(${to}, () => process.exit(9)).on('error', () => console.log('no'));`;
     expect((await node(attempt(`${web.port}, '127.0.0.1'`) + attempt(`'service.sock'`))).stdout).toBe('no\nno\n');
+  });
+
+  test('G4: a command that is cut off while it has hosts is in doubt, and its output is kept', async () => {
+    const { call, prepare, root } = agent({ exec: ['sh'], network: ['127.0.0.1:1'], scratch: ['out'] });
+    const sh = (script: string, seconds = 60) => ({ argv: ['sh', '-c', script], timeout_seconds: seconds });
+    await expect(call('run_command', sh('sleep 60', 1))).rejects.toMatchObject(
+      doubt(/^the command timed out while it could reach 127.0.0.1:1/),
+    );
+    await expect(call('run_command', sh('kill -9 $$'))).rejects.toMatchObject(doubt(/was stopped/));
+    expect(await call('run_command', sh('exit 7'))).toMatchObject({ exit_code: 7 });
+
+    const stop = new AbortController();
+    const script = 'echo sent; seq 100000; echo waiting >&2; mkdir out/.git; sleep 60';
+    const running = (await prepare('run_command', sh(script))).execute(stop.signal);
+    await expect.poll(() => existsSync(join(root, 'out/.git'))).toBe(true);
+    stop.abort();
+    await expect(running).rejects.toMatchObject(
+      doubt(/\nstdout:\nsent\n[^]*100000\nstderr:\nwaiting\nwarnings:\n[^]*out\/.git was set aside/),
+    );
+  });
+
+  test('a command that is stopped before it starts is in no doubt', async () => {
+    const { prepare, root } = agent({ exec: ['touch'], network: ['127.0.0.1:1'], scratch: ['out'] });
+    const { execute } = await prepare('run_command', { argv: ['touch', 'out/x'] });
+    expect((await execute(AbortSignal.abort())).warnings).toEqual(['the command was stopped before it started']);
+    expect(readdirSync(join(root, 'out'))).toEqual([]);
   });
 
   test('a missing program is named in words, also behind the proxy', async () => {

@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
+import { cutMiddle } from '../../core/index.ts';
 import { MAX_OUTPUT_BYTES } from '../builtin.ts';
 
 export interface Command {
@@ -13,12 +14,22 @@ export interface Command {
 }
 
 export interface CommandResult {
-  /** Null when it was killed. */
+  /** Null when it was cut off: by the time limit, an abort, or a signal from elsewhere. */
   readonly exit_code: number | null;
   readonly stdout: string;
   readonly stderr: string;
   readonly timed_out?: true;
   readonly warnings?: readonly string[];
+}
+
+const MAX_WARNINGS = 20;
+
+/** Adds to a result's warnings. Only the first few are kept, since a command can cause any number. */
+export function withWarnings(result: CommandResult, more: readonly string[]): CommandResult {
+  if (more.length === 0) return result;
+  const omitted = more.length > MAX_WARNINGS ? [`and ${more.length - MAX_WARNINGS} more warnings`] : [];
+  const kept = more.slice(0, MAX_WARNINGS).map((warning) => cutMiddle(warning, 1000));
+  return { ...result, warnings: [...(result.warnings ?? []), ...kept, ...omitted] };
 }
 
 /** Of each stream, this much of the start and this much of the end is kept. */
@@ -68,8 +79,11 @@ export async function finish(child: ChildProcess, { timeoutMs, signal }: Command
     const code = await new Promise<number | null>((resolve, reject) =>
       child.once('error', reject).once('close', resolve),
     );
-    signal.throwIfAborted();
-    return { exit_code: code, stdout: stdout(), stderr: stderr(), ...(timedOut ? { timed_out: true } : {}) };
+    const result = { exit_code: code, stdout: stdout(), stderr: stderr() };
+    if (code !== null) return result;
+    return timedOut
+      ? { ...result, timed_out: true }
+      : withWarnings(result, ['the command was stopped before it ended']);
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', kill);

@@ -3,16 +3,20 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { isObject } from '../../core/index.ts';
+import { cutMiddle, isObject, UnknownOutcomeError } from '../../core/index.ts';
 import { commandLine, Denial, type Declaration } from '../../permissions/index.ts';
 import { objectSchema, type Builtin, type Scope } from '../builtin.ts';
 import { workspaceOf } from '../files/workspace.ts';
-import { finish, type Command, type CommandResult } from './process.ts';
+import { finish, withWarnings, type Command, type CommandResult } from './process.ts';
 import { reachOf, unenforceableGlobs } from './reach.ts';
 import { commandPath } from './system.ts';
 
 // Only an agent that runs a command pays for loading the HTTP server behind it.
 const loadSandbox = () => import('./sandbox.ts');
+
+/** Inside a sandbox, death by SIGKILL or SIGTERM, as when memory runs out, shows as 128 plus the signal's number. */
+const CUT_OFF = [null, 137, 143];
+const DOUBT_SECTION_BYTES = 4096;
 
 function environmentOf(declared: readonly string[]): Record<string, string> {
   const passed = ['LANG', 'TZ', ...declared].flatMap((name): [string, string][] => {
@@ -33,8 +37,16 @@ async function runConfined(scope: Scope, command: Command): Promise<CommandResul
   const sandbox = await findSandbox(scope.root);
   if ('missing' in sandbox) throw new Error(`the sandbox went away, as ${sandbox.missing}, so nothing ran`);
   const result = await runSandboxed(sandbox.bwrap, workspaceOf(scope), reachOf(scope.declaration.permissions), command);
-  const warnings = [...(result.warnings ?? []), ...unenforceableGlobs(scope.declaration)];
-  return { ...result, ...(warnings.length > 0 && { warnings }) };
+  return withWarnings(result, unenforceableGlobs(scope.declaration));
+}
+
+/** The error for a command that was cut off and may have acted on the outside. It keeps what helps a person decide. */
+function doubtAbout({ stdout, stderr, timed_out, warnings = [] }: CommandResult, reason: string): UnknownOutcomeError {
+  const sections = Object.entries({ stdout, stderr, warnings: warnings.join('\n') })
+    .filter(([, text]) => text !== '')
+    .map(([name, text]) => `${name}:\n${cutMiddle(text.trimEnd(), DOUBT_SECTION_BYTES)}`);
+  const headline = `the command ${timed_out ? 'timed out' : 'was stopped'} while ${reason}, so it may have taken effect`;
+  return new UnknownOutcomeError([headline, ...sections].join('\n'));
 }
 
 export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: number }> = {
@@ -75,13 +87,22 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
     };
   },
   async execute({ argv, timeout_seconds: seconds }, scope, { capability, signal }) {
-    const run = isObject(capability) && capability['sandboxed'] === false ? runUnconfined : runConfined;
-    const env = environmentOf(scope.declaration.permissions.env);
+    const isUnconfined = isObject(capability) && capability['sandboxed'] === false;
+    const { env, network } = scope.declaration.permissions;
     const folder = mkdtempSync(join(tmpdir(), 'agentrt-command-'));
     try {
-      return await run(scope, { argv, env, folder, timeoutMs: seconds * 1000, signal });
+      const command = { argv, env: environmentOf(env), folder, timeoutMs: seconds * 1000, signal };
+      const result = await (isUnconfined ? runUnconfined : runConfined)(scope, command);
+      if (!CUT_OFF.includes(result.exit_code)) return result;
+      if (isUnconfined) throw doubtAbout(result, 'it ran without a sandbox');
+      if (network.length > 0) throw doubtAbout(result, `it could reach ${network.join(', ')}`);
+      return result;
+    } catch (error) {
+      if (!signal.aborted || error !== signal.reason) throw error;
+      // Only the building of the sandbox throws the abort's reason, so it is certain that nothing ran.
+      return { exit_code: null, stdout: '', stderr: '', warnings: ['the command was stopped before it started'] };
     } finally {
-      // If the command has run, a folder that will not go must not make it look as if it had not.
+      // A failure to remove the folder must not replace the command's result.
       await rm(folder, { recursive: true, force: true }).catch(() => {});
     }
   },

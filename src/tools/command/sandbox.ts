@@ -2,14 +2,16 @@ import { execFile, spawn } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { clip, messageOf, type ToolPermissions } from '../../core/index.ts';
-import { isWithin } from '../../disk/index.ts';
+import { clip, messageOf, UnknownOutcomeError, type ToolPermissions } from '../../core/index.ts';
+import { hasRunSince, isWithin } from '../../disk/index.ts';
 import { hostCovers } from '../../permissions/index.ts';
 import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
-import { projectMounts } from './mounts.ts';
-import { finish, type Command, type CommandResult } from './process.ts';
+import { finishInterruptedChecks, makeChecksFolder, runThenCheck, withoutUncheckedLinks } from './checks.ts';
+import { projectMounts, type Argument } from './mounts.ts';
+import { finish, withWarnings, type Command, type CommandResult } from './process.ts';
 import { RELAY_SCRIPT, startProxy } from './proxy.ts';
 import { searchPath, systemMounts } from './system.ts';
 
@@ -19,6 +21,7 @@ const ISOLATION = ['--unshare-all', '--die-with-parent', '--new-session', '--cap
 const DEVICES = ['--proc', '/proc', '--dev', '/dev'];
 const HOME = '/run/agentrt/home';
 const SOCKET = '/run/agentrt/proxy';
+const TEARDOWN_MS = 30_000;
 const working = new Set<string>();
 
 /** Finds bubblewrap on PATH, though not in the project, where an agent could put its own, and tries it once. */
@@ -39,17 +42,31 @@ export async function findSandbox(root: string): Promise<Sandbox> {
   }
 }
 
+/** Waits for the sandbox's first process, which the kernel ends only after all the others. bwrap itself exits sooner. */
+async function waitUntilEmpty(status: string): Promise<void> {
+  const pid = Number(/"child-pid": *(\d+)/.exec(status)?.[1]);
+  const deadline = performance.now() + TEARDOWN_MS;
+  while (pid > 0 && hasRunSince(pid, Infinity)) {
+    if (performance.now() > deadline) {
+      throw new UnknownOutcomeError(`the command's processes did not end; the first of them is process ${pid}`);
+    }
+    await setTimeout(1);
+  }
+}
+
 /** Options go through a pipe, because they hold the values of variables, which `ps` would show. */
-async function launch(bwrap: string, options: readonly string[], command: Command): Promise<CommandResult> {
+async function launch(bwrap: string, options: readonly Argument[], command: Command): Promise<CommandResult> {
   const child = spawn(bwrap, ['--args', '3', '--json-status-fd', '4', '--', ...command.argv], {
     env: {},
     detached: true,
     stdio: ['ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
   });
   let status = '';
-  (child.stdio[3] as Writable).on('error', () => {}).end(options.map((option) => `${option}\0`).join(''));
+  const bytes = Buffer.concat(options.flatMap((option) => [Buffer.from(option), Buffer.of(0)]));
+  (child.stdio[3] as Writable).on('error', () => {}).end(bytes);
   (child.stdio[4] as Readable).on('data', (chunk: Buffer) => (status += chunk.toString()));
   const result = await finish(child, command);
+  await waitUntilEmpty(status);
   // bwrap reports an exit code only for a program that it did start.
   if (result.exit_code !== null && !status.includes('"exit-code"')) {
     throw new Error(`the command did not start in the sandbox: ${result.stderr.trim()}`);
@@ -57,37 +74,44 @@ async function launch(bwrap: string, options: readonly string[], command: Comman
   return result;
 }
 
-/** Runs a command in a sandbox of its own, which ends with it, or with this process. */
+function environmentOptions(command: Command, network: readonly string[]): string[] {
+  // Loopback names reach the command's own servers, without the proxy. A declared one means this machine's instead.
+  const direct = ['localhost', '127.0.0.1'].filter((name) => !network.some((host) => hostCovers(name, host))).join();
+  const proxied = network.length > 0 && { NO_PROXY: direct, no_proxy: direct };
+  const env = { ...command.env, HOME, TMPDIR: '/tmp', ...proxied };
+  return Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]);
+}
+
+/** Runs a command in a sandbox of its own, which ends with it, or with this process. Then checks what it left. */
 export async function runSandboxed(
   bwrap: string,
   workspace: Workspace,
   reach: Required<ToolPermissions>,
   command: Command,
 ): Promise<CommandResult> {
+  const { root } = workspace;
   const [emptyFile, socketPath] = [join(command.folder, 'empty'), join(command.folder, 'proxy')];
   writeFileSync(emptyFile, '');
+  // These come first, or what an interrupted command left would be taken for the user's own.
+  const recovered = await finishInterruptedChecks(root);
+  if (reach.write.length > 0) makeChecksFolder(root);
   const project = await projectMounts(workspace, reach, { emptyFile, signal: command.signal });
+  const system = systemMounts(workspace, withoutUncheckedLinks(root, project.packageLinks));
   const proxy = reach.network.length > 0 ? await startProxy(workspace.rules, socketPath) : undefined;
   try {
-    // The command's own servers are on its own loopback. A loopback name that is declared means ours.
-    const direct = ['localhost', '127.0.0.1']
-      .filter((name) => !reach.network.some((host) => hostCovers(name, host)))
-      .join();
-    const env = { ...command.env, HOME, TMPDIR: '/tmp', ...(proxy && { NO_PROXY: direct, no_proxy: direct }) };
     const options = [
       ...ISOLATION,
       ...DEVICES,
       ...['--tmpfs', '/tmp', '--tmpfs', HOME],
-      ...systemMounts(workspace, project.packageLinks),
+      ...system,
       ...project.args,
       ...(proxy ? ['--ro-bind', socketPath, SOCKET] : []),
-      ...['--remount-ro', '/', '--chdir', workspace.root],
-      ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
+      ...['--remount-ro', '/', '--chdir', root],
+      ...environmentOptions(command, reach.network),
     ];
-    const relay = proxy ? [process.execPath, '-e', RELAY_SCRIPT, '--', SOCKET] : [];
-    const result = await launch(bwrap, options, { ...command, argv: [...relay, ...command.argv] });
-    const warnings = [...project.warnings, ...(proxy?.refusals ?? [])];
-    return { ...result, ...(warnings.length > 0 && { warnings }) };
+    const argv = [...(proxy ? [process.execPath, '-e', RELAY_SCRIPT, '--', SOCKET] : []), ...command.argv];
+    const result = await runThenCheck(root, project.baseline, () => launch(bwrap, options, { ...command, argv }));
+    return withWarnings(result, [...recovered, ...(proxy?.refusals ?? []), ...project.warnings]);
   } finally {
     proxy?.close();
   }

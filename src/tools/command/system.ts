@@ -1,10 +1,11 @@
-import { existsSync, readlinkSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { isWithin } from '../../disk/index.ts';
-import { entriesOf } from '../files/protected.ts';
+import { ifPresent, isWithin } from '../../disk/index.ts';
+import { listFolder } from '../files/listing.ts';
 import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
+import { linkTarget } from './package-links.ts';
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/nix/store'];
 /** What programs need of /etc. The rest stays out, since some of it holds secrets, and a command may run as root. */
@@ -28,37 +29,44 @@ export function commandPath(): string[] {
   return [...new Set([...searchPath(), dirname(process.execPath), '/usr/bin', '/bin'])];
 }
 
-function tryRealPath(path: string): string | undefined {
+/**
+ * The real path of something that exists outside the project. Undefined also if the way there passes through a link in
+ * the project, because a command could have pointed that link anywhere.
+ */
+function realPathOutside(root: string, path: string): string | undefined {
   try {
-    return existsSync(path) ? realPath(path) : undefined;
+    const links: string[] = [];
+    const real = realPath(path, (link) => links.push(link));
+    return existsSync(path) && ![path, ...links, real].some((at) => isWithin(root, at)) ? real : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** The node_modules folders outside the project that Node would load from: above it, or behind one of its links. */
+/** The node_modules folders outside the project that Node would load from: above it, or behind one of `links`. */
 function packageFolders(root: string, links: readonly string[]): string[] {
-  const folders: string[] = [];
-  for (let at = root; at !== dirname(at); at = dirname(at)) folders.push(join(dirname(at), 'node_modules'));
-  for (const link of links) {
-    for (const target of [resolve(dirname(link), readlinkSync(link)), tryRealPath(link) ?? '']) {
-      folders.push(/^.*?\/node_modules(?=\/|$)/.exec(target)?.[0] ?? '');
+  const folders = new Set<string | undefined>();
+  for (let at = root; at !== dirname(at); at = dirname(at)) folders.add(join(dirname(at), 'node_modules'));
+  for (const target of links.flatMap((link) => ifPresent(() => linkTarget(link)) ?? [])) {
+    for (const path of [target, realPathOutside(root, target) ?? '']) {
+      folders.add(/^.*?\/node_modules(?=\/|$)/.exec(path)?.[0]);
     }
   }
-  // By their real names, or a command could plant a link of that name to anywhere.
-  return folders.filter((folder) => folder !== '' && basename(tryRealPath(folder) ?? '') === 'node_modules');
+  // A link that is merely named node_modules could lead to any folder.
+  return [...folders].flatMap((folder) =>
+    folder && basename(realPathOutside(root, folder) ?? '') === 'node_modules' ? [folder] : [],
+  );
 }
 
 /** Arguments for bwrap that show, read-only, the programs and libraries outside the project. */
 export function systemMounts({ root, protection }: Workspace, packageLinks: readonly string[]): string[] {
-  const etc = entriesOf('/etc').flatMap(({ name }) => (ETC.test(name) ? [`/etc/${name}`] : []));
+  const etc = listFolder('/etc').entries.flatMap(({ name }) => (ETC.test(name) ? [`/etc/${name}`] : []));
   const programs = commandPath().flatMap((folder) =>
     basename(folder) === 'bin' ? [folder, join(folder, '../lib'), join(folder, '../libexec')] : [resolve(folder)],
   );
   const extras = [...programs, ...packageFolders(root, packageLinks)].filter((folder) => {
-    const real = tryRealPath(folder);
-    if (real === undefined || isWithin(root, folder) || isWithin(root, real)) return false;
-    return !isWithin(real, root) && !isWithin(real, realPath(homedir()));
+    const real = realPathOutside(root, folder);
+    return real !== undefined && !isWithin(real, root) && !isWithin(real, realPath(homedir()));
   });
 
   const shown: string[] = [];

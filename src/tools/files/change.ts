@@ -24,7 +24,7 @@ const capabilityOf = ({ touched }: Plan): unknown => ({
   files: touched.map(({ file, before }) => ({ path: file.path, sha256: before ? sha256(before) : null })),
 });
 
-/** Verdict and execution plan the change alike, and it goes ahead only if both met the same files and contents. */
+/** The change is planned once for the verdict and again to execute it. It goes ahead only if no file changed between. */
 function changeTool<Args>(
   described: Omit<Builtin<Args>, 'judge' | 'execute'>,
   planFor: (args: Args, workspace: Workspace) => Plan,
@@ -70,7 +70,7 @@ function rewrite(
   };
 }
 
-/** A file that is to go away. Through a link, the caller could mean the link or its target. */
+/** A file to move or delete. A link is refused, because the caller could mean either the link or its target. */
 function locateDeparting(workspace: Workspace, spelled: string): Located {
   const file = locateExisting(workspace, spelled, 'write');
   if (lstatSync(from(workspace.root, spelled), { throwIfNoEntry: false })?.isSymbolicLink()) {

@@ -1,8 +1,11 @@
-import { lstatSync, readdirSync, type Dirent } from 'node:fs';
+import { lstatSync, type Dirent } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { isWithin } from '../../disk/index.ts';
+import { Denial } from '../../permissions/index.ts';
 import type { Scope } from '../builtin.ts';
-import { realPath } from './real-path.ts';
+import { GIT_DATA, isDotGit } from './git.ts';
+import { listFolder } from './listing.ts';
+import { entryAt, foldCase, nearestAbove, realPath } from './real-path.ts';
 
 export type Access = 'read' | 'write';
 
@@ -20,7 +23,10 @@ export interface Protection {
   readonly places: readonly Place[];
   /** The agents folder, and each agent's own. Real and absolute. */
   readonly agentFolders: readonly string[];
-  /** Folders where a new or replaced entry could stand in for a protected one: the database's, and those of links. */
+  /**
+   * Folders where a new or replaced entry would be taken for a protected one: the database's folder, those that hold a
+   * link to something protected, and those where such a link's missing target would appear.
+   */
   readonly sensitiveFolders: ReadonlySet<string>;
   /** What the real path is, if it is closed to this access. */
   closed(path: string, access: Access): string | undefined;
@@ -31,21 +37,10 @@ export interface Protection {
 const DATABASE = 'the runs database';
 const BASELINE = /^permissions\.baseline\.(json|ya?ml)$/;
 
-// Folded everywhere: on some file systems another letter case is the same file, and a repository travels between them.
-const fold = (path: string): string => path.normalize().toUpperCase().toLowerCase();
-
-export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
 /** What a file or folder of this name is, if that closes it to writing wherever it lies. */
 function reservedName(name: string): string | undefined {
-  const folded = fold(name);
-  if (folded === '.git') return "git's own data";
+  const folded = foldCase(name);
+  if (isDotGit(name)) return GIT_DATA;
   if (folded === 'agent.md') return "an agent's declaration";
   return BASELINE.test(folded) ? 'a permission baseline' : undefined;
 }
@@ -62,19 +57,25 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
   const places: Place[] = [];
   const sensitiveFolders = new Set<string>();
   const add = (path: string, what: string, hidden: boolean): void => void places.push({ path, what, hidden });
-  const follow = (path: string): string => realPath(path, (link) => sensitiveFolders.add(dirname(link)));
+  const follow = (path: string): string => {
+    const real = realPath(path, (link) => sensitiveFolders.add(dirname(link)));
+    if (entryAt(path)?.isSymbolicLink() && !entryAt(real)) sensitiveFolders.add(nearestAbove(real));
+    return real;
+  };
   const target = (folder: string, entry: Dirent): string => {
     const path = join(folder, entry.name);
     try {
       return entry.isSymbolicLink() ? follow(path) : path;
-    } catch {
-      return path; // A link that loops leads to nothing worth protecting.
+    } catch (error) {
+      // A link that loops leads nowhere. After any other error its target is unknown, and so cannot be protected.
+      if (error instanceof Denial) return path;
+      throw error;
     }
   };
 
   add(follow(join(root, '.agentrt')), DATABASE, true);
   add(follow(join(root, 'shared/messages/events.jsonl')), 'the event log', true);
-  add(follow(join(root, '.git')), "git's own data", false);
+  add(follow(join(root, '.git')), GIT_DATA, false);
   if (db !== ':memory:' && !db.includes('://')) {
     const database = follow(db);
     sensitiveFolders.add(dirname(database));
@@ -89,17 +90,28 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
     if (what) add(path, what, hidden !== undefined);
     return path;
   };
-  for (const agent of entriesOf(team)) {
+  const agents = listFolder(team);
+  if (agents.problem) {
+    throw new Denial(`the agents folder cannot be listed (${agents.problem}), so its files cannot be protected`);
+  }
+  for (const agent of agents.entries) {
     const home = visit(team, agent);
-    const entries = entriesOf(home);
-    if (!entries.some(({ name }) => fold(name) === 'agent.md')) continue;
+    const { entries, problem } = listFolder(home);
+    if (problem) add(home, "an agent's folder that cannot be listed", true);
+    if (!entries.some(({ name }) => foldCase(name) === 'agent.md')) {
+      // An AGENT.md that appeared here would declare an agent.
+      sensitiveFolders.add(home);
+      continue;
+    }
     agentFolders.push(home);
-    for (const entry of entries) visit(home, entry, agentState(fold(entry.name), agent.name === declaration.name));
+    for (const entry of entries) visit(home, entry, agentState(foldCase(entry.name), agent.name === declaration.name));
   }
 
-  const byPath = new Map(places.toSorted((a, b) => +a.hidden - +b.hidden).map((place) => [fold(place.path), place]));
-  const [foldedTeam, ownHome] = [fold(team), fold(realPath(join(team, declaration.name)))];
-  const homes = new Set(agentFolders.slice(1).map(fold));
+  const byPath = new Map(
+    places.toSorted((a, b) => +a.hidden - +b.hidden).map((place) => [foldCase(place.path), place]),
+  );
+  const [foldedTeam, ownHome] = [foldCase(team), foldCase(realPath(join(team, declaration.name)))];
+  const homes = new Set(agentFolders.slice(1).map(foldCase));
   const realRoot = realPath(root);
   let inodes: Map<string, string> | undefined;
 
@@ -108,10 +120,10 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
     agentFolders,
     sensitiveFolders,
     closed(path, access) {
-      for (let at = fold(path), parent = dirname(at); at !== parent; at = parent, parent = dirname(at)) {
+      for (let at = foldCase(path), parent = dirname(at); at !== parent; at = parent, parent = dirname(at)) {
         const place = byPath.get(at);
         if (place && (place.hidden || access === 'write')) return place.what;
-        // Also for what does not exist yet: a forged inbox or memory would be believed once its agent does.
+        // This also covers agents that do not exist yet, which would later trust a forged inbox or memory.
         const inHome = homes.has(parent) || (dirname(parent) === foldedTeam && access === 'write');
         const state = inHome && agentState(basename(at), parent === ownHome);
         if (state) return state;
@@ -125,7 +137,7 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
         places
           .filter(({ hidden }) => hidden)
           .flatMap(({ path, what }) =>
-            [path, ...entriesOf(path).map(({ name }) => join(path, name))].map((file) => {
+            [path, ...listFolder(path).entries.map(({ name }) => join(path, name))].map((file) => {
               const stats = lstatSync(file, { throwIfNoEntry: false });
               return [`${stats?.dev}:${stats?.ino}`, what] as const;
             }),

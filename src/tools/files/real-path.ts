@@ -5,7 +5,10 @@ import { Denial } from '../../permissions/index.ts';
 
 const MAX_LINKS = 40;
 
-/** `path` from `folder`. Unlike `resolve`, it leaves `..` for the system, to which it means something else after a link. */
+/** For comparing names. On some file systems another letter case is the same file, and projects move between systems. */
+export const foldCase = (path: string): string => path.normalize().toUpperCase().toLowerCase();
+
+/** Joins `path` to `folder`. Unlike `resolve`, it keeps `..`, because after a link that means the target's parent. */
 export function from(folder: string, path: string): string {
   return isAbsolute(path) ? path : `${folder}${sep}${path}`;
 }
@@ -18,6 +21,12 @@ export function entryAt(path: string): Stats | undefined {
     if (codeOf(error) === 'ENOTDIR') return undefined;
     throw error;
   }
+}
+
+/** The nearest ancestor of `path` that exists. */
+export function nearestAbove(path: string): string {
+  const parent = dirname(path);
+  return parent === path || entryAt(parent) ? parent : nearestAbove(parent);
 }
 
 /** Where `path` leads once every link is followed, in the letter case on disk. It need not exist. */

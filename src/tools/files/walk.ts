@@ -5,7 +5,7 @@ import type ignore from 'ignore';
 import type { Ignore } from 'ignore';
 import { Denial, escapeGlob, globSet, projectGlob, type GlobSet } from '../../permissions/index.ts';
 import { pacer } from '../pace.ts';
-import { entriesOf } from './protected.ts';
+import { listFolder } from './listing.ts';
 import { from } from './real-path.ts';
 import { projectPath, type Workspace } from './workspace.ts';
 
@@ -57,7 +57,8 @@ function inherit(files: readonly IgnoreFile[], folder: string): IgnoreFile[] {
 
 /**
  * Every regular file that the agent may read and `filter` selects, from the project root, in a fixed order. It leaves
- * out what git ignores, and follows no link: whatever one leads to within the project is met under its real path.
+ * out what git ignores and what cannot be listed or named. It follows no link: a link's target within the project is
+ * found under its real path.
  */
 export async function* walk(workspace: Workspace, filter: GlobSet, signal: AbortSignal): AsyncGenerator<string> {
   const { root, rules, protection } = workspace;
@@ -65,7 +66,7 @@ export async function* walk(workspace: Workspace, filter: GlobSet, signal: Abort
   const pace = pacer(signal);
   for (let folder = folders.pop(); folder; folder = folders.pop()) {
     const { prefix } = folder;
-    const entries = entriesOf(join(root, prefix)).sort((a, b) => (a.name < b.name ? -1 : 1));
+    const entries = listFolder(join(root, prefix)).entries.sort((a, b) => (a.name < b.name ? -1 : 1));
     const ignores = inherit(folder.inherited, prefix);
     if (entries.some((entry) => entry.name === '.gitignore' && entry.isFile())) {
       ignores.unshift([prefix, readIgnoreFile(join(root, prefix, '.gitignore'))]);

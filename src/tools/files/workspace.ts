@@ -1,11 +1,12 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from 'node:fs';
-import { dirname, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
 import { clip } from '../../core/index.ts';
 import { isWithin } from '../../disk/index.ts';
 import { Denial, type Rules } from '../../permissions/index.ts';
 import type { Scope } from '../builtin.ts';
+import { refuseGitFolder } from './git.ts';
 import { protectionOf, type Access, type Protection } from './protected.ts';
-import { entryAt, from, realPath } from './real-path.ts';
+import { entryAt, from, nearestAbove, realPath } from './real-path.ts';
 
 /** The project's files as one agent may see them, for the length of one call. */
 export interface Workspace {
@@ -55,16 +56,14 @@ export function locate(workspace: Workspace, spelled: string, access: Access): L
     throw new Denial(`${path} is a folder, not a file; list_files shows what it holds`);
   }
   const rule = rules[access](path);
-  const holder = stats ? undefined : nearestAbove(absolute);
+  const holder = stats ? undefined : entryAt(nearestAbove(absolute));
   if (holder?.isDirectory() === false)
     throw new Denial(`${path} cannot exist, as a part of it is a file and not a folder`);
   if (stats && !stats.isFile()) throw new Denial(`${path} is not a regular file`);
   refuse(stats && protection.linkedTo(stats));
+  if (access === 'write') refuseGitFolder(root, path);
   return { path, absolute, rule, stats };
 }
-
-const nearestAbove = (path: string): Stats | undefined =>
-  dirname(path) === path ? undefined : (entryAt(dirname(path)) ?? nearestAbove(dirname(path)));
 
 /** `locate`, for a file that must exist. */
 export function locateExisting(workspace: Workspace, spelled: string, access: Access): Located & { stats: Stats } {
