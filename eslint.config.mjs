@@ -44,6 +44,26 @@ const layering = layers.map((layer, position) => ({
   },
 }));
 
+const STORE_INTERNALS = '/^(read|audit|watcher|memories|clock|newId|identity|load|plan|commit|apply|applyFrom|renew)$/';
+
+// Above the operator, a store is only handed on: its internal members are for the layers that write transitions.
+const storeStaysOpaque = {
+  files: layers.slice(layers.indexOf('operator') + 1).map((layer) => `src/${layer}/**/*.ts`),
+  ignores: ['**/*.test.ts', 'src/transport/**'],
+  rules: {
+    'no-restricted-syntax': [
+      'error',
+      {
+        selector: [
+          `MemberExpression[property.name=${STORE_INTERNALS}]:matches([object.name='store'], [object.property.name='store'])`,
+          `VariableDeclarator:matches([init.name='store'], [init.property.name='store']) Property[key.name=${STORE_INTERNALS}]`,
+        ].join(', '),
+        message: 'This member of Store is internal. Use a function of store, runtime or operator.',
+      },
+    ],
+  },
+};
+
 export default defineConfig(
   { ignores: ['dist', '**/node_modules'] },
   js.configs.recommended,
@@ -62,4 +82,5 @@ export default defineConfig(
     },
   },
   layering,
+  storeStaysOpaque,
 );

@@ -47,7 +47,7 @@ describe('invocation', () => {
     'verify -head nonsense',
     'verify -from 5 -to 2',
     `verify -to 2 -head 3:${'a'.repeat(64)}`,
-    `verify -from 4 -head 3:${'a'.repeat(64)}`,
+    `verify -from 5 -head 3:${'a'.repeat(64)}`,
     'copy -to file.db',
   ])('"%s" is a usage error before the database is touched', async (line) => {
     const result = await command('agentrt', ['-db', 'missing.db', ...line.split(' ').filter(Boolean)], {

@@ -1,5 +1,6 @@
 import { AgentrtError, clip, codeOf, isFinished, isObject, type Agent, type Run } from '../core/index.ts';
 import { builtinAgent, modelAgent } from '../models/index.ts';
+import { runStatusOf } from '../runtime/index.ts';
 import { checkAfterCrash, toolboxFor } from '../tools/index.ts';
 import type { Delivery } from '../transport/index.ts';
 import type { Delegate } from './delegate.ts';
@@ -42,11 +43,12 @@ function reportingActivity(agent: Agent, say: (activity: string) => void): Agent
 
 /** The id of the run that asked this question, if that run is in this database. Another program's runs are not. */
 async function parentOf({ host: { store }, delivery: { question }, runId }: Work): Promise<string | undefined> {
-  const parent = question.parent_run_id && (await store.read.run(question.parent_run_id))?.run;
-  if (parent && isFinished(parent.status) && !(await store.read.run(runId))) {
+  const { parent_run_id: parentRunId } = question;
+  const status = parentRunId ? await runStatusOf(store, parentRunId) : undefined;
+  if (status && isFinished(status) && !(await runStatusOf(store, runId))) {
     throw new AgentrtError('invalid_message', 'the run that asked has ended');
   }
-  return parent ? parent.id : undefined;
+  return status && parentRunId;
 }
 
 /**

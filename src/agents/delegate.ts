@@ -1,6 +1,6 @@
 import { closest, sha256, type ToolContext } from '../core/index.ts';
 import { agentsIn } from '../project/index.ts';
-import { waitForRun } from '../runtime/index.ts';
+import { runStatusOf, waitForRun } from '../runtime/index.ts';
 import { newQuestion, type Answer, type Question } from '../transport/index.ts';
 import { loadAgent } from './baseline.ts';
 import { runIdOf, type Host } from './host.ts';
@@ -65,7 +65,7 @@ export function delegateFor(host: Host, asked: Question): Delegate {
       try {
         await checkReachable(host, chain, agent);
       } catch (error) {
-        if ((await transport.agents()).includes(agent) || !(await store.read.run(childRunId))) throw error;
+        if ((await transport.agents()).includes(agent) || !(await runStatusOf(store, childRunId))) throw error;
         return waitAndRefuse(
           `which began run ${childRunId} and is gone; see what they did with agentrt show, and cancel them`,
         );

@@ -2,7 +2,7 @@ import type { Agent, Policy } from '../core/index.ts';
 import { modelOf } from '../models/index.ts';
 import type { Project } from '../project/index.ts';
 import { createDriver, runIdFor, type Driver, type Tool } from '../runtime/index.ts';
-import { openStore, type Store } from '../store/index.ts';
+import { identityOf, openStore, type Store } from '../store/index.ts';
 import type { Transport } from '../transport/index.ts';
 import { manifestHash } from './baseline.ts';
 import type { LoadedAgent } from './load.ts';
@@ -56,7 +56,7 @@ export async function openHost(options: HostOptions): Promise<Host> {
 
 /** Throws `other_store` if the agent's other servers use another database. Each would repeat the other's effects. */
 export async function bindStore({ store, transport }: Host, agent: string): Promise<void> {
-  await transport.network?.bindStore(agent, { identity: await store.identity(), location: store.location });
+  await transport.network?.bindStore(agent, { identity: await identityOf(store), location: store.location });
 }
 
 export const driverName = (agent: string): string => `agent/${agent}`;

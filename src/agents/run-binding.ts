@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { AgentrtError, clip, isFinished } from '../core/index.ts';
 import { ifPresent } from '../disk/index.ts';
 import { agentsIn, agentsServedIn } from '../project/index.ts';
+import { runStatusOf } from '../runtime/index.ts';
+import { identityOf } from '../store/index.ts';
 import type { Delivery, Question } from '../transport/index.ts';
 import { runIdOf, type Host } from './host.ts';
 
@@ -19,7 +21,7 @@ const begunBy = (agent: string, id: string): string =>
 async function addressProblem({ project, store }: Host, question: Question): Promise<string | undefined> {
   const { id, to, addressed_to: addressee, version } = question;
   if (addressee === undefined) return undefined;
-  if (await store.read.run(runIdOf(addressee, id))) return begunBy(addressee, id);
+  if (await runStatusOf(store, runIdOf(addressee, id))) return begunBy(addressee, id);
   const problem = `it is addressed to ${clip(addressee, 60)}, and not to ${to}; ask it anew`;
   if (!agentsIn(project.agentsDir).includes(addressee)) return version === undefined ? undefined : problem;
   const folderOf = (agent: string): string | undefined => ifPresent(() => realpathSync(join(project.agentsDir, agent)));
@@ -31,8 +33,8 @@ async function formerAgentProblem({ project, store }: Host, { id, version }: Que
   if (version !== undefined) return undefined;
   const present = agentsIn(project.agentsDir);
   for (const agent of agentsServedIn(project).filter((name) => !present.includes(name))) {
-    const found = await store.read.run(runIdOf(agent, id));
-    if (found && !isFinished(found.run.status)) return begunBy(agent, id);
+    const status = await runStatusOf(store, runIdOf(agent, id));
+    if (status && !isFinished(status)) return begunBy(agent, id);
   }
   return undefined;
 }
@@ -43,11 +45,11 @@ async function formerAgentProblem({ project, store }: Host, { id, version }: Que
  */
 export async function bindRun(host: Host, delivery: Delivery): Promise<{ isBegun: boolean }> {
   const { question } = delivery;
-  const isBegun = (await host.store.read.run(runIdOf(question.to, question.id))) !== undefined;
+  const isBegun = (await runStatusOf(host.store, runIdOf(question.to, question.id))) !== undefined;
   const problem = !isBegun && ((await addressProblem(host, question)) ?? (await formerAgentProblem(host, question)));
   if (problem) throw agentMoved(problem);
 
-  const here = { agent: question.to, store: await host.store.identity() };
+  const here = { agent: question.to, store: await identityOf(host.store) };
   const bound = await delivery.bind(here);
   // A run that is here carries on whatever the binding says, as it may have come with a copy of the database.
   if (isBegun) return { isBegun };

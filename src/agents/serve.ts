@@ -1,7 +1,7 @@
 // The one path by which a question is answered: by `agent-runner`, by `ask up`, and by an `ask` whose agent is offline.
 import { codeOf, isFinished, messageOf, type Run, type RunRecord } from '../core/index.ts';
 import type { Reply } from '../models/index.ts';
-import { cancel, formatApproval, getApproval } from '../operator/index.ts';
+import { formatApproval, getApproval, getRun, withdraw } from '../operator/index.ts';
 import { waitUntilResumable } from '../runtime/index.ts';
 import {
   answerTo,
@@ -31,7 +31,6 @@ const MAX_STALLS = 3;
  * When a run is cancelled together with the run that it asked, how long to wait for that one's answer, to discard it.
  */
 const CANCELLED_CHILD_WAIT_MS = 2000;
-const STUCK = 'it was stuck';
 const NEVER = new AbortController().signal;
 
 export interface Serving {
@@ -98,7 +97,7 @@ async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to,
         }),
       async (waiting) => {
         await waitUntilResumable(store, runId, { signal: waiting });
-        await pause(isFinished((await store.load(runId)).run.status) ? CANCELLED_CHILD_WAIT_MS : Infinity, waiting);
+        await pause(isFinished((await getRun(store, runId)).status) ? CANCELLED_CHILD_WAIT_MS : Infinity, waiting);
         waiting.throwIfAborted();
       },
     );
@@ -112,8 +111,11 @@ async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to,
 
 async function recoverFromStall({ host, delivery, runId, signal, drain }: Job, stalls: number): Promise<void> {
   const { id, to } = delivery.question;
-  const problem = `${STUCK} for ${host.stuckAfterMs / 1000} s`;
-  if (stalls === MAX_STALLS) return cancel(host.store, { runId, by: 'watchdog', note: `${problem}, ${stalls} times` });
+  const problem = `it was stuck for ${host.stuckAfterMs / 1000} s`;
+  if (stalls >= MAX_STALLS) {
+    // If it was stuck in a side effect, this leaves the run alone, and its next turn asks a person.
+    return withdraw(host.store, { runId, reason: 'stuck', by: 'watchdog', note: `${problem}, ${stalls} times` });
+  }
   host.report(to, `${id}: ${problem}; restarting it in ${backoffMs(stalls) / 1000} s`, 'warning');
   const leave = AbortSignal.any([signal, drain]);
   await pause(backoffMs(stalls), leave);
@@ -142,7 +144,7 @@ async function finish(job: Job): Promise<{ run: Run; loaded: LoadedAgent }> {
 
 function answerFrom(question: Question, { id, status, result, reason, detail }: Run): Answer {
   if (status === 'COMPLETED') return answerTo(question, { ...(result as unknown as Reply), run_id: id });
-  const code = status === 'CANCELLED' && detail?.startsWith(STUCK) ? 'stuck' : (reason ?? 'failed');
+  const code = reason ?? 'failed';
   const words = code.replaceAll('_', ' ');
   const rationale =
     detail && ['model_unavailable', 'stuck'].includes(code) ? detail : [words, detail].filter(Boolean).join(': ');

@@ -3,7 +3,7 @@ import { existsSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { isObject, parseJson, sha256 } from '../core/index.ts';
 import { appendSynced, readText, replaceFile } from '../disk/index.ts';
-import type { Store, Summary } from '../store/index.ts';
+import { identityOf, memoriesIn, type Store, type Summary } from '../store/index.ts';
 import { type Network } from '../transport/index.ts';
 import { entriesOf, entryFor, messageIdOf, whileLocked, type Memory, type MemoryWriter } from './memory.ts';
 
@@ -49,17 +49,18 @@ async function seedStore({ agent, memory, store }: Shared): Promise<void> {
     seen.add(id);
     return { messageId, text: entry };
   });
-  if (text !== '' || entries.length > 0) await store.memories.begin(agent, { text, archived: archive.length }, entries);
+  if (text !== '' || entries.length > 0)
+    await memoriesIn(store).begin(agent, { text, archived: archive.length }, entries);
 }
 
 /** Stores any edit that a person made to memory.md, and gives the stored summary. */
 async function summaryAfterEdit({ agent, memory, store }: Shared, lastCopy: CopyRecord | undefined): Promise<Summary> {
   for (;;) {
-    const stored = await store.memories.summary(agent);
+    const stored = await memoriesIn(store).summary(agent);
     const text = readText(memory.distilled);
     const isEdited = lastCopy && existsSync(memory.distilled) && !lastCopy.summaries.includes(sha256(text));
     if (!isEdited || text === stored.text) return stored;
-    if (await store.memories.replace(agent, { ...stored, text })) return { ...stored, text };
+    if (await memoriesIn(store).replace(agent, { ...stored, text })) return { ...stored, text };
   }
 }
 
@@ -68,7 +69,7 @@ async function summaryAfterEdit({ agent, memory, store }: Shared, lastCopy: Copy
  */
 async function copyToFiles(shared: Shared): Promise<void> {
   const { agent, memory, store } = shared;
-  const identity = await store.identity();
+  const identity = await identityOf(store);
   let lastCopy = readCopyRecord(memory, identity);
   if (!lastCopy) await seedStore(shared);
   const summary = await summaryAfterEdit(shared, lastCopy);
@@ -76,7 +77,7 @@ async function copyToFiles(shared: Shared): Promise<void> {
   if (lastCopy && (lastCopy.archived > summary.archived || lastCopy.archiveBytes > sizeOf(memory.archive)))
     lastCopy = { ...lastCopy, archived: 0, archiveBytes: 0 };
   const { summaries = [], archived = 0, archiveBytes = 0 } = lastCopy ?? {};
-  const entries = await store.memories.entries(agent, archived);
+  const entries = await memoriesIn(store).entries(agent, archived);
 
   const [known, before] = [new Set(entries), readText(memory.distilled)];
   const local = [...(archiveBytes === 0 ? entriesIn(memory.archive) : []), ...entriesIn(memory.log)];
@@ -116,25 +117,25 @@ async function copyToFiles(shared: Shared): Promise<void> {
 export function sharedMemoryWriter(shared: Shared): MemoryWriter {
   const { agent, memory, store, network } = shared;
   const copy = (signal: AbortSignal): Promise<void> => whileLocked(memory, signal, () => copyToFiles(shared));
-  const readLog = async ({ archived }: Summary): Promise<string[]> => store.memories.entries(agent, archived);
+  const readLog = async ({ archived }: Summary): Promise<string[]> => memoriesIn(store).entries(agent, archived);
   const publish = async (signal: AbortSignal): Promise<void> => {
     await copy(signal);
-    await network.shareMemoryLog(agent, async () => (await readLog(await store.memories.summary(agent))).join(''));
+    await network.shareMemoryLog(agent, async () => (await readLog(await memoriesIn(store).summary(agent))).join(''));
   };
   return {
     refresh: copy,
     publish,
     async remember(question, answer, { signal }) {
-      await store.memories.add(agent, { messageId: question.id, text: entryFor(question, answer) });
+      await memoriesIn(store).add(agent, { messageId: question.id, text: entryFor(question, answer) });
       await publish(signal);
     },
     async saveDistilled({ before, after, trimmed }, signal) {
       await copy(signal);
-      const stored = await store.memories.summary(agent);
+      const stored = await memoriesIn(store).summary(agent);
       const log = await readLog(stored);
       const isCurrent = stored.text === before && trimmed.every((entry, at) => entry === log[at]);
       const summary = { ...stored, text: after, archived: stored.archived + trimmed.length };
-      const isSaved = isCurrent && (await store.memories.replace(agent, summary));
+      const isSaved = isCurrent && (await memoriesIn(store).replace(agent, summary));
       await publish(signal);
       return isSaved;
     },

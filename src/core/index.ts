@@ -18,7 +18,18 @@ export {
   type Step,
   type Usage,
 } from './run.ts';
-export { clip, closest, cutEnd, cutMiddle, didYouMean, headBytes, sanitize, sanitizeLines, shellWord } from './text.ts';
+export {
+  clip,
+  closest,
+  cutEnd,
+  cutMiddle,
+  didYouMean,
+  headBytes,
+  misspeltFrom,
+  sanitize,
+  sanitizeLines,
+  shellWord,
+} from './text.ts';
 export {
   EFFECTS,
   RISKS,
@@ -45,14 +56,17 @@ export {
 export { MAX_TIMER_MS, systemClock, type Clock } from './clock.ts';
 export {
   isOpen,
+  mayHaveActed,
   usageOf,
   type ApprovalRecord,
   type ApprovalStatus,
   type BudgetRecord,
+  type PermitRecord,
   type RunRecord,
   type RunState,
   type StepRecord,
 } from './records.ts';
-export { secretsOf, type Secrets } from './secrets.ts';
+export type { EventPayloads, MovedOut, TypedEvent, UsageMembers } from './events.ts';
+export { secretsInStep, secretsOf, secretsOfRefused, type Secrets } from './secrets.ts';
 export * from './transitions/index.ts';
-export { ABORTED, raceAbort } from './signals.ts';
+export { ABORTED, raceAbort, sleep } from './signals.ts';

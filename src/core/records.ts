@@ -34,7 +34,7 @@ export interface RunRecord extends Usage {
   readonly leaseHolder: string | null;
 }
 
-/** `decided` and `interrupted` last only within a transition, and are never stored. */
+/** ARCHITECTURE.md says what each means, and what becomes of it when a process dies. */
 export type OpenStepStatus = 'decided' | 'awaiting_approval' | 'executing' | 'interrupted' | 'awaiting_run';
 export type StepStatus = OpenStepStatus | Step['status'] | 'cancelled';
 
@@ -118,6 +118,11 @@ export interface RunState {
 
 export function isOpen(status: StepStatus): status is OpenStepStatus {
   return ['decided', 'awaiting_approval', 'executing', 'interrupted', 'awaiting_run'].includes(status);
+}
+
+/** Whether a side effect may be under way, or may have happened with nobody knowing. */
+export function mayHaveActed({ status, effect, doubt }: StepRecord): boolean {
+  return doubt !== null || (status === 'executing' && effect !== 'read_only');
 }
 
 export function usageOf({ modelCalls, inputTokens, outputTokens, costUsd }: Usage): Usage {

@@ -22,3 +22,8 @@ export function raceAbort<Value>(
     else signal?.addEventListener('abort', cut);
   });
 }
+
+/** Resolves after `delayMs`, or as soon as `signal` aborts. */
+export async function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
+  await raceAbort(new Promise(() => {}), { signal, clock, timeoutMs: delayMs });
+}

@@ -98,6 +98,23 @@ export function closest(word: string, candidates: Iterable<string>): string | un
   return best;
 }
 
+/**
+ * The name in `known` that `word` can only be a slip for. It is stricter than `closest`, because a match is refused
+ * where any other word would be ignored.
+ */
+export function misspeltFrom(word: string, known: readonly string[]): string | undefined {
+  if (known.includes(word) || word.length > 100) return undefined;
+  const plain = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
+  const letters = (name: string): string => [...name].sort().join('');
+  const typed = plain(word);
+  return known.find((name) => {
+    const meant = plain(name);
+    const distance = editDistance(typed, meant);
+    if (meant.length < 4) return distance === 0;
+    return distance <= 1 || (distance === 2 && (meant.length >= 8 || letters(typed) === letters(meant)));
+  });
+}
+
 export function didYouMean(word: string, known: readonly string[]): string {
   const guess = closest(word, known);
   return guess ? `did you mean ${guess}?` : `use one of ${known.join(', ')}`;

@@ -1,40 +1,27 @@
 // What the config alone says to the gate: each tool's definition, and the policy.
 import { hashOf, type JsonObject, type PolicyDecision } from '../core/index.ts';
 import { autoRuleFor, describeAutoRule } from '../permissions/index.ts';
-import { defineTool, type Tool } from '../runtime/index.ts';
+import { toolWithSchema, uncheckedSchema, type Schema, type Tool } from '../runtime/index.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
-
-const ANY_OBJECT = (): Record<string, unknown> => ({ type: 'object' });
-const UNCHECKED = {
-  '~standard': {
-    version: 1,
-    vendor: 'agentrt',
-    validate: (value: unknown) => ({ value: value as JsonObject }),
-    jsonSchema: { input: ANY_OBJECT, output: ANY_OBJECT },
-  },
-} as const;
 
 /** Each server has a gate of its own, under this name. */
 export const ownerOf = ({ name }: ServerConfig): string => `proxy:${name}`;
 
 /**
  * The pin stands for the description and schemas, so the definition is known without the server. Another pin, or a
- * server that is started another way, voids approvals (G2). It runs nothing until a call gives it an `execute`.
+ * server that is started another way, voids approvals (G2). `currentSchema` gives the one that the server lists now.
  */
-export function declareTool({ name: server, target }: ServerConfig, tool: ToolConfig): Tool {
-  const { name, effect, pin, sensitive, timeoutMs } = tool;
-  return defineTool({
-    name,
-    description: `A tool of the MCP server ${server}`,
-    input: UNCHECKED,
-    effect,
-    sensitive,
-    timeoutMs,
-    revision: `${pin} ${hashOf(target)}`,
-    execute() {
-      throw new Error(`${name} is not connected to its server`);
-    },
-  });
+export function declareServerTool(
+  { name: server, target }: ServerConfig,
+  { name, effect, pin, sensitive, timeoutMs }: ToolConfig,
+  currentSchema?: () => Schema | undefined,
+): Tool {
+  const description = `A tool of the MCP server ${server}`;
+  const { json, parse } = uncheckedSchema({ type: 'object' });
+  return toolWithSchema(
+    { name, description, effect, sensitive, timeoutMs, revision: `${pin} ${hashOf(target)}` },
+    { json, parse: (args) => (currentSchema?.()?.parse ?? parse)(args) },
+  );
 }
 
 export function verdictOn(

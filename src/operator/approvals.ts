@@ -1,20 +1,54 @@
 // Finding what waits.
 import { AgentrtError, notPending } from '../core/index.ts';
 import { readApproval, type Approval } from '../runtime/index.ts';
-import type { ApprovalFilter, Page, Store } from '../store/index.ts';
+import type { LoadedRun, Page, Store } from '../store/index.ts';
 import { nameCandidates } from './ids.ts';
+import { unattendedApproval, unattendedRuns } from './unattended.ts';
 
 export interface ApprovalPage {
   readonly approvals: readonly Approval[];
   readonly total: number;
 }
 
-export async function approvalPage(store: Store, filter: ApprovalFilter, page: Page): Promise<ApprovalPage> {
+/** Which runs to look at. With neither member, all of them. */
+interface Among {
+  readonly runId?: string;
+  readonly underRunId?: string;
+}
+
+async function isUnder(store: Store, runId: string | null, ancestorId: string): Promise<boolean> {
+  if (runId === null || runId === ancestorId) return runId !== null;
+  return isUnder(store, (await store.load(runId)).run.parentRunId, ancestorId);
+}
+
+async function unattendedAmong(store: Store, { runId, underRunId }: Among): Promise<LoadedRun[]> {
+  const found: LoadedRun[] = [];
+  for (const state of await unattendedRuns(store)) {
+    const { id } = state.run;
+    if ((runId ?? id) === id && (underRunId === undefined || (await isUnder(store, id, underRunId)))) found.push(state);
+  }
+  return found;
+}
+
+/** A page of the approvals that wait: the stored ones, and after them those of unattended calls. */
+export async function pendingPage(store: Store, among: Among, page: Page): Promise<ApprovalPage> {
+  // Read first, so that one which is stored between the two reads is seen twice, rather than never.
+  const unattended = await unattendedAmong(store, among);
+  const filter = { ...among, pendingAt: store.clock.now() };
   const records = await store.read.approvals(filter, page);
+  const isWhole = page.offset === 0 && records.length < page.limit;
+  const storedTotal = isWhole ? records.length : await store.read.approvalCount(filter);
+  const listed = new Set(records.map(({ run }) => run.id));
+  const unstored = unattended.filter(({ run }) => !listed.has(run.id));
+
   const approvals: Approval[] = [];
   for (const record of records) approvals.push(await readApproval(store, record));
-  const whole = page.offset === 0 && records.length < page.limit;
-  return { approvals, total: whole ? records.length : await store.read.approvalCount(filter) };
+  const start = Math.max(0, page.offset - storedTotal);
+  for (const state of unstored.slice(start, start + page.limit - records.length)) {
+    const approval = await unattendedApproval(store, state);
+    if (approval) approvals.push(approval);
+  }
+  return { approvals, total: storedTotal + unstored.length };
 }
 
 export interface PendingOptions extends Partial<Page> {
@@ -27,14 +61,17 @@ export function listPending(
   store: Store,
   { underRunId, limit = 100, offset = 0 }: PendingOptions = {},
 ): Promise<ApprovalPage> {
-  return approvalPage(store, { underRunId, pendingAt: store.clock.now() }, { limit, offset });
+  return pendingPage(store, { underRunId }, { limit, offset });
 }
 
 /** One of a run's approvals, whatever its status. */
 export async function getApproval(store: Store, runId: string, approvalId: string): Promise<Approval> {
   const [record] = await store.read.approvals({ id: approvalId, runId }, { limit: 1, offset: 0 });
-  if (!record) throw new AgentrtError('approval_not_found', `run ${runId} has no approval ${approvalId}`);
-  return readApproval(store, record);
+  if (record) return readApproval(store, record);
+  const state = await store.read.run(runId);
+  const unattended = state && (await unattendedApproval(store, state));
+  if (unattended?.id === approvalId) return unattended;
+  throw new AgentrtError('approval_not_found', `run ${runId} has no approval ${approvalId}`);
 }
 
 /** The approval to decide: the named one, which must be pending, or else the run's only pending one. */
@@ -45,11 +82,7 @@ export async function pendingApproval(store: Store, runId: string, approvalId?: 
     if (approval.status !== 'pending') throw notPending(approval.id, approval.status);
     return approval;
   }
-  const { approvals, total } = await approvalPage(
-    store,
-    { runId, pendingAt: store.clock.now() },
-    { limit: 20, offset: 0 },
-  );
+  const { approvals, total } = await pendingPage(store, { runId }, { limit: 20, offset: 0 });
   const [only] = approvals;
   if (total > 1) {
     const candidates = nameCandidates(

@@ -2,16 +2,21 @@
 import {
   AgentrtError,
   cancelRun,
+  cancelUnlessInDoubt,
+  canonical,
+  isObject,
   decideApproval,
   isFinished,
   notPending,
-  type Answer,
+  type OperatorAnswer,
   type Observer,
+  type RunState,
   type Transition,
 } from '../core/index.ts';
-import { readApproval, type Approval } from '../runtime/index.ts';
+import { readApproval, refuseMisspelt, type Approval } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import { getApproval } from './approvals.ts';
+import { storeUnattended, unattendedIdOf } from './unattended.ts';
 
 const MAX_LABEL_CHARACTERS = 200;
 const MAX_NOTE_CHARACTERS = 4000;
@@ -42,10 +47,27 @@ export function checkAttribution({ by, note = '' }: Attribution): void {
   }
 }
 
-async function decide(store: Store, decision: ShownDecision, answer: Answer): Promise<Approval> {
+/** Someone who passes `args` means to approve those, so they must not be ignored if the call has others. */
+function refuseOtherArguments(decision: ShownDecision, { id, args }: Approval): void {
+  if (!('args' in decision) || decision.args === undefined) return;
+  if (isObject(decision.args) && canonical(decision.args) === canonical(args)) return;
+  const wayOut = 'leave args out, or reject the call and have it sent again';
+  throw new AgentrtError('invalid_argument', `approval ${id} covers the arguments that were shown; ${wayOut}`);
+}
+
+/** The run, with the approval stored if it was shown for an unattended call. */
+async function loadToDecide(store: Store, { runId, approvalId, observer }: ShownDecision): Promise<RunState> {
+  const state = await store.load(runId);
+  if (unattendedIdOf(store, state) !== approvalId) return state;
+  await storeUnattended(store, state, observer);
+  return store.load(runId);
+}
+
+async function decide(store: Store, decision: ShownDecision, answer: OperatorAnswer): Promise<Approval> {
+  refuseMisspelt(decision, ['args', 'continue']);
   checkAttribution(decision);
   const { runId, approvalId, observer } = decision;
-  const state = await store.load(runId);
+  const state = await loadToDecide(store, decision);
   const { run, step, approval: latest } = state;
   // Read again in full: the hash covers large values only by their digests.
   const stored = await (step && latest?.id === approvalId
@@ -58,6 +80,7 @@ async function decide(store: Store, decision: ShownDecision, answer: Answer): Pr
       `approval ${approvalId} cannot be decided: ${stored.unread}; cancel run ${runId}`,
     );
   }
+  if (answer === 'approve') refuseOtherArguments(decision, stored);
   const { approval } = await store.applyFrom(
     state,
     (draft) => decideApproval(draft, { ...decision, answer }),
@@ -117,4 +140,12 @@ export async function cancel(
   }
   // Where it found nothing to do, this says that the run has finished.
   if (!endedAny) await end(runId, cancelRoot);
+}
+
+/** Cancels one run on a program's authority, unless it has finished or its call is in doubt. */
+export async function withdraw(
+  store: Store,
+  { runId, by, note, reason }: Attribution & { readonly runId: string; readonly reason: string },
+): Promise<void> {
+  await store.apply(runId, (draft) => cancelUnlessInDoubt(draft, { reason, detail: note, by }));
 }

@@ -5,6 +5,7 @@ export {
   checkAttribution,
   rejectShown,
   resolveShown,
+  withdraw,
   type ShownDecision,
   type Attribution,
 } from './decisions.ts';
@@ -14,6 +15,7 @@ export { recheck, type RecheckedVerdict, type RecheckReport } from './audit/rech
 export { verifyState, type StateProblem, type StateReport } from './audit/state.ts';
 export { commandFor, formatApproval, formatTime } from './format.ts';
 export { resolveId } from './ids.ts';
+export { keepSweeping } from './sweep.ts';
 export { eventJson, eventText, jsonlObserver, textObserver, type TraceObserver } from './trace.ts';
 export { verifyChain, type ChainReport } from './verify.ts';
 export {

@@ -14,7 +14,8 @@ import {
 } from '../core/index.ts';
 import type { Approval } from '../runtime/index.ts';
 import type { Page, Store } from '../store/index.ts';
-import { approvalPage } from './approvals.ts';
+import { pendingPage } from './approvals.ts';
+import { unattendedIdOf } from './unattended.ts';
 
 /** A longer string in an approval is shown by its head and tail. */
 export const MAX_FIELD_BYTES = 2000;
@@ -88,11 +89,15 @@ export interface RunDetails extends Page {
   readonly child_run_ids: readonly string[];
 }
 
-// Only a run with a lifetime for approvals can hold one that has expired without anyone recording it.
+/** Not always the stored one: an approval expires, and a permit lapses, before anyone has recorded it. */
+async function pendingIdOf(store: Store, run: RunRecord): Promise<string | null> {
+  if (run.status === 'RUNNING') return unattendedIdOf(store, await store.load(run.id)) ?? null;
+  if (run.pendingApprovalId === null || run.limits.approvalTtlMs === undefined) return run.pendingApprovalId;
+  const pending = await store.read.approvalCount({ runId: run.id, pendingAt: store.clock.now() });
+  return pending > 0 ? run.pendingApprovalId : null;
+}
+
 async function summarize(store: Store, run: RunRecord): Promise<RunSummary> {
-  const mayHaveExpired = run.pendingApprovalId !== null && run.limits.approvalTtlMs !== undefined;
-  const expired =
-    mayHaveExpired && (await store.read.approvalCount({ runId: run.id, pendingAt: store.clock.now() })) === 0;
   return {
     id: run.id,
     status: run.status,
@@ -101,7 +106,7 @@ async function summarize(store: Store, run: RunRecord): Promise<RunSummary> {
     steps: run.steps,
     created_at: new Date(run.createdAt).toISOString(),
     finished_at: run.finishedAt === null ? null : new Date(run.finishedAt).toISOString(),
-    pending_approval_id: expired ? null : run.pendingApprovalId,
+    pending_approval_id: await pendingIdOf(store, run),
     parent_run_id: run.parentRunId,
     waiting_on_run_id: run.waitingOnRunId,
     goal: cutEnd(run.goal, MAX_HEADER_BYTES),
@@ -114,19 +119,10 @@ async function summarize(store: Store, run: RunRecord): Promise<RunSummary> {
   };
 }
 
-function stepSummary({
-  index,
-  id,
-  tool,
-  decision,
-  status,
-  policy,
-  observation,
-  summary,
-  attempts,
-  doubt,
-}: StepRecord): StepSummary {
-  return { index, id, tool, decision, status, policy, observation, summary, attempts, in_doubt: doubt !== null };
+function stepSummary(step: StepRecord, waiting: readonly Approval[]): StepSummary {
+  const { index, id, tool, decision, status, policy, observation, summary, attempts, doubt } = step;
+  const inDoubt = doubt !== null || waiting.some(({ stepId, interrupted }) => interrupted && stepId === id);
+  return { index, id, tool, decision, status, policy, observation, summary, attempts, in_doubt: inDoubt };
 }
 
 /** Cuts long strings, lists and objects at every depth, saying how much was left out, so that padding hides nothing else. */
@@ -192,10 +188,10 @@ export async function showRun(
 ): Promise<RunDetails> {
   const run = await getRun(store, runId);
   const page = { limit, offset };
-  const { approvals, total } = await approvalPage(store, { runId, pendingAt: store.clock.now() }, page);
+  const { approvals, total } = await pendingPage(store, { runId }, page);
   return {
     run,
-    steps: (await store.read.steps(runId, page)).map(stepSummary),
+    steps: (await store.read.steps(runId, page)).map((step) => stepSummary(step, approvals)),
     steps_total: run.steps,
     approvals,
     approvals_total: total,

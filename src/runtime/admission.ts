@@ -1,60 +1,79 @@
-// The gate. Every call is parsed, judged and committed here, and only here is a `Permit` made.
+// Every call is parsed and judged here, for a driver and for a gate alike. Only here is a `Permit` made.
 import {
-  AgentrtError,
+  ABORTED,
+  applyVerdict,
   assertIntact,
   beginStep,
   canonical,
   clip,
   closest,
-  ABORTED,
   interruptStep,
   isObject,
+  isOpen,
+  LAPSE_CAUSE,
   messageOf,
-  rule,
-  secretsOf,
-  toJson,
   raceAbort,
+  secretsOf,
+  secretsOfRefused,
+  sha256,
+  termsOf,
+  toJson,
   unseal,
   usageOf,
+  type Attempt,
   type Json,
   type JsonObject,
   type Judged,
   type RunInfo,
-  type Secrets,
+  type RunState,
   type StepRecord,
   type Transition,
+  type Verdict,
 } from '../core/index.ts';
+import type { Runtime } from './options.ts';
 import { askPolicy } from './policy.ts';
-import type { Session } from './session.ts';
 import type { Tool } from './tool.ts';
 
-interface Call {
+const OWN_APPROVAL = "the tool's own needsApproval asks for it";
+
+/** The right to make one attempt, with all that the attempt needs. Its intent is on disk. */
+export interface Permit {
+  readonly token: string;
+  readonly runId: string;
   readonly tool: Tool;
   readonly args: JsonObject;
-  readonly secrets: Secrets;
+  readonly context: Json;
   readonly capability: Json;
-  readonly step: StepRecord;
+  readonly attempt: Attempt;
 }
 
-/** Proof that a call's intent is on disk. It is good for one execution. */
-class Permit {
-  #call: Call | undefined;
-
-  constructor(call: Call) {
-    this.#call = call;
-  }
-
-  take(): Call {
-    const call = this.#call;
-    if (!call) throw new Error('a permit was used twice');
-    this.#call = undefined;
-    return call;
-  }
+/** A call that has been judged, and is ready to be committed. */
+export interface Admission {
+  readonly transition: Transition;
+  /** Given the state that `transition` was committed as, the permit, unless the call was refused or must wait. */
+  permitIn(committed: RunState): Permit | undefined;
 }
 
-export type { Permit };
+/** The run that a call is made in. */
+export interface CallSite {
+  readonly runtime: Runtime;
+  readonly state: RunState;
+  /** The whole goal; the run's row may hold only its start. */
+  readonly goal: string;
+  /** Gives up on a policy that has not answered. */
+  readonly signal: AbortSignal | undefined;
+  /** How long a permit lasts unless it is renewed. */
+  readonly ttlMs: number;
+}
 
 export type RawArguments = { readonly value: Json } | { readonly problem: string };
+
+export interface ParsedCall {
+  readonly tool: string;
+  readonly args: JsonObject;
+  /** Why the arguments do not fit the tool's schema, if they do not. */
+  readonly problem?: string;
+}
 
 /** Takes its copy at once, so that the caller changing its object afterwards changes nothing. */
 export function rawArguments(args: unknown): RawArguments {
@@ -65,98 +84,99 @@ export function rawArguments(args: unknown): RawArguments {
   }
 }
 
-export function runInfo({ state: { run }, goal }: Session): RunInfo {
+export async function parseCall({ tools }: Runtime, tool: string, raw: RawArguments): Promise<ParsedCall> {
+  const given = 'value' in raw && isObject(raw.value) ? raw.value : {};
+  return { tool, args: given, ...('value' in raw ? await tools.get(tool)?.parse(raw.value) : raw) };
+}
+
+export function runInfo({ run }: RunState, goal: string): RunInfo {
   const { id, context, parentRunId, steps, limits } = run;
   return Object.freeze({ id, goal, context, parentRunId, steps, limits, usage: usageOf(run) });
 }
 
-type Parsed = { args: JsonObject; problem?: string };
+/** The run that a permit's token belongs to. The rest of the token is a secret, of which only a hash is stored. */
+export const runIdIn = (token: string): string => token.slice(0, token.indexOf('.'));
 
-async function judge(session: Session, name: string, { args, problem }: Parsed): Promise<Judged | typeof ABORTED> {
-  const { tools, policy } = session.runtime;
+function unknownTool(name: string, known: Iterable<string>): Verdict {
+  const guess = closest(name, known);
+  const reason = `there is no tool named ${JSON.stringify(clip(name, 80))}${guess ? `; did you mean ${guess}?` : ''}`;
+  return { outcome: 'unknown_tool', reason };
+}
+
+async function judge(site: CallSite, { tool: name, args, problem }: ParsedCall): Promise<Judged | typeof ABORTED> {
+  const { runtime, state, goal, signal } = site;
+  const { tools, policy } = runtime;
   const tool = tools.get(name)?.definition;
-  // A call under an unknown name may have been meant for any tool.
-  const sensitive = tool?.sensitive ?? [...tools.values()].flatMap(({ definition }) => definition.sensitive);
-  const secrets = secretsOf(args, sensitive);
   if (!tool) {
-    const guess = closest(name, tools.keys());
-    const reason = `there is no tool named ${JSON.stringify(clip(name, 80))}${guess ? `; did you mean ${guess}?` : ''}`;
-    return { tool, secrets, verdict: { outcome: 'unknown_tool', reason } };
+    // A call under an unknown name may have been meant for any tool.
+    const sensitive = [...tools.values()].flatMap(({ definition }) => definition.sensitive);
+    return { tool, secrets: secretsOfRefused(args, sensitive), verdict: unknownTool(name, tools.keys()) };
   }
-  if (problem !== undefined) return { tool, secrets, verdict: { outcome: 'invalid_arguments', reason: problem } };
-  const asking = askPolicy(policy, { tool, args, context: session.state.run.context }, runInfo(session));
-  const verdict = await raceAbort(asking, { signal: session.patience });
-  return verdict === ABORTED ? ABORTED : { tool, secrets, verdict };
+  if (problem !== undefined) {
+    const verdict = { outcome: 'invalid_arguments', reason: problem } as const;
+    return { tool, secrets: secretsOfRefused(args, tool.sensitive), verdict };
+  }
+  const asking = askPolicy(policy, { tool, args, context: state.run.context }, runInfo(state, goal));
+  const said = await raceAbort(asking, { signal });
+  if (said === ABORTED) return ABORTED;
+  const callerAsks = said.outcome === 'allow' && state.run.needsApproval;
+  const verdict = callerAsks ? ({ ...said, outcome: 'require_approval', reason: OWN_APPROVAL } as const) : said;
+  return { tool, secrets: secretsOf(args, tool.sensitive), verdict };
 }
 
-async function commitVerdict(
-  session: Session,
-  args: JsonObject,
-  judged: Judged,
-  first: Transition,
-): Promise<Permit | undefined> {
-  const committed = await session.commit((draft) => {
-    first(draft);
-    rule(draft, judged);
-    if (session.runtime.probing && draft.step.status === 'executing')
-      throw new AgentrtError('would_run', 'the call would run');
-  });
-  const { step } = session.state;
+/** `prepare` makes the step ready for the verdict. It may also end the step, which leaves nothing to judge. */
+function admissionOf(site: CallSite, { tool: name, args }: ParsedCall, judged: Judged, prepare: Transition): Admission {
+  const { runtime, state, ttlMs } = site;
+  const { id: runId, context } = state.run;
   const { secrets, verdict } = judged;
-  const tool = step && session.runtime.tools.get(step.tool);
-  if (!committed || step?.status !== 'executing' || !tool || !('capability' in verdict)) return undefined;
-  return new Permit({ tool, args, secrets, capability: verdict.capability, step });
+  const tool = runtime.tools.get(name);
+  const token = `${runId}.${runtime.store.newId()}`;
+  const hash = sha256(token);
+  return {
+    transition(draft) {
+      prepare(draft);
+      const repeatable = tool?.definition.idempotent ?? false;
+      if (isOpen(draft.step.status)) applyVerdict(draft, judged, { hash, ttlMs, repeatable });
+    },
+    permitIn({ step }) {
+      if (step?.permits.at(-1)?.hash !== hash || !tool || !('capability' in verdict)) return undefined;
+      const attempt = { stepId: step.id, stepIndex: step.index, attempt: step.attempts, permitHash: hash, secrets };
+      return { token, runId, tool, args, context, capability: verdict.capability, attempt };
+    },
+  };
 }
 
-export async function parseArguments(tool: Tool | undefined, raw: RawArguments): Promise<Parsed> {
-  const given = 'value' in raw && isObject(raw.value) ? raw.value : {};
-  return { args: given, ...('value' in raw ? await tool?.parse(raw.value) : raw) };
-}
-
-/** Begins a step with a new call. */
-export async function admit(
-  session: Session,
-  name: string,
-  parsed: Parsed,
-  reason?: string,
-): Promise<Permit | undefined> {
-  const judged = await judge(session, name, parsed);
-  if (judged === ABORTED) return undefined;
-  return commitVerdict(session, parsed.args, judged, (draft) =>
-    beginStep(draft, { kind: 'tool_call', tool: name, reason, secrets: judged.secrets }),
-  );
+/** Judges a call that begins a step. `reason` is the agent's. */
+export async function admitNew(site: CallSite, call: ParsedCall, reason?: string): Promise<Admission | typeof ABORTED> {
+  const judged = await judge(site, call);
+  if (judged === ABORTED) return ABORTED;
+  const { secrets } = judged;
+  // Where nobody knows which values are secret, no text that may echo them is kept either.
+  const step = { kind: 'tool_call', tool: call.tool, reason: secrets.hidesAll ? undefined : reason, secrets } as const;
+  return admissionOf(site, call, judged, (draft) => beginStep(draft, step));
 }
 
 /** Arguments are parsed once. Under a changed definition they may go on only if it takes them just as they are. */
-async function underNewDefinition(tool: Tool, args: JsonObject): Promise<Parsed> {
+async function problemUnder(tool: Tool, args: JsonObject): Promise<string | undefined> {
   const parsed = await tool.parse(args);
-  if ('args' in parsed && canonical(parsed.args) === canonical(args)) return { args };
-  return { args, problem: `the tool ${tool.name} changed while this call waited, and its arguments no longer fit` };
+  if ('args' in parsed && canonical(parsed.args) === canonical(args)) return undefined;
+  return `the tool ${tool.name} changed while this call waited, and its arguments no longer fit`;
 }
 
-/**
- * Takes up the open step from what is stored: after an approval, a wait, or an attempt whose outcome is unknown for
- * `cause`.
- */
-export async function readmit(session: Session, step: StepRecord, cause: string): Promise<Permit | undefined> {
-  const { run, approval } = session.state;
+/** Judges the open step again, from what is stored. If it is still `executing`, its permit has lapsed. */
+export async function admitOpen(site: CallSite, step: StepRecord): Promise<Admission | typeof ABORTED> {
+  const { runtime, state } = site;
+  const { run, approval } = state;
   if (approval) assertIntact(run, step, approval);
-  const movedOut = [step.args, approval?.capability, approval?.presentation].some(
-    (part) => part?.large ?? part?.secret,
-  );
-  const bodies = movedOut ? await session.runtime.store.read.bodies(run.id, step.index) : new Map<string, never>();
-  session.bodies = new Map(bodies);
+  const bodies = await runtime.store.read.bodiesOf(step, [step.args, approval?.capability, approval?.presentation]);
   const args = unseal(step.args, bodies) as JsonObject;
-  const agreed = approval && {
-    kind: approval.kind,
-    capability: unseal(approval.capability, bodies),
-    presentation: unseal(approval.presentation, bodies),
-  };
-  const tool = session.runtime.tools.get(step.tool);
-  const changed = tool && tool.definition.hash !== step.toolHash;
-  const judged = await judge(session, step.tool, changed ? await underNewDefinition(tool, args) : { args });
-  if (judged === ABORTED) return undefined;
-  return commitVerdict(session, args, { ...judged, agreed }, (draft) => {
-    if (step.status === 'executing') interruptStep(draft, judged.secrets.redactText(cause));
+  const agreed = approval && termsOf(approval, bodies);
+  const tool = runtime.tools.get(step.tool);
+  const hasChanged = tool && tool.definition.hash !== step.toolHash;
+  const call = { tool: step.tool, args, problem: hasChanged ? await problemUnder(tool, args) : undefined };
+  const judged = await judge(site, call);
+  if (judged === ABORTED) return ABORTED;
+  return admissionOf(site, call, { ...judged, agreed }, (draft) => {
+    if (draft.step.status === 'executing') interruptStep(draft, LAPSE_CAUSE);
   });
 }

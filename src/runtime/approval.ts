@@ -1,10 +1,12 @@
 import {
+  expiryOf,
   INTERRUPTED,
   isIntact,
   messageOf,
   statusAt,
   unsealMasked,
   type ApprovalStatus,
+  type Body,
   type Json,
   type Sealed,
 } from '../core/index.ts';
@@ -40,11 +42,14 @@ export interface Approval {
 
 const time = (ms: number | null): string | null => (ms === null ? null : new Date(ms).toISOString());
 
-export async function readApproval(store: Store, { approval, run, step }: BoundRecords): Promise<Approval> {
-  const sealed = [step.args, approval.capability, approval.presentation];
-  const bodies = sealed.some(({ large }) => large)
-    ? await store.read.bodies(run.id, step.index)
-    : new Map<string, never>();
+/** `unstored` are the bodies of an approval that has not been committed yet. */
+export async function readApproval(
+  store: Store,
+  { approval, run, step }: BoundRecords,
+  unstored: readonly Body[] = [],
+): Promise<Approval> {
+  const bodies = new Map(await store.read.bodiesOf(step, [step.args, approval.capability, approval.presentation]));
+  for (const body of unstored) bodies.set(body.digest, body);
   let unread = isIntact(run, step, approval) ? null : 'its stored fields do not match its hash';
   const open = (value: Sealed): Json => {
     try {
@@ -69,7 +74,7 @@ export async function readApproval(store: Store, { approval, run, step }: BoundR
     presentation: open(approval.presentation),
     interrupted: approval.kind === INTERRUPTED,
     requestedAt: new Date(approval.requestedAt).toISOString(),
-    expiresAt: time(approval.expiresAt),
+    expiresAt: time(expiryOf(approval)),
     decidedAt: time(approval.decidedAt),
     decidedBy: approval.decidedBy,
     note: approval.note,

@@ -12,6 +12,7 @@ import {
   type Limits,
   type Model,
   type Run,
+  type RunState,
   type Transition,
 } from '../core/index.ts';
 import type { LoadedRun, Store } from '../store/index.ts';
@@ -29,7 +30,7 @@ import {
   type RuntimeOptions,
 } from './options.ts';
 import { Session } from './session.ts';
-import { assertOwner, inputOf, keyedRunId, takeTurn, waitUntilResumable, withSession, type Turn } from './turns.ts';
+import { assertOwner, claimIfFree, inputOf, keyedRunId, waitUntilResumable } from './turns.ts';
 
 /** Waiting runs whose steps stay in memory, so that a resume reads only what is new (G10). */
 const KEPT_HISTORIES = 32;
@@ -66,9 +67,18 @@ export function runIdFor(driverName: string, key: string): string {
   return keyedRunId('driver', driverName, key);
 }
 
-async function report(store: Store, { state: { run, step }, session }: Turn): Promise<Run> {
-  const halted: unknown = session?.halt.reason;
-  if (codeOf(halted) === 'lease_lost' || (halted && !isFinished(run.status))) throw halted;
+function checkModel(model: Model): void {
+  const { price } = model;
+  if (typeof model.generate !== 'function') throw invalid('model must be an object with a generate method');
+  if (price && ![price.input, price.output].every((usd) => Number.isFinite(usd) && usd >= 0)) {
+    throw invalid("a model's price needs both input and output, as US dollars for a million tokens");
+  }
+}
+
+/** `session` is absent when the run was not free to work on. */
+async function describeRun(store: Store, { run, step }: RunState, session?: Session): Promise<Run> {
+  const aborted: unknown = session?.cancel.reason;
+  if (codeOf(aborted) === 'lease_lost' || (aborted && !isFinished(run.status))) throw aborted;
   if (run.status === 'RUNNING') {
     throw new AgentrtError(
       'run_leased',
@@ -102,7 +112,9 @@ export function createDriver(options: DriverOptions): Driver {
   const { store, name, manifestSha256, takeOverDead } = runtime;
   const { agent, model } = options;
   if (typeof agent?.decide !== 'function') throw invalid('agent must be an object with a decide method');
-  if (model && typeof model.generate !== 'function') throw invalid('model must be an object with a generate method');
+  if (model) checkModel(model);
+  const declared = options.tools.find(({ work }) => !work);
+  if (declared) throw invalid(`${declared.name} was made by declareTool, and a driver runs its tools; use defineTool`);
   const driverLimits = checkLimits(options.limits);
   const histories = new Map<string, History>();
 
@@ -110,13 +122,26 @@ export function createDriver(options: DriverOptions): Driver {
     const { id } = session.state.run;
     const history = histories.get(id) ?? new History();
     histories.delete(id);
-    await runLoop(session, { agent, model, history });
+    try {
+      await runLoop(session, { agent, model, history });
+    } finally {
+      await session.close();
+    }
     if (!isFinished(session.state.run.status)) histories.set(id, history);
     if (histories.size > KEPT_HISTORIES) histories.delete(histories.keys().next().value ?? '');
   }
 
-  const resume = async (state: LoadedRun, signal?: AbortSignal): Promise<Run> =>
-    report(store, await takeTurn(runtime, state, work, signal));
+  async function resume(loaded: LoadedRun, signal?: AbortSignal): Promise<Run> {
+    for (let stored = loaded; ; stored = await store.load(loaded.run.id)) {
+      const holder = newHolder(store.newId());
+      const { state, claim } = await claimIfFree(runtime, stored, holder);
+      if (!claim) return describeRun(store, state);
+      const goal = (await inputOf(store, state.run)) ?? state.run.goal;
+      const session = new Session(runtime, { state, goal, holder, claim }, signal);
+      await work(session);
+      if (session.claimed || signal?.aborted) return describeRun(store, session.state, session);
+    }
+  }
 
   async function start(goal: string, given: StartOptions = {}): Promise<Run> {
     checkKeys(given, [...LIMIT_NAMES, 'key', 'context', 'parentRunId', 'signal']);
@@ -140,8 +165,9 @@ export function createDriver(options: DriverOptions): Driver {
       const holder = newHolder(store.newId());
       const claim: Transition = (draft) => startRun(draft, { holder, input: goal, key });
       const state = newRunState({ ...described, parent }, store.clock.now());
-      const session = await withSession(new Session(runtime, { state, goal, holder, claim }, signal), work);
-      if (session.claimed || signal?.aborted) return report(store, { state: session.state, session });
+      const session = new Session(runtime, { state, goal, holder, claim }, signal);
+      await work(session);
+      if (session.claimed || signal?.aborted) return describeRun(store, session.state, session);
     }
     const existing = await store.load(id);
     assertOwner(runtime, existing.run);

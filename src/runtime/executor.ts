@@ -1,20 +1,18 @@
-// The only place where a tool's code is called.
+// The only place where a tool's code is called. It takes a permit, and gives what there is to report.
 import {
+  ABORTED,
   AgentrtError,
   codeOf,
-  ABORTED,
   cutMiddle,
-  finishAttempt,
   messageOf,
-  toJson,
   raceAbort,
-  type Attempt,
-  type Observation,
-  type ToolContext,
-  type ToolOutcome,
+  reportAttempt,
+  toJson,
+  type AttemptReport,
 } from '../core/index.ts';
-import { readmit, type Permit } from './admission.ts';
-import type { Session } from './session.ts';
+import type { Permit } from './admission.ts';
+import type { Runtime } from './options.ts';
+import type { Work } from './tool.ts';
 
 /** How long a cancelled or stopped run stays to hear from the tool that it aborted. */
 const GRACE_MS = 3000;
@@ -36,84 +34,91 @@ export function waitForRun(runId: string): object {
   return new RunToWaitFor(runId);
 }
 
-const known = (observed: Observation): ToolOutcome => ({ type: 'known', observed });
+export interface Execution<Value = unknown> {
+  readonly report: AttemptReport;
+  /** What the code returned or threw, as it was, if it ended in time. */
+  readonly returned?: { readonly value: Value };
+  readonly thrown?: { readonly error: unknown };
+}
 
-function outcomeOfReturn(value: unknown): ToolOutcome {
-  if (value instanceof RunToWaitFor) return { type: 'waiting', childRunId: value.runId };
+/** The report of a success. A result that cannot be stored does not undo the call. */
+export function reportOfResult(result: () => unknown): AttemptReport {
   try {
-    return known({ status: 'done', kind: 'result', value: toJson(value ?? null, 'result', { useToJson: true }) });
+    return { status: 'done', kind: 'result', value: toJson(result() ?? null, 'result', { useToJson: true }) };
   } catch (error) {
-    return known({ status: 'done', kind: 'unrecordable_result', value: `the tool ran, but its ${messageOf(error)}` });
+    const problem = codeOf(error) === 'invalid_json' ? '' : 'result cannot be stored: ';
+    return {
+      status: 'done',
+      kind: 'unrecordable_result',
+      value: `the tool ran, but its ${problem}${messageOf(error)}`,
+    };
   }
 }
 
-function outcomeOfThrow(error: unknown, { signal }: AbortController): ToolOutcome {
+export function reportOfError(status: 'failed' | 'unknown', error: unknown): AttemptReport {
   const message = cutMiddle(messageOf(error), MAX_ERROR_BYTES).toWellFormed();
-  // A tool that gives up because it was aborted cannot know how far its request got.
-  if (signal.aborted || codeOf(error) === 'unknown_outcome') return { type: 'unknown', cause: message };
-  return known({ status: 'failed', kind: 'tool_error', value: message });
+  return status === 'unknown' ? { status, cause: message } : { status, kind: 'tool_error', value: message };
 }
 
-/** Runs one attempt and records what came of it. Gives the cause if the outcome is unknown and the run goes on. */
-async function attempt(session: Session, permit: Permit): Promise<string | undefined> {
-  const { tool, args, secrets, capability, step } = permit.take();
-  const { store, observer } = session.runtime;
+async function run<Value>(permit: Permit, work: Work<Value>, controller: AbortController): Promise<Execution<Value>> {
+  const { runId, context, capability, attempt } = permit;
+  try {
+    const value = await work.execute(permit.args, {
+      // Node makes a controller's signal when it is first read, at a cost that a tool which never looks is spared.
+      get signal() {
+        return controller.signal;
+      },
+      idempotencyKey: attempt.stepId,
+      runId,
+      context,
+      capability,
+    });
+    if (value instanceof RunToWaitFor) return { report: { status: 'waiting', childRunId: value.runId } };
+    return { report: reportOfResult(() => (work.record ? work.record(value) : value)), returned: { value } };
+  } catch (error) {
+    // A tool that gives up because it was aborted cannot know how far its request got.
+    const isUnknown = controller.signal.aborted || codeOf(error) === 'unknown_outcome';
+    return { report: reportOfError(isUnknown ? 'unknown' : 'failed', error), thrown: { error } };
+  }
+}
+
+export interface Bounds {
+  /** Aborts when the run is cancelled or stopped, or its lease is lost. */
+  readonly cancel: AbortSignal;
+  /** As `cancel`, and also when the run's active time is over. */
+  readonly cancelOrDeadline: AbortSignal;
+}
+
+/** Makes the attempt. If the tool outlasts its bounds and succeeds later all the same, that is reported from here. */
+export async function execute<Value>(
+  { store, observer }: Runtime,
+  permit: Permit,
+  { cancel, cancelOrDeadline }: Bounds,
+  work = permit.tool.work as Work<Value> | undefined,
+): Promise<Execution<Value>> {
+  if (!work) throw new Error(`the tool ${permit.tool.name} has no code`);
+  if (cancel.aborted) return { report: { status: 'not_started' } };
   const { clock } = store;
-  const { id: runId, context } = session.state.run;
-  const { timeoutMs, effect } = tool.definition;
-  const made: Attempt = {
-    stepId: step.id,
-    stepIndex: step.index,
-    attempt: step.attempts,
-    holder: session.holder,
-    secrets,
-  };
-
+  const { timeoutMs, effect } = permit.tool.definition;
   const controller = new AbortController();
-  const given: ToolContext = {
-    // Node makes a controller's signal when it is first read, at a cost that a tool which never looks is spared.
-    get signal() {
-      return controller.signal;
-    },
-    idempotencyKey: step.id,
-    runId,
-    context,
-    capability,
-  };
-  const running = (async () => tool.execute(args, given))().then(outcomeOfReturn, (error: unknown) =>
-    outcomeOfThrow(error, controller),
-  );
+  const running = run(permit, work, controller);
   // The active time does not cut a side effect short, which would only put it in doubt.
-  const limit = effect === 'read_only' ? session.patience : session.halt;
-  let outcome = await raceAbort(running, { signal: limit, clock, timeoutMs });
+  const limit = effect === 'read_only' ? cancelOrDeadline : cancel;
+  const inTime = await raceAbort(running, { signal: limit, clock, timeoutMs });
+  if (inTime !== ABORTED) return inTime;
 
-  if (outcome === ABORTED) {
-    const timedOut = `the tool timed out after ${timeoutMs} ms`;
-    controller.abort(limit.aborted ? limit.reason : new AgentrtError('tool_timeout', timedOut));
-    if (session.halt.aborted) outcome = await raceAbort(running, { clock, timeoutMs: GRACE_MS });
-    if (outcome === ABORTED) {
-      // If this fails, the outcome stays unknown, which is what the run already says.
-      running
-        .then((late) =>
-          late.type === 'known' ? store.apply(runId, (draft) => finishAttempt(draft, made, late), observer) : undefined,
-        )
-        .catch(() => {});
-      if (session.halt.aborted) return undefined;
-      if (!limit.aborted) return timedOut;
-      outcome = known({ status: 'failed', kind: 'timeout', value: 'the active time ran out' });
-    }
-  }
-  if (outcome.type === 'unknown' && !session.halt.aborted) return outcome.cause;
-  const final = outcome;
-  await session.record((draft) => finishAttempt(draft, made, final));
-  return undefined;
-}
+  const timedOut = new AgentrtError('tool_timeout', `the tool timed out after ${timeoutMs} ms`);
+  controller.abort(limit.aborted ? limit.reason : timedOut);
+  const inGrace = cancel.aborted ? await raceAbort(running, { clock, timeoutMs: GRACE_MS }) : ABORTED;
+  if (inGrace !== ABORTED) return inGrace;
 
-/** Executes a permitted call, and takes it through the gate again for as long as its outcome is unknown. */
-export async function carryOut(session: Session, first: Permit | undefined): Promise<void> {
-  for (let permit = first; permit;) {
-    const cause = await attempt(session, permit);
-    const { step } = session.state;
-    permit = cause !== undefined && step ? await readmit(session, step, cause) : undefined;
-  }
+  const reportLate = async ({ report }: Execution<Value>): Promise<void> => {
+    if (report.status !== 'done') return;
+    await store.apply(permit.runId, (draft) => reportAttempt(draft, permit.attempt, report), observer);
+  };
+  // If this fails, the outcome stays unknown, which is what the run already says.
+  running.then(reportLate).catch(() => {});
+  if (!limit.aborted) return { report: reportOfError('unknown', timedOut) };
+  if (cancel.aborted) return { report: reportOfError('unknown', cancel.reason) };
+  return { report: { status: 'failed', kind: 'timeout', value: 'the active time ran out' } };
 }

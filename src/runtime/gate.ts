@@ -1,77 +1,44 @@
-import {
-  AgentrtError,
-  assertIntact,
-  clip,
-  codeOf,
-  hashOf,
-  isFinished,
-  startRun,
-  newRunState,
-  unseal,
-  type Json,
-  type Limits,
-  type Transition,
-} from '../core/index.ts';
-import type { LoadedRun, Store } from '../store/index.ts';
-import { admit, parseArguments, rawArguments, type RawArguments } from './admission.ts';
-import { readApproval, type Approval } from './approval.ts';
-import { carryOut } from './executor.ts';
-import { outputOf } from './history.ts';
-import { newHolder } from './holder.ts';
-import {
-  checkContext,
-  checkKeys,
-  checkLimits,
-  checkName,
-  invalid,
-  RUNTIME_OPTIONS,
-  runtimeFrom,
-  type RuntimeOptions,
-} from './options.ts';
-import { Session } from './session.ts';
-import {
-  assertOwner,
-  finishOpenStep,
-  inputOf,
-  keyedRunId,
-  takeTurn,
-  waitUntilResumable,
-  withSession,
-  type Turn,
-} from './turns.ts';
+// The gate as the library offers it.
+import { isFinished, isObject, MAX_TIMER_MS, type AttemptReport, type Json, type JsonObject } from '../core/index.ts';
+import { reportOfError, reportOfResult } from './executor.ts';
+import type { KeyedCall } from './gate-call.ts';
+import { checkKeys, invalid, refuseMisspelt } from './options.ts';
+import type { GateOutcome } from './outcome.ts';
+import { perform } from './perform.ts';
+import { Permits, type GateOptions, type GateWait } from './permits.ts';
 
-export interface GateOptions extends RuntimeOptions {
-  readonly limits?: Pick<Limits, 'approvalTtlMs' | 'grantTtlMs'>;
+export interface GateCall extends KeyedCall, GateWait {}
+
+export interface BeginCall extends GateCall {
+  /** How long the permit lasts, from now and from each renewal. The gate's `leaseTtlMs` by default. */
+  readonly ttlMs?: number;
 }
 
-export interface GateWait {
-  /** How long to wait for a decision, or for another process that is running the call. 0 by default. */
-  readonly waitMs?: number;
-  /** Ends the wait. If the tool is running, it is aborted and the call throws `stopped`. */
-  readonly signal?: AbortSignal;
+/** The right to make one attempt at a call. */
+export interface GatePermit {
+  /** A secret: whoever has it can renew the permit and report on it. */
+  readonly token: string;
+  /** What was judged, after defaults. Run the tool with exactly these. */
+  readonly args: JsonObject;
+  /** The same for every attempt at the call. */
+  readonly idempotencyKey: string;
+  /** That of the verdict that let the call through. */
+  readonly capability: Json;
+  /** RFC 3339. If it is neither renewed nor reported on by then, the call is in doubt. */
+  readonly expiresAt: string;
 }
 
-export interface GateCall extends GateWait {
-  /** Names this call within its scope, for ever. */
-  readonly key: string;
-  /** Usually a conversation. */
-  readonly scope?: string;
-  readonly tool: string;
-  readonly args?: unknown;
-  /** Who asks, and for whom, as JSON. The first call's context is the one that counts. */
-  readonly context?: unknown;
-}
+export type BeginOutcome =
+  GateOutcome | { readonly status: 'permitted'; readonly runId: string; readonly permit: GatePermit };
 
-export type GateOutcome = { readonly runId: string } &
-  /** With `message`, the call happened but there is no result: it was not JSON, was erased, or an operator resolved it. */
-  (
-    | { readonly status: 'done'; readonly result: Json; readonly message?: string }
-    | { readonly status: 'pending'; readonly approval: Approval }
-    | { readonly status: 'running' }
-    | { readonly status: 'denied'; readonly reason: string; readonly message: string }
-    | { readonly status: 'rejected'; readonly note: string | null; readonly message: string }
-    | { readonly status: 'failed'; readonly reason: string; readonly message: string }
-  );
+export type PeekOutcome = GateOutcome | { readonly status: 'permitted'; readonly runId: string };
+
+export type PermitReport =
+  | { readonly status: 'done'; readonly result?: unknown }
+  /** `failed` says that the attempt certainly had no effect. When that is not certain, say `unknown`. */
+  | { readonly status: 'failed' | 'unknown'; readonly message: string }
+  /** The permit was not used. The attempt does not count, and its approval is still good. */
+  | { readonly status: 'not_started' };
 
 export interface Gate {
   /** Takes a call as far as it can go. Sent again, it gives the recorded outcome or carries an approved call out. */
@@ -80,121 +47,87 @@ export interface Gate {
   resume(runId: string, options?: GateWait): Promise<GateOutcome>;
   /** Resolves to true once sending the call again would get somewhere, and to false on abort or time-out. */
   wait(runId: string, options?: { readonly signal?: AbortSignal; readonly timeoutMs?: number }): Promise<boolean>;
+  /** As `call`, but where that would run the tool, this gives a permit to run it anywhere. */
+  begin(call: BeginCall): Promise<BeginOutcome>;
+  /** What `begin` would say. A refusal or a request for approval is recorded; no attempt starts. */
+  peek(call: BeginCall): Promise<PeekOutcome>;
+  /** Makes a permit last for another `ttlMs`. Throws `permit_lapsed` once it is too late, or the run was cancelled. */
+  renew(token: string): Promise<{ readonly expiresAt: string }>;
+  /** Says how the attempt went, from any process, twice or late. Resolves to what `peek` would then say. */
+  report(token: string, report: PermitReport): Promise<PeekOutcome>;
 }
 
-async function outcomeOf(store: Store, { state: { run, step, approval }, session }: Turn): Promise<GateOutcome> {
-  const runId = run.id;
-  if (step && approval?.status === 'pending') {
-    return { runId, status: 'pending', approval: await readApproval(store, { run, step, approval }) };
-  }
-  if (!step || !isFinished(run.status)) {
-    if (codeOf(session?.halt.reason) === 'stopped') throw session?.halt.reason;
-    return { runId, status: 'running' };
-  }
-  const atHand = session?.bodies.has(step.output ?? '') ? session.bodies : await store.read.bodies(runId, step.index);
-  const { result, message } = outputOf(step, atHand);
-  const reason = run.reason ?? 'unknown';
-  const erased = step.output !== null && !atHand.has(step.output) ? 'its output was erased' : null;
-  if (step.status === 'done') {
-    const said = message ?? erased;
-    return { runId, status: 'done', result, ...(said !== null && { message: said }) };
-  }
-  const doubt = step.doubt === null ? '' : ' (it may have taken effect)';
-  const text = message ?? erased ?? `the call was cancelled${run.detail ? `: ${run.detail}` : ''}${doubt}`;
-  if (step.status === 'rejected') return { runId, status: 'rejected', note: approval?.note ?? null, message: text };
-  return { runId, status: step.status === 'denied' ? 'denied' : 'failed', reason, message: text };
+const CALL_MEMBERS = ['key', 'scope', 'tool', 'args', 'context', 'waitMs', 'signal'];
+
+function checkMembers(call: GateCall, known: readonly string[]): void {
+  if (!isObject(call)) throw invalid('a call is an object with key, tool and args');
+  checkKeys(call, known);
+  if (typeof call.tool !== 'string') throw invalid("tool must be a tool's name");
 }
 
-const fingerprintOf = (tool: string, raw: RawArguments): string => hashOf([tool.toWellFormed(), raw]);
-
-/** False also where pruning has erased what would tell. */
-async function beganAsAnother(store: Store, { run, step, approval }: LoadedRun, fingerprint: string): Promise<boolean> {
-  if (run.input !== null || !step) return ((await inputOf(store, run)) ?? fingerprint) !== fingerprint;
-  const movedOut = step.args.large ?? step.args.secret;
-  const bodies = movedOut ? await store.read.bodies(run.id, step.index) : new Map<string, never>();
-  if (movedOut && !bodies.has(movedOut)) return false;
-  if (fingerprintOf(step.tool, { value: unseal(step.args, bodies) }) === fingerprint) return false;
-  if (approval) assertIntact(run, step, approval);
-  return true;
-}
-
-function gateFor(options: GateOptions, probing: boolean): Gate {
-  checkKeys(options, RUNTIME_OPTIONS);
-  const runtime = { ...runtimeFrom('gate', options), probing };
-  const { store, name, manifestSha256, takeOverDead } = runtime;
-  const limits = checkLimits(options.limits, ['approvalTtlMs', 'grantTtlMs']);
-  const wait: Gate['wait'] = (runId, waiting) => waitUntilResumable(store, runId, { ...waiting, takeOverDead });
-  const carryOn = (state: LoadedRun, signal?: AbortSignal): Promise<Turn> =>
-    takeTurn(runtime, state, finishOpenStep, signal);
-
-  async function settle(first: () => Promise<Turn>, { waitMs = 0, signal }: GateWait): Promise<GateOutcome> {
-    if (typeof waitMs !== 'number' || !(waitMs >= 0)) throw invalid('waitMs must be a number from 0');
-    const giveUpAt = store.clock.now() + waitMs;
-    for (let turn = await first(); ; turn = await carryOn(await store.load(turn.state.run.id), signal)) {
-      const outcome = await outcomeOf(store, turn);
-      const timeoutMs = giveUpAt - store.clock.now();
-      if ((outcome.status !== 'pending' && outcome.status !== 'running') || timeoutMs <= 0) return outcome;
-      if (!(await wait(outcome.runId, { signal, timeoutMs }))) return outcome;
-    }
+function checkReport(report: PermitReport): AttemptReport {
+  const statuses = 'done, failed, unknown or not_started';
+  if (!isObject(report)) throw invalid(`a report is an object whose status is ${statuses}`);
+  refuseMisspelt(report, ['status', 'result', 'message']);
+  switch (report.status) {
+    case 'done':
+      return reportOfResult(() => report.result);
+    case 'failed':
+    case 'unknown':
+      return reportOfError(report.status, report.message ?? `the attempt was reported as ${report.status}`);
+    case 'not_started':
+      return { status: 'not_started' };
+    default:
+      throw invalid(`a report's status must be ${statuses}`);
   }
-
-  async function begin(call: GateCall): Promise<Turn> {
-    checkKeys(call, ['key', 'scope', 'tool', 'args', 'context', 'waitMs', 'signal']);
-    const { tool, signal } = call;
-    if (typeof tool !== 'string') throw invalid("tool must be a tool's name");
-    const key = checkName('key', call.key);
-    const scope = call.scope === undefined || call.scope === '' ? undefined : checkName('scope', call.scope);
-    const context = checkContext(call.context);
-    const raw = rawArguments(call.args);
-    const id = keyedRunId('gate', scope ?? '', key);
-
-    let existing = await store.read.run(id);
-    if (!existing) {
-      const goal = `${clip(tool, 200)} (${key})`;
-      const holder = newHolder(store.newId());
-      const declared = runtime.tools.get(tool);
-      const parsed = await parseArguments(declared, raw);
-      // Mostly the step says what was sent. Only where parsing changed that is it kept as well, as a fingerprint.
-      const asSent = declared && 'value' in raw && JSON.stringify(raw.value) === JSON.stringify(parsed.args);
-      const input = asSent ? undefined : fingerprintOf(tool, raw);
-      const claim: Transition = (draft) => startRun(draft, { holder, input, key, scope });
-      const state = newRunState(
-        { id, kind: 'gate', owner: name, manifestSha256, goal, context, limits },
-        store.clock.now(),
-      );
-      const session = new Session(runtime, { state, goal, holder, claim }, signal);
-      await withSession(session, async () => carryOut(session, await admit(session, tool, parsed)));
-      if (session.claimed || signal?.aborted) return { state: session.state, session };
-      existing = await store.load(id);
-    }
-    assertOwner(runtime, existing.run);
-    if (await beganAsAnother(store, existing, fingerprintOf(tool, raw))) {
-      throw new AgentrtError(
-        'key_conflict',
-        `the key ${key} was already used for another call (run ${id}); use a new key or scope`,
-      );
-    }
-    return carryOn(existing, signal);
-  }
-
-  return {
-    call: (call) => settle(() => begin(call), call),
-    resume: (runId, waiting = {}) => settle(async () => carryOn(await store.load(runId), waiting.signal), waiting),
-    wait,
-  };
 }
 
 /** For when someone else owns the loop: one call is one run, remembered by its key. */
 export function createGate(options: GateOptions): Gate {
-  return gateFor(options, false);
-}
+  const permits = new Permits(options);
+  const { store, tools, leaseTtlMs } = permits.runtime;
+  const hasNoCode = (name: string): boolean => tools.has(name) && !tools.get(name)?.work;
+  const noCode = (name: string): Error =>
+    invalid(`${name} was made by declareTool, so this gate cannot run it; use begin and report`);
 
-/** A gate's `call` that never runs a tool. Where the gate would, it writes nothing and gives undefined. */
-export function createProbe(options: GateOptions): (call: GateCall) => Promise<GateOutcome | undefined> {
-  const gate = gateFor(options, true);
-  return (call) =>
-    gate.call(call).catch((error: unknown) => {
-      if (codeOf(error) === 'would_run') return undefined;
-      throw error;
-    });
+  return {
+    async call(call) {
+      checkMembers(call, CALL_MEMBERS);
+      if (hasNoCode(call.tool)) throw noCode(call.tool);
+      return (await perform(permits, call, call)).outcome;
+    },
+
+    async resume(runId, waiting = {}) {
+      refuseMisspelt(waiting, ['waitMs', 'signal']);
+      if ([...tools.keys()].some(hasNoCode)) {
+        const { run, step } = await store.load(runId);
+        if (step && hasNoCode(step.tool) && !isFinished(run.status)) throw noCode(step.tool);
+      }
+      return (await perform(permits, { runId }, { waitMs: waiting.waitMs, signal: waiting.signal })).outcome;
+    },
+
+    wait: (runId, waiting) => permits.wait(runId, waiting),
+
+    async begin(call) {
+      checkMembers(call, [...CALL_MEMBERS, 'ttlMs']);
+      const { ttlMs = leaseTtlMs } = call;
+      if (!Number.isInteger(ttlMs) || ttlMs < 1 || ttlMs > MAX_TIMER_MS) {
+        throw invalid(`ttlMs must be a whole number from 1 to ${MAX_TIMER_MS}`);
+      }
+      const begun = await permits.begin(call, { kind: 'elsewhere', ttlMs }, call);
+      if (begun.status !== 'permitted') return begun;
+      const { token, args, capability, attempt } = begun.permit;
+      const expiresAt = new Date(begun.expiresAt).toISOString();
+      const permit = { token, args, idempotencyKey: attempt.stepId, capability, expiresAt };
+      return { status: 'permitted', runId: begun.runId, permit };
+    },
+
+    async peek(call) {
+      checkMembers(call, [...CALL_MEMBERS, 'ttlMs']);
+      return permits.peek(call, call);
+    },
+
+    renew: async (token) => ({ expiresAt: new Date(await permits.renew(token)).toISOString() }),
+    report: async (token, report) => permits.reportByToken(token, checkReport(report)),
+  };
 }

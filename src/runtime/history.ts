@@ -33,6 +33,7 @@ export class History {
   /** How often each call has given each result since the last change made by another call. */
   #repeats = new Map<string, number>();
   #latestRepeats = 0;
+  #latestHidArguments = false;
 
   /** A frozen list for the agent. Only references are copied. */
   get steps(): readonly Step[] {
@@ -42,7 +43,10 @@ export class History {
   /** Adds the steps that have ended since the last call. `atHand` spares reading back a step just committed. */
   async catchUp(store: Store, { run, step }: RunState, atHand: Bodies): Promise<void> {
     const ended = step && isOpen(step.status) ? run.steps - 1 : run.steps;
-    if (step?.index === this.#steps.length && step.output !== null && atHand.has(step.output)) this.#add(step, atHand);
+    if (step?.index === this.#steps.length && step.output !== null) {
+      const digests = [step.output, step.args.large, step.args.secret];
+      if (digests.every((digest) => digest === undefined || atHand.has(digest))) this.#add(step, atHand);
+    }
     while (this.#steps.length < ended) {
       const offset = this.#steps.length;
       const limit = Math.min(PAGE, ended - offset);
@@ -63,7 +67,9 @@ export class History {
   }: Limits): Breach | undefined {
     const latest = this.#steps.at(-1);
     if (this.#failuresInARow >= maxFailures) {
-      const detail = `${this.#failuresInARow} steps in a row failed (maxFailures), the last with: ${latest?.message}`;
+      // A detail goes on the chain, and the message about refused arguments may quote a secret among them.
+      const last = this.#latestHidArguments ? latest?.observation.replace('_', ' ') : latest?.message;
+      const detail = `${this.#failuresInARow} steps in a row failed (maxFailures), the last with: ${last}`;
       return { reason: 'repeated_failures', detail };
     }
     if (this.#latestRepeats < maxRepeats) return undefined;
@@ -78,6 +84,7 @@ export class History {
       Object.freeze({ index, tool, args, reason, status, observation, ...outputOf(record, bodies) }) as Step,
     );
 
+    this.#latestHidArguments = record.policy === null && record.args.secret !== undefined;
     this.#failuresInARow = status === 'done' ? 0 : this.#failuresInARow + 1;
     this.#latestRepeats = 0;
     // Failures in a row have a limit of their own.

@@ -23,8 +23,13 @@ export function newHolder(nonce: string): string {
   return `${machine}/${process}/${nonce}`;
 }
 
-/** A wrong yes costs only an interruption: the holder's later commits are refused all the same. */
-export function isGone(holder: string): boolean {
+/** Undefined where this machine cannot tell: the holder is on another one, or is a permit that was handed out. */
+function isRunning(holder: string): boolean | undefined {
   const [machine, process = ''] = holder.split('/');
-  return machine === thisProcess().machine && livingPid(process) === undefined;
+  return machine === thisProcess().machine ? livingPid(process) !== undefined : undefined;
 }
+
+/** A wrong yes costs only an interruption: the holder's later commits are refused all the same. */
+export const isGone = (holder: string): boolean => isRunning(holder) === false;
+
+export const isAliveHere = (holder: string): boolean => isRunning(holder) === true;

@@ -1,9 +1,34 @@
 export { readApproval, type Approval } from './approval.ts';
+export { CallLog, type CallRecord } from './call-log.ts';
+export { manualClock, scriptedAgent, scriptedModel, type ManualClock, type ScriptedModel } from './doubles.ts';
 export { createDriver, runIdFor, type Driver, type DriverOptions, type StartOptions } from './driver.ts';
 export { waitForRun } from './executor.ts';
-export { createGate, createProbe, type Gate, type GateCall, type GateOptions, type GateOutcome } from './gate.ts';
+export {
+  createGate,
+  type BeginCall,
+  type BeginOutcome,
+  type Gate,
+  type GateCall,
+  type GatePermit,
+  type PeekOutcome,
+  type PermitReport,
+} from './gate.ts';
+export type { KeyedCall } from './gate-call.ts';
+export { isAliveHere } from './holder.ts';
+export { refuseMisspelt } from './options.ts';
+export type { GateOutcome } from './outcome.ts';
+export { perform, type Performed } from './perform.ts';
+export { Permits, type CallTarget, type GateOptions } from './permits.ts';
 export { askPolicy, defaultPolicy } from './policy.ts';
-export { defineTool, type Tool, type ToolOptions } from './tool.ts';
-export { findUnknownField, fromJsonSchema, type Schema } from './schema.ts';
-export { inputOf, keyedRunId, waitUntilResumable } from './turns.ts';
-export { manualClock, scriptedAgent, scriptedModel, type ManualClock, type ScriptedModel } from './doubles.ts';
+export { findUnknownField, fromJsonSchema, uncheckedSchema, type Schema } from './schema.ts';
+export {
+  declareTool,
+  defineTool,
+  toolWithSchema,
+  type DeclareToolOptions,
+  type Tool,
+  type ToolOptions,
+  type ToolTraits,
+  type Work,
+} from './tool.ts';
+export { inputOf, runStatusOf, waitUntilResumable } from './turns.ts';

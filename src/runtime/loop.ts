@@ -18,12 +18,12 @@ import {
   type Model,
   type Transition,
 } from '../core/index.ts';
-import { admit, parseArguments, rawArguments, runInfo } from './admission.ts';
-import { carryOut } from './executor.ts';
+import type { Store } from '../store/index.ts';
+import { runInfo } from './admission.ts';
+import { continueCall, limitOn, startCall } from './driver-step.ts';
 import type { History } from './history.ts';
 import { Meter } from './meter.ts';
 import type { Session } from './session.ts';
-import { finishOpenStep } from './turns.ts';
 
 const failing =
   (breach: Breach): Transition =>
@@ -32,7 +32,7 @@ const failing =
 
 function outOfTime(session: Session): Breach | undefined {
   const { maxActiveMs = Infinity } = session.state.run.limits;
-  if (session.activeMs < maxActiveMs && !session.patience.aborted) return undefined;
+  if (session.activeMs < maxActiveMs && !session.cancelOrDeadline.aborted) return undefined;
   return { reason: 'limit_active_time', detail: `it used all ${maxActiveMs} ms of active time (maxActiveMs)` };
 }
 
@@ -72,6 +72,15 @@ function concluding(decision: Exclude<Decision, { kind: 'tool_call' }>): Transit
   };
 }
 
+async function hasCancelledAncestor(store: Store, parentRunId: string | null): Promise<boolean> {
+  if (parentRunId === null) return false;
+  const { run } = await store.load(parentRunId);
+  return run.status === 'CANCELLED' || hasCancelledAncestor(store, run.parentRunId);
+}
+
+const orphaned: Transition = (draft) =>
+  finishRun(draft, { status: 'CANCELLED', reason: 'parent_cancelled', detail: 'the run that began it was cancelled' });
+
 export async function runLoop(
   session: Session,
   { agent, model, history }: { agent: Agent; model: Model | undefined; history: History },
@@ -82,9 +91,15 @@ export async function runLoop(
 
   /** Asks the agent, and gives either its call or the transition that stands in for one. */
   async function decide(): Promise<Extract<Decision, { kind: 'tool_call' }> | Transition | typeof ABORTED> {
-    const { patience: signal } = session;
+    const { cancelOrDeadline: signal } = session;
     try {
-      const input = { run: runInfo(session), steps: history.steps, tools, model: meter.model, signal };
+      const input = {
+        run: runInfo(session.state, session.goal),
+        steps: history.steps,
+        tools,
+        model: meter.model,
+        signal,
+      };
       const decision: unknown = await raceAbort(agent.decide(input), { signal });
       if (decision === ABORTED) return ABORTED;
       if (meter.breach) return failing(meter.breach);
@@ -104,27 +119,25 @@ export async function runLoop(
     }
   }
 
-  while (session.live && !session.halt.aborted) {
+  while (session.live && !session.cancel.aborted) {
     const { step, run } = session.state;
-    if (step && isOpen(step.status) && !session.patience.aborted) {
-      await finishOpenStep(session);
+    if (step && isOpen(step.status) && !limitOn(session, step).aborted) {
+      await continueCall(session, step);
       continue;
     }
     await history.catchUp(store, session.state, session.bodies);
-    // A stop during that read ends its patience too, which must not be taken for the end of its active time.
-    if (session.halt.aborted) return;
+    // A stop during that read also aborts `cancelOrDeadline`, which must not be taken for the end of the active time.
+    if (session.cancel.aborted) return;
     const breach = history.breach(run.limits) ?? outOfTime(session) ?? outOfSteps(session);
     if (breach) await session.commit(failing(breach));
     // The agent is asked only under a lease.
-    else if (!session.claimed) await session.commit(() => {});
+    else if (!session.claimed) await session.claim();
+    // Asked once this run is stored: a cancellation either is seen here, or finds this run among the children.
+    else if (run.steps === 0 && (await hasCancelledAncestor(store, run.parentRunId))) await session.commit(orphaned);
     else {
       const next = await decide();
       if (typeof next === 'function') await session.commit(next);
-      else if (next !== ABORTED) {
-        const { tool, args, reason } = next;
-        const parsed = await parseArguments(byName.get(tool), rawArguments(args));
-        await carryOut(session, await admit(session, tool, parsed, reason));
-      }
+      else if (next !== ABORTED) await startCall(session, next);
     }
   }
 }

@@ -2,13 +2,12 @@
 import {
   AgentrtError,
   breachBy,
-  ABORTED,
   messageOf,
   ModelError,
   reserveModelCall,
   settleModelCall,
   tokensLeft,
-  raceAbort,
+  sleep,
   type Breach,
   type MeteredModel,
   type Model,
@@ -60,28 +59,24 @@ export class Meter {
 
   async #generate(model: Model, request: ModelRequest): Promise<ModelResponse> {
     const session = this.#session;
-    const { patience: signal } = session;
+    const { cancelOrDeadline: signal } = session;
     for (let attempt = 1; ; attempt++) {
       signal.throwIfAborted();
       const { reservation, maxOutputTokens } = await this.#reserve(model, request);
       try {
         const response = await model.generate({ ...request, maxOutputTokens }, { signal });
         const used = usedBy(model, reservation, response);
-        session.owe((draft) => settleModelCall(draft, reservation, used));
+        session.deferToNextCommit((draft) => settleModelCall(draft, reservation, used));
         return response;
       } catch (error) {
         signal.throwIfAborted();
         // Only a ModelError says that there was no reply to pay for; anything else stays counted in full.
         if (!(error instanceof ModelError))
           throw new ModelError(`the model failed: ${messageOf(error)}`, { cause: error });
-        session.owe((draft) => settleModelCall(draft, reservation, oneCall(model, 0, 0), error.message));
+        session.deferToNextCommit((draft) => settleModelCall(draft, reservation, oneCall(model, 0, 0), error.message));
         const delayMs = error.retryAfterMs ?? FIRST_RETRY_MS * 4 ** (attempt - 1);
         if (!error.retryable || attempt === MAX_ATTEMPTS || delayMs > MAX_RETRY_AFTER_MS) throw error;
-        await raceAbort(new Promise<typeof ABORTED>(() => {}), {
-          signal,
-          clock: session.runtime.store.clock,
-          timeoutMs: delayMs,
-        });
+        await sleep(session.runtime.store.clock, delayMs, signal);
       }
     }
   }

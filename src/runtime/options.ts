@@ -7,6 +7,7 @@ import {
   LIMIT_NAMES,
   MAX_LIMIT,
   messageOf,
+  misspeltFrom,
   toJson,
   type Json,
   type Limits,
@@ -49,8 +50,6 @@ export interface Runtime {
   readonly leaseTtlMs: number;
   readonly takeOverDead: boolean;
   readonly manifestSha256: string | null;
-  /** A verdict that would start a tool throws `would_run`, and is not committed. */
-  readonly probing?: boolean;
 }
 
 export const invalid = (message: string): AgentrtError => new AgentrtError('invalid_argument', message);
@@ -58,6 +57,14 @@ export const invalid = (message: string): AgentrtError => new AgentrtError('inva
 export function checkKeys(options: object, known: readonly string[]): void {
   const unknown = Object.keys(options).find((key) => !known.includes(key));
   if (unknown !== undefined) throw invalid(`${unknown} is not an option; ${didYouMean(unknown, known)}`);
+}
+
+/** For options that have always ignored unknown members: refuses only one that is plainly a slip for a known one. */
+export function refuseMisspelt(options: object, known: readonly string[]): void {
+  for (const key of Object.keys(options)) {
+    const meant = misspeltFrom(key, known);
+    if (meant) throw invalid(`${key} is not an option; did you mean ${meant}?`);
+  }
 }
 
 export function checkName(label: string, name: unknown): string {
@@ -95,7 +102,7 @@ export function runtimeFrom(kind: Runtime['kind'], options: RuntimeOptions): Run
   if (typeof policy !== 'function') throw invalid('policy must be a function, such as defaultPolicy()');
   if (!Number.isSafeInteger(leaseTtlMs) || leaseTtlMs < 1) throw invalid('leaseTtlMs must be a whole number above 0');
   if (!isList(options.tools) || !options.tools.every((tool) => typeof tool?.parse === 'function')) {
-    throw invalid('tools must be a list of what defineTool returns');
+    throw invalid('tools must be a list of what defineTool or declareTool returns');
   }
   const tools = new Map<string, Tool>();
   for (const tool of options.tools) {

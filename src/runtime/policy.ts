@@ -1,6 +1,7 @@
 import {
   isObject,
   messageOf,
+  misspeltFrom,
   storable,
   toJson,
   type Effect,
@@ -25,6 +26,22 @@ export function defaultPolicy(): (request: PolicyRequest) => PolicyDecision {
 
 const OUTCOMES: readonly unknown[] = ['allow', 'deny', 'abort', 'require_approval'];
 
+/** What people write in the hope of a restriction that a decision cannot express. */
+const UNSUPPORTED = ['approvers', 'quorum', 'minApprovals', 'requireApproval', 'needsApproval'];
+
+/** Ignoring such a member would allow more than the policy meant to. Any other unknown one is ignored. */
+function findFalseRestriction(decision: PolicyDecision): string | undefined {
+  for (const [key, value] of Object.entries(decision)) {
+    if (value === undefined || value === null || value === false) continue;
+    if (UNSUPPORTED.includes(key) || (!/^approv(ed|al)$/i.test(key) && misspeltFrom(key, UNSUPPORTED))) {
+      return `a decision has no ${key}, so it would restrict nothing; require_approval asks one person`;
+    }
+    const meant = misspeltFrom(key, ['capability', 'presentation']);
+    if (meant) return `a decision has no ${key}; did you mean ${meant}?`;
+  }
+  return undefined;
+}
+
 /** Never throws: a policy that does, or that gives no decision, yields the verdict `error` (G1). */
 export async function askPolicy(policy: Policy, request: PolicyRequest, run: RunInfo): Promise<Verdict> {
   try {
@@ -36,6 +53,8 @@ export async function askPolicy(policy: Policy, request: PolicyRequest, run: Run
         reason: `the policy gave no decision; its outcome must be one of ${OUTCOMES.join(', ')}`,
       };
     }
+    const slip = findFalseRestriction(decision);
+    if (slip) return { outcome: 'error', reason: `the policy failed: ${slip}` };
     return {
       outcome,
       reason: reason ? String(reason).toWellFormed() : null,

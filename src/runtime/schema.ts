@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import type { Ajv, ErrorObject, Options } from 'ajv';
 import { isObject, type Json, type JsonObject } from '../core/index.ts';
+import { findMisspeltKeyword } from './schema-keywords.ts';
 
 export type StandardSchema<Args> = StandardSchemaV1<unknown, Args> & StandardJSONSchemaV1<unknown, Args>;
 export type JsonSchema = Readonly<Record<string, unknown>> & { readonly '~standard'?: never };
@@ -65,6 +66,8 @@ function describe({ instancePath, message = 'is invalid', params }: ErrorObject)
 export function fromJsonSchema(input: JsonSchema, { foreign = false } = {}): Schema {
   // Through JSON text, because bounds such as 1.79e308 are common.
   const json = JSON.parse(JSON.stringify(input)) as JsonObject;
+  const slip = foreign ? undefined : findMisspeltKeyword(json);
+  if (slip) throw new Error(slip);
   // An `$async` validator returns a promise, which would read as "valid".
   const { $schema, $async, ...schema } = json;
   const ajv = ajvFor($schema, foreign);
@@ -104,6 +107,11 @@ function fromStandardSchema({ '~standard': standard }: StandardSchema<unknown>):
       };
     },
   };
+}
+
+/** For arguments that something else checks. `json` only describes them. */
+export function uncheckedSchema(json: JsonObject): Schema {
+  return { json, parse: (value) => ({ value }) };
 }
 
 /** Throws when the schema itself is broken. */

@@ -1,7 +1,9 @@
-// One process's turn at a run: it holds the lease, renews it, and makes every commit that needs it (G7).
+// One process's turn at a driver's run: it holds the lease, renews it, and makes every commit that needs it (G7).
 import { setMaxListeners } from 'node:events';
 import { AgentrtError, releaseRun, type Body, type RunState, type Transition } from '../core/index.ts';
+import { keepLease, leaseLoss, onAbort, stopped } from './lease.ts';
 import type { Runtime } from './options.ts';
+import { withKnownCall } from './turns.ts';
 
 const sameStep = ({ step: a }: RunState, { step: b }: RunState): boolean =>
   a?.id === b?.id && a?.status === b?.status && a?.attempts === b?.attempts;
@@ -12,19 +14,18 @@ export class Session {
   state: RunState;
   /** The whole goal; the run's row may hold only its start. */
   readonly goal: string;
-  /** The bodies of the latest step that this session wrote or read. */
+  /** The bodies of the latest step that this session wrote. */
   bodies = new Map<string, Body>();
   /** Whether it ever had the lease. */
   claimed = false;
 
-  readonly #halt = new AbortController();
-  readonly #patience: AbortController;
+  readonly #cancel = new AbortController();
+  readonly #cancelOrDeadline: AbortController;
   readonly #cleanups: (() => void)[] = [];
   #claim: Transition | undefined;
-  #owed: Transition[] = [];
+  #deferred: Transition[] = [];
   #turn: Promise<unknown> = Promise.resolve();
   #countedTo: number;
-  #cancelBeat: (() => void) | undefined;
   #closed = false;
 
   /** `claim` takes the lease. It rides on the first commit, and so costs none of its own. */
@@ -40,30 +41,26 @@ export class Session {
     this.#claim = start.claim;
     this.#countedTo = runtime.store.clock.now();
     const { limits, activeMs } = start.state.run;
-    this.#patience = limits.maxActiveMs === undefined ? this.#halt : new AbortController();
-    setMaxListeners(0, this.patience);
+    this.#cancelOrDeadline = limits.maxActiveMs === undefined ? this.#cancel : new AbortController();
+    setMaxListeners(0, this.cancelOrDeadline);
 
-    const onStop = (): void =>
-      this.#abort(new AgentrtError('stopped', `run ${this.state.run.id} was stopped; resume it to go on`));
-    if (stop?.aborted) onStop();
-    stop?.addEventListener('abort', onStop);
-    this.#cleanups.push(() => stop?.removeEventListener('abort', onStop));
+    this.#cleanups.push(onAbort(stop, () => this.#abort(stopped(this.state.run.id))));
 
     if (limits.maxActiveMs !== undefined) {
       const overtime = (): void =>
-        this.#patience.abort(new AgentrtError('limit_active_time', 'the active time ran out'));
+        this.#cancelOrDeadline.abort(new AgentrtError('limit_active_time', 'the active time ran out'));
       this.#cleanups.push(runtime.store.clock.after(limits.maxActiveMs - activeMs, overtime));
     }
   }
 
   /** Aborts when the run is cancelled, the lease is lost, a commit fails or the caller stops it. */
-  get halt(): AbortSignal {
-    return this.#halt.signal;
+  get cancel(): AbortSignal {
+    return this.#cancel.signal;
   }
 
-  /** As `halt`, and also when the active time runs out: for work that is safe to abandon. */
-  get patience(): AbortSignal {
-    return this.#patience.signal;
+  /** As `cancel`, and also when the active time runs out: for work that is safe to abandon. */
+  get cancelOrDeadline(): AbortSignal {
+    return this.#cancelOrDeadline.signal;
   }
 
   /** Whether it has the lease, or is about to claim it. */
@@ -80,6 +77,11 @@ export class Session {
     return this.#inTurn(() => this.#commit(transition));
   }
 
+  /** Takes the lease now, if no commit has done so yet. */
+  async claim(): Promise<void> {
+    await this.commit(() => {});
+  }
+
   /** Commits a fact that stands with or without the lease. */
   async record(transition: Transition): Promise<void> {
     if (await this.commit(transition)) return;
@@ -87,11 +89,11 @@ export class Session {
   }
 
   /** Adds a transition to the next commit. */
-  owe(transition: Transition): void {
-    this.#owed.push(transition);
+  deferToNextCommit(transition: Transition): void {
+    this.#deferred.push(transition);
   }
 
-  /** Reads what others have spent of the family's budget, and halts if the lease is gone. */
+  /** Reads what others have spent of the family's budget, and aborts if the lease is gone. */
   refresh(): Promise<void> {
     return this.#inTurn(async () => {
       const stored = await this.runtime.store.load(this.state.run.id);
@@ -100,13 +102,17 @@ export class Session {
     });
   }
 
+  /** Takes on all that others have changed. Call it only between steps or attempts, when no verdict is in hand. */
+  reload(): Promise<void> {
+    return this.#inTurn(async () => this.#adopt(await this.runtime.store.load(this.state.run.id)));
+  }
+
   /** Ends its timers, and gives up the lease if the caller stopped the run. */
   async close(): Promise<void> {
     try {
-      if (this.claimed && this.live && this.halt.aborted) await this.commit(releaseRun);
+      if (this.claimed && this.live && this.cancel.aborted) await this.commit(releaseRun);
     } finally {
       this.#closed = true;
-      this.#cancelBeat?.();
       for (const cleanup of this.#cleanups) cleanup();
     }
   }
@@ -121,11 +127,11 @@ export class Session {
     const { store, observer, leaseTtlMs } = this.runtime;
     while (this.live) {
       const before = this.state;
-      const owed = [...this.#owed];
+      const deferred = [...this.#deferred];
       let countedTo = this.#countedTo;
       const change = store.plan(before, (draft) => {
         this.#claim?.(draft);
-        for (const debt of owed) debt(draft);
+        for (const earlier of deferred) earlier(draft);
         draft.updateRun({ activeMs: draft.run.activeMs + Math.max(0, Math.round(draft.now - countedTo)) });
         countedTo = draft.now;
         transition(draft);
@@ -135,7 +141,7 @@ export class Session {
         if (change.after.step?.id !== before.step?.id) this.bodies = new Map();
         for (const body of change.bodies) this.bodies.set(body.digest, body);
         this.state = change.after;
-        this.#owed.splice(0, owed.length);
+        this.#deferred.splice(0, deferred.length);
         this.#countedTo = countedTo;
         if (this.#claim) this.#begin();
         return true;
@@ -155,48 +161,24 @@ export class Session {
   };
 
   #adopt(stored: RunState): void {
-    const { run, step } = this.state;
-    // Nobody may change these. Taken from the database, an alteration would get into the next approval's hash (G2).
-    this.state = {
-      ...stored,
-      run: run.version === 0 ? stored.run : { ...stored.run, context: run.context },
-      step: step && step.id === stored.step?.id ? { ...stored.step, tool: step.tool, args: step.args } : stored.step,
-    };
-    const { id, leaseHolder, status } = stored.run;
-    if (leaseHolder === this.holder) return;
-    if (status === 'CANCELLED') this.#abort(new AgentrtError('run_cancelled', `run ${id} was cancelled`));
-    else this.#abort(new AgentrtError('lease_lost', `another process took over run ${id}, and carries it on`));
+    this.state = withKnownCall(stored, this.state);
+    if (stored.run.leaseHolder !== this.holder) this.#abort(leaseLoss(stored.run));
   }
 
   #abort(reason: unknown): void {
-    this.#halt.abort(reason);
-    this.#patience.abort(reason);
+    this.#cancel.abort(reason);
+    this.#cancelOrDeadline.abort(reason);
   }
 
   #begin(): void {
     this.#claim = undefined;
     this.claimed = true;
     if (!this.live) return;
-    const { store, leaseTtlMs } = this.runtime;
-    const { id, version } = this.state.run;
-    const look = async (found: number): Promise<void> => {
+    const onChange = async (version: number): Promise<void> => {
       await this.#turn;
-      if (this.live && found > this.state.run.version) await this.refresh();
+      if (this.live && version > this.state.run.version) await this.refresh();
     };
-    // A failed look or renewal changes nothing: the next commit is checked all the same.
-    this.#cleanups.push(
-      store.watcher.watch(id, version, (found) => void look(found).catch((error) => this.#abortIfClosed(error))),
-    );
-    const beat = (): void => {
-      this.#cancelBeat = store.clock.after(leaseTtlMs / 3, () => {
-        beat();
-        store.renew(id, this.holder, leaseTtlMs).catch(() => {});
-      });
-    };
-    beat();
-  }
-
-  #abortIfClosed(error: unknown): void {
-    if (error instanceof AgentrtError && error.code === 'store_closed') this.#abort(error);
+    const onStoreGone = (error: unknown): void => this.#abort(error);
+    this.#cleanups.push(keepLease(this.runtime, this.state.run, { onChange, onStoreGone }));
   }
 }

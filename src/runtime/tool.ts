@@ -19,17 +19,9 @@ import {
 } from '../core/index.ts';
 import { findUnknownField, compileSchema, type JsonSchema, type Schema, type StandardSchema } from './schema.ts';
 
-export interface ToolOptions<Args> {
-  readonly name: string;
-  readonly description: string;
-  /** JSON Schema, or a Standard Schema that can emit one, which also types `args`. */
-  readonly input: StandardSchema<Args> | JsonSchema;
+/** What the gate must know of a tool, besides its name, description and input. */
+export interface ToolTraits {
   readonly effect: Effect;
-  /**
-   * Gets frozen arguments. A throw means that the effect did not happen, unless it is an `UnknownOutcomeError` or
-   * follows an abort.
-   */
-  readonly execute: (args: Args, context: ToolContext) => unknown;
   readonly timeoutMs?: number;
   /** Running it twice with one `idempotencyKey` has the effect of running it once, so it is retried unasked. */
   readonly idempotent?: boolean;
@@ -41,28 +33,51 @@ export interface ToolOptions<Args> {
   readonly revision?: string;
 }
 
+interface Described extends ToolTraits {
+  readonly name: string;
+  readonly description: string;
+}
+
+export interface DeclareToolOptions<Args = JsonObject> extends Described {
+  /** JSON Schema, or a Standard Schema that can emit one, which also types `args`. */
+  readonly input: StandardSchema<Args> | JsonSchema;
+}
+
+export interface ToolOptions<Args> extends DeclareToolOptions<Args> {
+  /**
+   * Gets frozen arguments. A throw means that the effect did not happen, unless it is an `UnknownOutcomeError` or
+   * follows an abort.
+   */
+  readonly execute: (args: Args, context: ToolContext) => unknown;
+}
+
+/** The code that carries out a call. */
+export interface Work<Value = unknown> {
+  readonly execute: (args: JsonObject, context: ToolContext) => Value | Promise<Value>;
+  /** Gives the JSON to keep in place of what `execute` returned. If it throws, the call is done all the same. */
+  readonly record?: (value: Value) => unknown;
+}
+
 export interface Tool {
   readonly name: string;
   readonly definition: ToolDefinition;
   /** @internal Checks raw arguments, which are frozen, and applies defaults. Never throws. */
   readonly parse: (raw: Json) => Promise<{ args: JsonObject } | { problem: string }>;
-  /** @internal */
-  readonly execute: (args: JsonObject, context: ToolContext) => unknown;
+  /** @internal Absent for a tool that runs somewhere else. */
+  readonly work?: Work | undefined;
 }
 
 const OPTIONS = 'name description input effect execute timeoutMs idempotent sensitive risk permissions revision';
 
-function problemIn<Args>(options: ToolOptions<Args>): string | undefined {
-  const { name, description, input, effect, execute, timeoutMs, idempotent, sensitive = [], risk } = options;
+function problemIn(options: Described): string | undefined {
+  const { name, description, effect, timeoutMs, idempotent, sensitive = [], risk } = options;
   const unknown = Object.keys(options).find((key) => !OPTIONS.split(' ').includes(key));
   if (unknown) return `${unknown} is not an option; the options are ${OPTIONS.replaceAll(' ', ', ')}`;
   if (typeof name !== 'string' || !/^[\w.:/-]{1,200}$/.test(name)) {
     return 'name must be 1 to 200 letters, digits or any of _ . : / -';
   }
   if (typeof description !== 'string') return 'description must be a string';
-  if (!isObject(input) && typeof input !== 'function') return 'input must be a JSON Schema or a Standard Schema';
   if (!EFFECTS.includes(effect)) return `effect must be one of ${EFFECTS.join(', ')}`;
-  if (typeof execute !== 'function') return 'execute must be a function';
   if (timeoutMs !== undefined && !(Number.isSafeInteger(timeoutMs) && timeoutMs > 0)) {
     return 'timeoutMs must be a whole number above 0';
   }
@@ -86,32 +101,55 @@ async function parse(schema: Schema, raw: Json): ReturnType<Tool['parse']> {
   }
 }
 
-/** Declares a tool. Throws `invalid_tool` at once if the declaration or its schema is broken. */
-export function defineTool<Args = JsonObject>(options: ToolOptions<Args>): Tool {
-  const invalid = (problem: string, cause?: unknown): AgentrtError =>
-    new AgentrtError('invalid_tool', `tool ${JSON.stringify(options.name)}: ${problem}`, { cause });
-  const problem = problemIn(options);
-  if (problem) throw invalid(problem);
+const invalidTool = (name: string, problem: string, cause?: unknown): AgentrtError =>
+  new AgentrtError('invalid_tool', `tool ${JSON.stringify(name)}: ${problem}`, { cause });
 
-  const { input, execute, idempotent = false, sensitive = [], ...declared } = options;
-  let schema: Schema;
-  try {
-    schema = compileSchema(input);
-  } catch (error) {
-    throw invalid(`its input schema is unusable: ${messageOf(error)}`, error);
-  }
+/** A tool whose schema is compiled already, or is checked in a way of the caller's own. */
+export function toolWithSchema(described: Described, schema: Schema, work?: Work): Tool {
+  const { name, idempotent = false, sensitive = [] } = described;
+  const problem = problemIn(described);
+  if (problem) throw invalidTool(name, problem);
   // A misspelt name would mask nothing, and what has reached the log can never be erased.
   for (const field of sensitive) {
     const absent = findUnknownField(schema.json, field.split('.'));
     const guess = absent && closest(absent.name, absent.known);
-    if (guess) throw invalid(`sensitive names ${field}, which is not one of its arguments; did you mean ${guess}?`);
+    if (!guess) continue;
+    throw invalidTool(name, `sensitive names ${field}, which is not one of its arguments; did you mean ${guess}?`);
   }
-  const copied = toJson({ ...declared, idempotent, sensitive }, 'tool') as unknown as ToolDefinition;
-  const described = { ...copied, inputSchema: schema.json };
+  const copied = toJson({ ...described, idempotent, sensitive }, 'tool') as unknown as ToolDefinition;
+  const definition = { ...copied, inputSchema: schema.json };
   return Object.freeze<Tool>({
-    name: described.name,
-    definition: deepFreeze({ ...described, hash: hashOf(described) }),
+    name,
+    definition: deepFreeze({ ...definition, hash: hashOf(definition) }),
     parse: (raw) => parse(schema, raw),
-    execute: (args, context) => execute(args as Args, context),
+    work,
   });
+}
+
+function toolFrom<Args>({ input, ...described }: DeclareToolOptions<Args>, work?: Work): Tool {
+  const problem = problemIn(described);
+  if (problem) throw invalidTool(described.name, problem);
+  if (!isObject(input) && typeof input !== 'function') {
+    throw invalidTool(described.name, 'input must be a JSON Schema or a Standard Schema');
+  }
+  let schema: Schema;
+  try {
+    schema = compileSchema(input);
+  } catch (error) {
+    throw invalidTool(described.name, `its input schema is unusable: ${messageOf(error)}`, error);
+  }
+  return toolWithSchema(described, schema, work);
+}
+
+/** A tool with its code. Throws `invalid_tool` at once if the declaration or its schema is broken. */
+export function defineTool<Args = JsonObject>({ execute, ...declared }: ToolOptions<Args>): Tool {
+  const tool = toolFrom(declared, { execute: (args, context) => execute(args as Args, context) });
+  if (typeof execute !== 'function') throw invalidTool(tool.name, 'execute must be a function');
+  return tool;
+}
+
+/** As `defineTool`, for a tool that runs somewhere else: a gate's `begin` permits its calls, and `report` records them. */
+export function declareTool<Args = JsonObject>(options: DeclareToolOptions<Args>): Tool {
+  if ('execute' in options) throw invalidTool(options.name, 'declareTool takes no execute; use defineTool');
+  return toolFrom(options);
 }

@@ -1,23 +1,22 @@
 // Who may work on a run, and when.
 import {
   AgentrtError,
+  backoffLeftMs,
   expireApproval,
+  expiryOf,
   hashOf,
   isFinished,
-  isOpen,
   readBody,
   resumeRun,
   statusAt,
   type RunRecord,
   type RunState,
+  type RunStatus,
   type Transition,
 } from '../core/index.ts';
 import type { LoadedRun, Store } from '../store/index.ts';
-import { readmit } from './admission.ts';
-import { carryOut } from './executor.ts';
-import { isGone, newHolder } from './holder.ts';
+import { isGone } from './holder.ts';
 import type { Runtime } from './options.ts';
-import { Session } from './session.ts';
 
 const DEAD_HOLDER_POLL_MS = 500;
 
@@ -26,10 +25,28 @@ export function keyedRunId(kind: Runtime['kind'], scope: string, key: string): s
   return hashOf([kind, scope, key]).slice(0, 32);
 }
 
+/** Undefined if there is no such run. */
+export async function runStatusOf(store: Store, runId: string): Promise<RunStatus | undefined> {
+  return (await store.read.run(runId))?.run.status;
+}
+
 export function assertOwner({ kind, name }: Runtime, run: RunRecord): void {
   if (run.kind === kind && run.owner === name) return;
   const message = `run ${run.id} belongs to the ${run.kind} named "${run.owner}", so the ${kind} named "${name}" cannot carry it on`;
   throw new AgentrtError('wrong_owner', message);
+}
+
+/**
+ * `stored`, with the context and the call as this process `knew` them. They never change, so a difference is an
+ * alteration of the database, and the next approval's hash must not vouch for it (G2).
+ */
+export function withKnownCall<State extends RunState>(stored: State, knew: RunState): State {
+  const { run, step } = knew;
+  return {
+    ...stored,
+    run: run.version === 0 ? stored.run : { ...stored.run, context: run.context },
+    step: step && step.id === stored.step?.id ? { ...stored.step, tool: step.tool, args: step.args } : stored.step,
+  };
 }
 
 /** The text that the run was started with; undefined once it is erased. */
@@ -38,55 +55,27 @@ export async function inputOf(store: Store, run: RunRecord): Promise<string | un
   return readBody(await store.read.bodies(run.id, -1), run.input) as string | undefined;
 }
 
-/** Lets `work` use the session, and closes it. */
-export async function withSession(session: Session, work: (session: Session) => Promise<void>): Promise<Session> {
-  try {
-    await work(session);
-    return session;
-  } finally {
-    await session.close();
-  }
-}
-
-/** Takes the open step, if there is one, as far as it can go. */
-export async function finishOpenStep(session: Session): Promise<void> {
-  const { step } = session.state;
-  if (!step || !isOpen(step.status)) return;
-  await carryOut(session, await readmit(session, step, 'the process that ran it stopped or lost its lease'));
-}
-
-export interface Turn {
-  readonly state: RunState;
-  /** Absent when the run was not free to work on. */
-  readonly session?: Session;
-}
-
-/** Gives `work` a session on a stored run, unless the run is finished, still waits, or is held by another. */
-export async function takeTurn(
+/**
+ * The run as it stands. With it comes the transition that takes its lease, unless the run is finished, waits for a
+ * decision, or is held by another. An approval that has run out is recorded as expired on the way.
+ */
+export async function claimIfFree(
   runtime: Runtime,
   loaded: LoadedRun,
-  work: (session: Session) => Promise<void>,
-  stop: AbortSignal | undefined,
-): Promise<Turn> {
+  holder: string,
+): Promise<{ state: LoadedRun; claim?: Transition }> {
   const { store, observer, manifestSha256, takeOverDead } = runtime;
   assertOwner(runtime, loaded.run);
-  for (let state = loaded; ; state = await store.load(state.run.id)) {
-    const { run, approval, leaseLeftMs } = state;
-    if (isFinished(run.status)) return { state };
-    if (approval?.status === 'pending') {
-      if (statusAt(approval, store.clock.now()) === 'pending') return { state };
-      await store.apply(run.id, expireApproval, observer);
-      continue;
-    }
-    const holderIsGone = takeOverDead && run.leaseHolder !== null && isGone(run.leaseHolder);
-    if (leaseLeftMs > 0 && !holderIsGone) return { state };
-
-    const holder = newHolder(store.newId());
-    const goal = run.kind === 'gate' ? run.goal : ((await inputOf(store, run)) ?? run.goal);
-    const claim: Transition = (draft) => resumeRun(draft, { holder, holderIsGone, manifestSha256 });
-    const session = await withSession(new Session(runtime, { state, goal, holder, claim }, stop), work);
-    if (session.claimed || stop?.aborted) return { state: session.state, session };
+  let state = loaded;
+  if (state.approval?.status === 'pending' && statusAt(state.approval, store.clock.now()) === 'expired') {
+    await store.applyFrom(state, expireApproval, observer);
+    state = await store.load(state.run.id);
   }
+  const { run, approval, leaseLeftMs } = state;
+  if (isFinished(run.status) || approval?.status === 'pending') return { state };
+  const holderIsGone = takeOverDead && run.leaseHolder !== null && isGone(run.leaseHolder);
+  if (leaseLeftMs > 0 && !holderIsGone) return { state };
+  return { state, claim: (draft) => resumeRun(draft, { holder, holderIsGone, manifestSha256 }) };
 }
 
 export interface WaitOptions {
@@ -99,15 +88,16 @@ export interface WaitOptions {
 }
 
 /** How long the run stays blocked if nobody commits to it; 0 when it is not blocked. */
-function blockedForMs({ run, approval, leaseLeftMs }: LoadedRun, now: number, takeOverDead = false): number {
-  if (approval?.status === 'pending') return Math.max(0, (approval.expiresAt ?? Infinity) - now);
-  if (run.leaseHolder === null || (takeOverDead && isGone(run.leaseHolder))) return 0;
+function blockedForMs({ run, step, approval, leaseLeftMs }: LoadedRun, now: number, takeOverDead = false): number {
+  if (approval?.status === 'pending') return Math.max(0, (expiryOf(approval) ?? Infinity) - now);
+  if (run.leaseHolder === null) return backoffLeftMs(step, now);
+  if (takeOverDead && isGone(run.leaseHolder)) return 0;
   return Math.max(0, Math.min(leaseLeftMs, takeOverDead ? DEAD_HOLDER_POLL_MS : Infinity));
 }
 
 /**
  * Resolves to true once resuming the run would get somewhere: its approval is decided or expired, its child has
- * finished, its lease is free, or it has finished itself. Resolves to false on abort or time-out.
+ * finished, its lease is free and any pause before a retry is over, or it has finished itself. Resolves to false on abort or time-out.
  */
 export async function waitUntilResumable(store: Store, runId: string, options: WaitOptions = {}): Promise<boolean> {
   const { signal, timeoutMs = Infinity, takeOverDead } = options;

@@ -50,6 +50,12 @@ const PRUNABLE = `
     AND (SELECT 1 FROM runs p WHERE p.id = r.parent_run_id AND p.finished_at IS NULL) IS NULL
   ORDER BY seq LIMIT ?`;
 
+// A gate's call that was left with no approval to wait for and nothing in doubt, such as a read whose process died.
+const ABANDONED = `
+  SELECT r.id FROM runs r JOIN steps s ON s.run_id = r.id AND s.idx = 0
+  WHERE r.status = 'RUNNING' AND r.kind = 'gate' AND r.lease_expires_at < ? AND r.lease_expires_at <= now_ms()
+    AND s.doubt IS NULL AND (s.effect = 'read_only' OR s.status = 'decided')`;
+
 type NumberedRun = readonly [seq: number, id: string];
 
 export class AuditReads {
@@ -91,6 +97,11 @@ export class AuditReads {
       for (const [runId] of await this.#backend.query(`${sql} LIMIT ?`, [limit]))
         yield { runId: String(runId), problem };
     }
+  }
+
+  /** Calls that nobody has held since before `beforeMs`, and that can have had no effect. */
+  async abandoned(beforeMs: number): Promise<string[]> {
+    return (await this.#backend.query(ABANDONED, [beforeMs])).map(([id]) => String(id));
   }
 
   /** Runs that finished before `beforeMs` and still have bodies. */

@@ -64,6 +64,9 @@ CREATE TABLE memory_entries (
 ALTER TABLE runs ADD COLUMN needs_approval_json TEXT NOT NULL DEFAULT 'false';
 ALTER TABLE steps ADD COLUMN permits_json TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE steps ADD COLUMN retry_at BIGINT;
+UPDATE runs SET needs_approval_json = 'true'
+  WHERE status IN ('RUNNING', 'WAITING_FOR_APPROVAL')
+  AND id IN (SELECT run_id FROM approvals WHERE reason = 'the tool''s own needsApproval asks for it');
 CREATE INDEX runs_running ON runs (seq) WHERE status = 'RUNNING';
 CREATE INDEX approvals_expiring ON approvals (expires_at) WHERE status = 'pending' AND expires_at IS NOT NULL;
 `,
@@ -81,7 +84,8 @@ export function migrationFrom(
     throw new AgentrtError('schema_newer', `${versions}: the database is newer, so upgrade agentrt`);
   }
   if (version < SCHEMA_VERSION && access !== 'create') {
-    const wayOut = 'this agentrt is newer, so open the database once with the program that owns it, which migrates it';
+    const wayOut =
+      'this agentrt is newer, so open the database once with the program that owns it, or run agentrt migrate';
     throw new AgentrtError('schema_older', `${versions}: ${wayOut}`);
   }
   return MIGRATIONS.slice(version)

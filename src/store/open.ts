@@ -1,5 +1,5 @@
 import { randomFillSync } from 'node:crypto';
-import { AgentrtError, systemClock, type Clock, type Head } from '../core/index.ts';
+import { AgentrtError, misspeltFrom, systemClock, type Clock, type Head } from '../core/index.ts';
 import type { Access, Backend } from './backend.ts';
 import { isPostgresUrl } from './location.ts';
 import { openSqlite } from './sqlite.ts';
@@ -55,6 +55,9 @@ async function backendFor(location: string, access: Access, clock: Clock, lockTi
 }
 
 async function open(location: string, access: Access, options: StoreOptions): Promise<Store> {
+  // Any other unknown member is ignored, but a slip for this one would let the store write.
+  const slip = Object.keys(options).find((key) => misspeltFrom(key, ['readOnly']));
+  if (slip) throw new AgentrtError('invalid_argument', `${slip} is not an option; did you mean readOnly?`);
   const { clock = systemClock, newId = randomId, lockTimeoutMs = LOCK_TIMEOUT_MS } = options;
   return new Store(await backendFor(location, access, clock, lockTimeoutMs), clock, newId);
 }

@@ -1,11 +1,14 @@
 // Every query. Each reads only what it returns, through an index.
 import {
   EMPTY_HEAD,
+  INTERRUPTED,
   type ApprovalRecord,
   type Bodies,
+  type Effect,
   type Head,
   type RunRecord,
   type RunState,
+  type Sealed,
   type StepRecord,
   type StoredEvent,
 } from '../core/index.ts';
@@ -44,15 +47,23 @@ export interface ApprovalFilter {
 const MAX_PAGE_TEXT = 64 * 1024;
 
 /** A run's state followed by `extra` columns. One statement, so that the parts come from one moment. */
-export const loadWith = (extra: string): string => `
+export const loadWith = (extra: string, where = 'r.id = ?'): string => `
   SELECT ${runs.select('r')}, ${steps.select('s')}, ${approvals.select('a')}, ${budgets.select('b')}, ${extra}
   FROM runs r
   LEFT JOIN steps s ON s.run_id = r.id AND s.idx = r.steps - 1
   LEFT JOIN approvals a ON a.id = s.approval_id
   LEFT JOIN budgets b ON b.root_run_id = r.root_run_id
-  WHERE r.id = ?`;
+  WHERE ${where}`;
 
-const LOAD = loadWith('r.lease_expires_at - now_ms()');
+const LEASE_LEFT = 'r.lease_expires_at - now_ms()';
+const LOAD = loadWith(LEASE_LEFT);
+const LOAD_UNHELD_CHANGES = loadWith(
+  LEASE_LEFT,
+  `r.status = 'RUNNING' AND (r.lease_holder IS NULL OR r.lease_expires_at <= now_ms())
+   AND s.status IN ('executing', 'interrupted') AND s.effect <> 'read_only' ORDER BY r.seq`,
+);
+/** An earlier release gave questions about doubt a time to expire, which no longer counts. */
+const CAN_EXPIRE = `a.expires_at IS NOT NULL AND a.kind <> '${INTERRUPTED}'`;
 
 export function stateIn(row: Row): RunState {
   return {
@@ -61,6 +72,11 @@ export function stateIn(row: Row): RunState {
     approval: approvals.readIfPresent(row, runs.width + steps.width),
     budget: budgets.readIfPresent(row, runs.width + steps.width + approvals.width),
   };
+}
+
+function loadedIn(row: Row): LoadedRun {
+  const state = stateIn(row);
+  return { ...state, leaseLeftMs: state.run.leaseHolder === null ? 0 : Number(row.at(-1)) };
 }
 
 const FAMILY = `WITH RECURSIVE family (id) AS (
@@ -73,7 +89,7 @@ function approvalsWhere({ id, runId, underRunId, waitingFor, pendingAt }: Approv
     ['a.run_id = ?', runId],
     [`a.run_id IN (${FAMILY})`, underRunId],
     [`a.run_id IN (SELECT id FROM runs WHERE owner = ? AND status = 'WAITING_FOR_APPROVAL')`, waitingFor],
-    [`a.status = 'pending' AND (a.expires_at IS NULL OR a.expires_at > ?)`, pendingAt],
+    [`a.status = 'pending' AND NOT (${CAN_EXPIRE} AND a.expires_at <= ?)`, pendingAt],
   ].filter((condition): condition is [string, string | number] => condition[1] !== undefined);
   return [conditions.map(([sql]) => sql).join(' AND ') || '1 = 1', conditions.map(([, value]) => value)];
 }
@@ -95,9 +111,18 @@ export class Reads {
 
   async run(id: string): Promise<LoadedRun | undefined> {
     const [row] = await this.#query(LOAD, id);
-    if (!row) return undefined;
-    const state = stateIn(row);
-    return { ...state, leaseLeftMs: state.run.leaseHolder === null ? 0 : Number(row.at(-1)) };
+    return row && loadedIn(row);
+  }
+
+  /** The runs whose change was started and has no outcome, and whose lease is free or has expired. Oldest first. */
+  async unheldChanges(): Promise<LoadedRun[]> {
+    return (await this.#query(LOAD_UNHELD_CHANGES)).map(loadedIn);
+  }
+
+  /** The runs whose approval had expired by `time`, and is still stored as pending. */
+  async runsWithExpiredApproval(time: number, limit: number): Promise<string[]> {
+    const sql = `SELECT run_id FROM approvals a WHERE a.status = 'pending' AND ${CAN_EXPIRE} AND a.expires_at <= ? LIMIT ?`;
+    return (await this.#query(sql, time, limit)).map(([id]) => String(id));
   }
 
   /** Newest first, from the run that was the `newest`th to begin. */
@@ -139,6 +164,11 @@ export class Reads {
     const sql = `SELECT ${bodies.select()} FROM bodies WHERE run_id = ? AND step_index >= ? AND step_index <= ?`;
     const found = (await this.#query(sql, runId, first, last)).map((row) => bodies.read(row));
     return new Map(found.map((body) => [body.digest, body]));
+  }
+
+  /** The bodies of a step, or none if none of these values has parts that were moved out. */
+  async bodiesOf(step: Pick<StepRecord, 'runId' | 'index'>, values: readonly (Sealed | undefined)[]): Promise<Bodies> {
+    return values.some((value) => value?.large ?? value?.secret) ? this.bodies(step.runId, step.index) : new Map();
   }
 
   /** Oldest first. */
@@ -194,19 +224,19 @@ export class Reads {
     return this.#number('SELECT COUNT(*) FROM events WHERE run_id = ?', runId);
   }
 
-  /** Whether a change of the same owner began or ended after this run's last event. Reads only the events since. */
-  async changedAfter({ id, owner }: RunRecord): Promise<boolean> {
-    const rows = await this.#query(
-      `SELECT e.seq FROM events e
-       WHERE e.seq > (SELECT MAX(seq) FROM events WHERE run_id = ?)
-         AND e.type IN ('step.tool_started', 'step.tool_finished')
-         AND (SELECT owner FROM runs WHERE id = e.run_id) = ?
-         AND (SELECT COUNT(*) FROM steps WHERE run_id = e.run_id AND effect <> 'read_only') > 0
-       ORDER BY e.seq LIMIT 1`,
-      id,
-      owner,
-    );
-    return rows.length > 0;
+  /** Whether such an event follows the last one of this run. `effects` are those of its run's steps. */
+  async hasEventAfter(
+    runId: string,
+    { owner, types, effects }: { owner: string; types: readonly string[]; effects: readonly Effect[] },
+  ): Promise<boolean> {
+    const sql = `
+      SELECT e.seq FROM events e
+      WHERE e.seq > (SELECT MAX(seq) FROM events WHERE run_id = ?)
+        AND e.type IN (${marks(types.length)})
+        AND (SELECT owner FROM runs WHERE id = e.run_id) = ?
+        AND (SELECT COUNT(*) FROM steps WHERE run_id = e.run_id AND effect IN (${marks(effects.length)})) > 0
+      ORDER BY e.seq LIMIT 1`;
+    return (await this.#query(sql, runId, ...types, owner, ...effects)).length > 0;
   }
 
   /** The chain as stored, from after `afterSeq`. */

@@ -3,6 +3,7 @@ import {
   clip,
   plan,
   withPayload,
+  type Body,
   type Change,
   type Clock,
   type Observer,
@@ -22,6 +23,15 @@ function deliver(observer: Observer, event: StoredEvent): void {
   // An async function, so that neither a throw nor a rejection reaches the run.
   (async () => observer(withPayload(event)))().catch(() => {});
 }
+
+/** A run after a transition, with the bodies that it wrote, if it changed anything. */
+type Applied = RunState & { readonly written?: readonly Body[] };
+
+/** The agents' memories in a database. */
+export const memoriesIn = (store: Store): Memories => store.memories;
+
+/** Equal for two stores only if they are one database. */
+export const identityOf = (store: Store): Promise<string> => store.identity();
 
 /** A runs database. Get one from `openStore` or `openExisting`. */
 export class Store {
@@ -58,7 +68,7 @@ export class Store {
     backend.listen?.(() => void this.watcher.look());
   }
 
-  /** @internal Equal for two stores only if they are one database. */
+  /** @internal */
   async identity(): Promise<string> {
     return (this.#identity ??= await this.#backend.identity());
   }
@@ -90,17 +100,17 @@ export class Store {
   }
 
   /** @internal As `apply`, for a caller that has just read the run. */
-  async applyFrom(read: RunState, transition: Transition, observer?: Observer): Promise<RunState> {
+  async applyFrom(read: RunState, transition: Transition, observer?: Observer): Promise<Applied> {
     for (let state = read; ; state = await this.load(state.run.id)) {
       const change = this.plan(state, transition);
       if (!change) return state;
-      if (await this.commit(change, observer)) return change.after;
+      if (await this.commit(change, observer)) return { ...change.after, written: change.bodies };
     }
   }
 
   /** @internal False if `holder` no longer has the lease. */
-  async renew(runId: string, holder: string, leaseTtlMs: number): Promise<boolean> {
-    return (await this.#queue.add(renewalOf(runId, holder, leaseTtlMs))) !== undefined;
+  async renew(runId: string, holder: string, leaseTtlMs: number, { unlessExpired = false } = {}): Promise<boolean> {
+    return (await this.#queue.add(renewalOf(runId, holder, leaseTtlMs, unlessExpired))) !== undefined;
   }
 
   /** @internal Removes what was deleted from the database's files. */

@@ -82,6 +82,7 @@ export function writeFor(change: Change, leaseTtlMs: number | null): Write {
 }
 
 /** A renewal is the one write to a run without an event. It succeeds for as long as nobody has taken the lease. */
-export function renewalOf(runId: string, holder: string, leaseTtlMs: number): Write {
-  return { guard: { sql: RENEW_LEASE, params: [leaseTtlMs, runId, holder] }, statements: [], events: [] };
+export function renewalOf(runId: string, holder: string, leaseTtlMs: number, unlessExpired: boolean): Write {
+  const sql = unlessExpired ? `${RENEW_LEASE} AND lease_expires_at > now_ms()` : RENEW_LEASE;
+  return { guard: { sql, params: [leaseTtlMs, runId, holder] }, statements: [], events: [] };
 }

@@ -7,7 +7,7 @@ import { toolOf } from './toolbox.ts';
 const definitions = new Map<Builtin<unknown>, ToolDefinition>();
 
 function definitionOf(builtin: Builtin<unknown>): ToolDefinition {
-  const definition = definitions.get(builtin) ?? toolOf(builtin, () => null).definition;
+  const definition = definitions.get(builtin) ?? toolOf(builtin).definition;
   definitions.set(builtin, definition);
   return definition;
 }

@@ -8,30 +8,27 @@ import {
   type PolicyRequest,
 } from '../core/index.ts';
 import { rulesOf, type Declaration } from '../permissions/index.ts';
-import { defineTool, type Tool, type ToolOptions } from '../runtime/index.ts';
+import { fromJsonSchema, toolWithSchema, type Schema, type Tool, type Work } from '../runtime/index.ts';
 import type { Builtin, Scope, ToolboxOptions } from './builtin.ts';
 import { builtinsOf } from './table.ts';
 
-const checkers = new Map<Builtin<unknown>, Tool>();
+const compiled = new Map<Builtin<unknown>, Schema>();
 
 /** A tool's JSON Schema, compiled once for all agents and only when first called: a manifest needs no validator. */
-function lazySchema(builtin: Builtin<unknown>): ToolOptions<JsonObject>['input'] {
-  const { name, description, effect, input } = builtin;
-  const validate = async (value: unknown): Promise<{ value: JsonObject } | { issues: { message: string }[] }> => {
-    const checker = checkers.get(builtin) ?? defineTool({ name, description, effect, input, execute: () => null });
-    checkers.set(builtin, checker);
-    const parsed = await checker.parse(value as Json);
-    return 'args' in parsed
-      ? { value: parsed.args }
-      : { issues: [{ message: parsed.problem.replace(/^args[. ]/, '') }] };
+function lazySchema(builtin: Builtin<unknown>): Schema {
+  return {
+    json: builtin.input as JsonObject,
+    parse(value) {
+      const schema = compiled.get(builtin) ?? fromJsonSchema(builtin.input);
+      compiled.set(builtin, schema);
+      return schema.parse(value);
+    },
   };
-  const jsonSchema = { input: () => input, output: () => input };
-  return { '~standard': { version: 1, vendor: 'agentrt', jsonSchema, validate } };
 }
 
-export function toolOf(builtin: Builtin<unknown>, execute: ToolOptions<JsonObject>['execute']): Tool {
+export function toolOf(builtin: Builtin<unknown>, work?: Work): Tool {
   const { name, description, effect, risk, timeoutMs } = builtin;
-  return defineTool({ name, description, effect, risk, timeoutMs, input: lazySchema(builtin), execute });
+  return toolWithSchema({ name, description, effect, risk, timeoutMs }, lazySchema(builtin), work);
 }
 
 /**
@@ -63,10 +60,12 @@ export function toolboxFor(options: ToolboxOptions): {
   const builtins = builtinsOf(options.declaration);
   return {
     tools: builtins.map((builtin) =>
-      toolOf(builtin, (args, context) => {
-        const seconds = args['timeout_seconds'];
-        options.onExecute?.(typeof seconds === 'number' ? seconds * 1000 : builtin.timeoutMs);
-        return builtin.execute(args, scope, context);
+      toolOf(builtin, {
+        execute(args, context) {
+          const seconds = args['timeout_seconds'];
+          options.onExecute?.(typeof seconds === 'number' ? seconds * 1000 : builtin.timeoutMs);
+          return builtin.execute(args, scope, context);
+        },
       }),
     ),
     async policy({ tool, args }) {

@@ -21,7 +21,8 @@ import { withFinishedRun } from './fixture.ts';
 const problemsOf = async (store) => (await verifyState(store)).problems.map(({ problem }) => problem);
 
 /** Bookkeeping that no event states; docs/audit.md lists it. */
-const UNCHECKED = 'runs.version runs.active_ms runs.lease_expires_at steps.summary approvals.seq budgets.version';
+const UNCHECKED = `runs.version runs.active_ms runs.lease_expires_at runs.needs_approval_json steps.summary
+  steps.permits_json steps.retry_at approvals.seq budgets.version`;
 
 onEachStore('verifyState', (kind) => {
   test('notices a change to any column of any table', async () => {
@@ -44,7 +45,7 @@ onEachStore('verifyState', (kind) => {
         expect(await problemsOf(w.store)).toEqual([]);
       }
     }
-    expect(missed.sort()).toEqual(UNCHECKED.split(' ').sort());
+    expect(missed.sort()).toEqual(UNCHECKED.split(/\s+/).sort());
   });
 
   test('G6: an approval flipped in its table is caught, before and after it is spent', async () => {
@@ -214,7 +215,8 @@ test('G1: arguments that a changed tool refuses stay refused, however often they
   const gate = w.gate({ tools: [w.tool({ effect: 'local_mutation', input: { type: 'object', required: ['to'] } })] });
   const { runId } = await gate.call({ key: 'k', tool: 'pay' });
   await w.approve(runId);
-  expect(await gate.resume(runId)).toMatchObject({ status: 'failed', reason: 'invalid_arguments' });
+  expect(await gate.resume(runId)).toMatchObject({ status: 'pending', approval: { interrupted: true } });
+  expect(w.effects).toHaveLength(1);
   expect(await problemsOf(w.store)).toEqual([]);
 });
 

@@ -102,7 +102,7 @@ onEachStore('G4 a side effect never repeats by itself', (kind) => {
   test('only a read or an idempotent tool is retried unasked, and not for ever', async () => {
     const w = await world(kind);
     const statusOf = async (key, options) =>
-      (await w.gate({ tools: [w.tool(options)], policy: allowAll }).call({ ...pay, key })).status;
+      (await w.inTime(w.gate({ tools: [w.tool(options)], policy: allowAll }).call({ ...pay, key }))).status;
     expect(await statusOf('a', { effect: 'read_only', execute: unknownFor(2) })).toBe('done');
     expect(await statusOf('b', { idempotent: true, execute: unknownFor(2) })).toBe('done');
     expect(await statusOf('c', { effect: 'read_only', execute: unknownFor(9) })).toBe('failed');
@@ -115,7 +115,7 @@ onEachStore('G4 a side effect never repeats by itself', (kind) => {
     const w = await world(kind);
     const gate = w.gate({ tools: [w.tool({ idempotent: true, execute: unknownFor(1) })] });
     await w.approve((await gate.call(pay)).runId);
-    expect((await gate.call(pay)).result).toBe('paid');
+    expect((await w.inTime(gate.call(pay))).result).toBe('paid');
   });
 
   test('declaring a tool idempotent after its interruption does not repeat it', async () => {

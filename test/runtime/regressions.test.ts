@@ -16,7 +16,10 @@ test('G1: arguments that a new schema refuses stay refused, however often an int
   const runId = await w.onlyRunId();
   expect((await gate.resume(runId)).status).toBe('pending');
   await w.approve(runId);
-  expect(await gate.resume(runId)).toMatchObject({ status: 'failed', reason: 'invalid_arguments' });
+  expect(await gate.resume(runId)).toMatchObject({
+    status: 'pending',
+    approval: { interrupted: true, reason: expect.stringContaining('no longer fit') },
+  });
   expect(w.effects).toHaveLength(1);
 });
 
@@ -54,7 +57,7 @@ test("a call under an unknown name keeps every tool's sensitive fields out of th
   const script = [call('pya', { token: 'hunter2' }), complete()];
   const { id } = await w.driver({ script, tools: [w.tool({ sensitive: ['token'] })] }).start('pay');
   const [{ payload }] = await w.events(id, 'step.decided');
-  expect(payload.args).toEqual({ token: '[sensitive]' });
+  expect(payload.args).toEqual({ '*': '[sensitive]' });
 });
 
 test('G2: arguments altered under a running call do not get into the hash of its next approval', async () => {

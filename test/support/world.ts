@@ -50,6 +50,11 @@ export async function world(kind: string) {
     sql: (text: string) => sql(location, text),
     /** As if each holder had been silent for its whole lease. */
     expireLeases: () => sql(location, 'UPDATE runs SET lease_expires_at = 0'),
+    /** Lets time pass, a tenth of a second at a go, until `work` has settled. */
+    async inTime(work: Promise<unknown>) {
+      const timer = setInterval(() => clock.advance(100), 1);
+      return work.finally(() => clearInterval(timer));
+    },
     onlyRunId: async () => (await sql(location, 'SELECT id FROM runs'))[0].id,
     async events(runId: string, type?: string) {
       const events = [];

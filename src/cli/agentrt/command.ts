@@ -11,6 +11,8 @@ export interface Invocation {
 export interface Command<Spec extends FlagSpec = FlagSpec> {
   readonly flags: Spec;
   readonly writes?: boolean;
+  /** It brings a database of an earlier release up to date, where any other command refuses it. */
+  readonly migrates?: boolean;
   /** Checks every argument before the database is touched, and gives what to do once it is open. */
   prepare(flags: Flags<Spec>, words: readonly string[]): (invocation: Invocation) => Promise<void>;
 }

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
-import { closest } from '../../core/index.ts';
-import { openExisting, withoutPassword } from '../../store/index.ts';
+import { closest, codeOf } from '../../core/index.ts';
+import { openExisting, openStore, withoutPassword } from '../../store/index.ts';
 import { answeredAbout, parseArguments, UsageError } from '../shared/index.ts';
 import { exportEvents, prune } from './audit.ts';
 import type { Command } from './command.ts';
 import { copy } from './copy.ts';
 import { approve, cancel, reject, resolve } from './decide.ts';
 import { HELP } from './help.ts';
+import { migrate } from './migrate.ts';
 import { events, pending, runs, show } from './read.ts';
 import { serve } from './serve.ts';
 import { verify } from './verify.ts';
@@ -21,6 +22,7 @@ const COMMANDS = new Map<string, Command>(
     events,
     verify,
     copy,
+    migrate,
     approve,
     reject,
     resolve,
@@ -56,7 +58,10 @@ export async function main(argv: string[]): Promise<number> {
     const hint = existsSync(USUAL_DB) ? `; this project has one: -db ${USUAL_DB}` : '';
     throw new UsageError(`name the database with -db or AGENTRT_DB${hint}`);
   }
-  const store = await openExisting(db, { readOnly: !command.writes });
+  const store = await openExisting(db, { readOnly: !command.writes }).catch((error: unknown) => {
+    if (command.migrates && codeOf(error) === 'schema_older') return openStore(db);
+    throw error;
+  });
   try {
     await run({ store, db, json });
   } finally {

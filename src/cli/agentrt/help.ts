@@ -4,7 +4,7 @@ usage: agentrt [-db path] [-json] <command> [arguments]
 
 read
   runs    [-limit n] [-offset n]                 runs, newest first
-  pending [-limit n] [-offset n] [-full]         every approval that waits
+  pending [-limit n] [-offset n] [-full]         every approval that waits, and every call in doubt
   show    <run> [-limit n] [-offset n] [-full]   a run, its pending approvals and its steps
   events  <run> [-limit n] [-offset n] [-follow] a run's audit log
   verify  [-from n] [-to n] [-head SEQ:HASH]     check the hash chain
@@ -19,6 +19,7 @@ decide (each takes -by name and -note text)
 
 move
   copy -to URL                                   copy a SQLite database into an empty PostgreSQL one
+  migrate                                        bring a database of an earlier release up to date
 
 approve from elsewhere
   serve   [-announce URL] [-listen [HOST:]PORT]  post each waiting approval to URL, signed with AGENTRT_ANNOUNCE_SECRET;

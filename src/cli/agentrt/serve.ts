@@ -1,6 +1,6 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { codeOf, messageOf, sanitize } from '../../core/index.ts';
+import { keepSweeping } from '../../operator/index.ts';
 import type { Channel } from '../../operator/approver/index.ts';
 import { whileUnchanged } from '../../store/index.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
@@ -86,7 +86,7 @@ export const serve = command({
               onRetry: ({ approvalId, error, delayMs }) =>
                 notify(sanitize(`approval ${approvalId}: ${messageOf(error)}; trying again in ${delayMs / 1000} s`)),
             });
-          } else if (!signal.aborted) await once(signal, 'abort');
+          } else await keepSweeping(store, signal);
         });
       } finally {
         await server?.close();

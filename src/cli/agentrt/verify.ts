@@ -44,8 +44,8 @@ export const verify = command({
     const [from, to] = [flags.from || undefined, flags.to || undefined];
     const head = flags.head === undefined ? undefined : parseHead(flags.head);
     if (from && to && from > to) throw new UsageError('-from is past -to');
-    if (head && (head.seq > (to ?? Infinity) || head.seq < (from ?? 0))) {
-      throw new UsageError('the seq of -head must lie between -from and -to');
+    if (head && (head.seq > (to ?? Infinity) || head.seq < (from ?? 0) - 1)) {
+      throw new UsageError('the seq of -head must lie between -from and -to, or just before -from');
     }
     if (flags.state && (from ?? to)) throw new UsageError('-state needs the whole chain, so it takes no -from or -to');
     return async ({ store, json }) => {

@@ -1,6 +1,7 @@
 // Not behind index.ts: it brings in the runtime, which most commands must not load.
 import { openHost, type Host, type Shutdown } from '../../agents/index.ts';
 import { sanitize } from '../../core/index.ts';
+import { keepSweeping } from '../../operator/index.ts';
 import type { Project } from '../../project/index.ts';
 import { whileUnchanged } from '../../store/index.ts';
 import type { Transport } from '../../transport/index.ts';
@@ -36,12 +37,14 @@ export async function runServer(
     signal: AbortSignal.any([drain.signal, stop.signal]),
     report: (agent, text, level) => notify(sanitize(`[${agent}] ${level === 'warning' ? 'warning: ' : ''}${text}`)),
   });
+  const sweeping = keepSweeping(host.store, drain.signal);
   try {
     await whileUnchanged(host.store, (changed) =>
       serve(host, { drain: drain.signal, stop: AbortSignal.any([stop.signal, changed]) }),
     );
   } finally {
     drain.abort();
+    await sweeping;
     await host.close();
   }
 }

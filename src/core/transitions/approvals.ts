@@ -1,21 +1,13 @@
 // How an approval is asked for, bound and decided.
-import { seal } from '../bodies.ts';
+import { seal, unseal, type Bodies, type Sealed } from '../bodies.ts';
 import { AgentrtError } from '../errors.ts';
-import { hashOf } from '../hash.ts';
+import { canonical, hashOf } from '../hash.ts';
 import type { Json } from '../json.ts';
 import type { ApprovalRecord, ApprovalStatus, RunRecord, StepRecord } from '../records.ts';
 import { storable, type Draft } from './draft.ts';
 import { finishRun } from './runs.ts';
-import { endStep, withDoubtWarning, sealedMembers } from './steps.ts';
-
-export const INTERRUPTED = 'interrupted_side_effect';
-
-/** What the approver is asked to agree to, besides the call itself. */
-export interface Terms {
-  readonly kind: string;
-  readonly capability: Json;
-  readonly presentation: Json;
-}
+import { endStep, movedOut } from './steps.ts';
+import { INTERRUPTED, type Terms } from './terms.ts';
 
 /** Covers all that the approver sees and all that decides what runs (G2). Bodies count by their digests. */
 function approvalHash(run: RunRecord, step: StepRecord, approval: Omit<ApprovalRecord, 'hash'>): string {
@@ -34,26 +26,50 @@ export function assertIntact(run: RunRecord, step: StepRecord, approval: Approva
   throw new AgentrtError('approval_altered', message);
 }
 
+/** A question about doubt never expires, even where an earlier release stored a time for it. */
+export function expiryOf({ kind, expiresAt }: ApprovalRecord): number | null {
+  return kind === INTERRUPTED ? null : expiresAt;
+}
+
 /** Its status at `now`: expiry takes effect before anyone has recorded it. */
-export function statusAt({ status, expiresAt }: ApprovalRecord, now: number): ApprovalStatus {
-  return status === 'pending' && expiresAt !== null && expiresAt <= now ? 'expired' : status;
+export function statusAt(approval: ApprovalRecord, now: number): ApprovalStatus {
+  return approval.status === 'pending' && (expiryOf(approval) ?? Infinity) <= now ? 'expired' : approval.status;
+}
+
+/** A stored approval's terms. They are unmasked, unless `open` says otherwise. */
+export function termsOf({ kind, capability, presentation }: ApprovalRecord, bodies: Bodies, open = unseal): Terms {
+  return { kind, capability: open(capability, bodies), presentation: open(presentation, bodies) };
+}
+
+interface ApprovalRequest {
+  /** What a later verdict is compared with. */
+  readonly exact: Terms;
+  /** The same with sensitive fields masked, which is what people and the log get. */
+  readonly masked: Terms;
+  readonly reason: string | null;
+  /** Takes the place of random ids. */
+  readonly unattended?: { readonly id: string; readonly saltFor: (content: string) => string };
 }
 
 /** Parks the run, without a lease, until someone decides. */
-export function requestApproval(draft: Draft, terms: Terms, reason: string | null): void {
+export function requestApproval(draft: Draft, { exact, masked, reason, unattended }: ApprovalRequest): void {
   const { run, step, now } = draft;
-  const store = (content: string): string => draft.addBody(step.index, content);
+  const { approvalTtlMs } = run.limits;
+  const store = (content: string): string =>
+    draft.addBody(step.index, content, undefined, unattended?.saltFor(content));
+  const sealed = (shown: Json, real: Json): Sealed =>
+    seal(shown, store, canonical(shown) === canonical(real) ? [] : [[[], real]]);
   const unhashed = {
-    id: draft.newId(),
+    id: unattended?.id ?? draft.newId(),
     runId: run.id,
     stepIndex: step.index,
     toolHash: step.toolHash,
-    kind: terms.kind,
+    kind: exact.kind,
     reason,
-    capability: seal(terms.capability, store),
-    presentation: seal(terms.presentation, store),
+    capability: sealed(masked.capability, exact.capability),
+    presentation: sealed(masked.presentation, exact.presentation),
     requestedAt: now,
-    expiresAt: run.limits.approvalTtlMs === undefined ? null : now + run.limits.approvalTtlMs,
+    expiresAt: approvalTtlMs === undefined || step.doubt !== null ? null : now + approvalTtlMs,
     status: 'pending' as const,
     decidedAt: null,
     decidedBy: null,
@@ -67,10 +83,13 @@ export function requestApproval(draft: Draft, terms: Terms, reason: string | nul
   const payload = {
     approval_id: approval.id,
     kind: approval.kind,
-    ...sealedMembers('capability', approval.capability),
-    ...sealedMembers('presentation', approval.presentation),
+    capability: approval.capability.value ?? undefined,
+    capability_bodies: movedOut(approval.capability),
+    presentation: approval.presentation.value ?? undefined,
+    presentation_bodies: movedOut(approval.presentation),
     hash: approval.hash,
     expires_at: approval.expiresAt === null ? undefined : new Date(approval.expiresAt).toISOString(),
+    unattended: unattended && (true as const),
   };
   draft.emit('approval.requested', payload, step.id);
 }
@@ -84,10 +103,10 @@ export function expireApproval(draft: Draft): void {
   finishRun(draft, { status: 'CANCELLED', reason: 'approval_expired', detail: 'nobody decided in time' });
 }
 
-export type Answer = 'approve' | 'reject' | 'reject_and_continue' | 'happened' | 'did_not_happen';
+export type OperatorAnswer = 'approve' | 'reject' | 'reject_and_continue' | 'happened' | 'did_not_happen';
 
 export interface OperatorDecision {
-  readonly answer: Answer;
+  readonly answer: OperatorAnswer;
   readonly approvalId: string;
   /** The hash of the approval as it was shown. */
   readonly hash: string;
@@ -134,7 +153,7 @@ export function decideApproval(draft: Draft, decision: OperatorDecision): void {
     note: storedNote ?? undefined,
     happened,
     hash: approval.hash,
-  };
+  } as const;
   draft.emit('approval.decided', payload, draft.step.id);
 
   if (resolves) {
@@ -142,8 +161,8 @@ export function decideApproval(draft: Draft, decision: OperatorDecision): void {
     endStep(draft, { status: happened ? 'done' : 'failed', kind: 'resolved', value });
   } else if (status === 'rejected') {
     const ending = { status: 'CANCELLED', reason: 'approval_rejected', detail: note, by } as const;
-    const value = note || 'an operator rejected this call';
-    const observed = withDoubtWarning(draft.step, { status: 'rejected', kind: 'rejected', value });
-    endStep(draft, observed, answer === 'reject' ? { ending } : {});
+    const warning = draft.step.doubt === null ? '' : ' (an earlier attempt may have taken effect)';
+    const value = `${note || 'an operator rejected this call'}${warning}`;
+    endStep(draft, { status: 'rejected', kind: 'rejected', value }, answer === 'reject' ? { ending } : {});
   }
 }

@@ -1,5 +1,6 @@
 import { bodyDigest, type Body } from '../bodies.ts';
 import type { NewEvent } from '../chain.ts';
+import type { EventPayloads, EventType } from '../events.ts';
 import type { Json } from '../json.ts';
 import type { ApprovalRecord, BudgetRecord, RunRecord, RunState, StepRecord } from '../records.ts';
 import { clip } from '../text.ts';
@@ -33,15 +34,6 @@ export function storable(text: string, maxCharacters = 4000): string {
   return clip(text, maxCharacters).toWellFormed().replaceAll('\0', '\ufffd');
 }
 
-let second = { ms: NaN, text: '' };
-
-/** As `toISOString`, which is slow enough to show in a step's cost, and so is called once a second. */
-function isoTime(now: number): string {
-  const ms = Math.floor(now / 1000) * 1000;
-  if (ms !== second.ms) second = { ms, text: new Date(ms).toISOString().slice(0, -4) };
-  return `${second.text}${String(now - ms).padStart(3, '0')}Z`;
-}
-
 export class Draft {
   run: RunRecord;
   approval: ApprovalRecord | undefined;
@@ -54,7 +46,6 @@ export class Draft {
 
   readonly #before: RunState;
   #step: StepRecord | undefined;
-  #at: string | undefined;
   readonly #steps = new Map<number, StepRecord>();
   readonly #approvals = new Map<string, ApprovalRecord>();
   readonly #bodies: Body[] = [];
@@ -99,17 +90,16 @@ export class Draft {
   }
 
   /** Keeps JSON text as a body, and gives its digest. `value` is what the text was made from, frozen. */
-  addBody(stepIndex: number, content: string, value?: Json): string {
-    const salt = this.newId();
+  addBody(stepIndex: number, content: string, value?: Json, salt = this.newId()): string {
     const digest = bodyDigest(salt, content);
     this.#bodies.push({ runId: this.run.id, stepIndex, digest, salt, content, value });
     return digest;
   }
 
   /** Undefined members of `payload` are left out. */
-  emit(type: string, payload: object, stepId = ''): void {
-    this.#at ??= isoTime(this.now);
-    this.#events.push({ runId: this.run.id, stepId, at: this.#at, type, payloadJson: JSON.stringify(payload) });
+  emit<Type extends EventType>(type: Type, payload: EventPayloads[Type], stepId = ''): void {
+    const at = new Date(this.now).toISOString();
+    this.#events.push({ runId: this.run.id, stepId, at, type, payloadJson: JSON.stringify(payload) });
   }
 
   /** Undefined when nothing happened: no state changes without an event. */

@@ -2,22 +2,34 @@ export {
   assertIntact,
   decideApproval,
   expireApproval,
-  INTERRUPTED,
+  expiryOf,
   isIntact,
   notPending,
   statusAt,
-  type Answer,
+  termsOf,
+  type OperatorAnswer,
 } from './approvals.ts';
-export { plan, storable, type Change, type Transition } from './draft.ts';
-export { interruptStep, rule, type Judged, type Verdict } from './gate.ts';
-export { cancelRun, finishRun, pruneRun, releaseRun, resumeRun, startRun, newRunState } from './runs.ts';
 export {
-  addUsage,
-  breachBy,
-  reserveModelCall,
-  settleModelCall,
-  tokensLeft,
-  type Breach,
-  type Reservation,
-} from './spending.ts';
-export { beginStep, endStep, finishAttempt, type Attempt, type Observation, type ToolOutcome } from './steps.ts';
+  backoffLeftMs,
+  interruptStep,
+  mayRepeatUnasked,
+  reportAttempt,
+  type Attempt,
+  type AttemptReport,
+} from './attempts.ts';
+export { plan, storable, type Change, type Transition } from './draft.ts';
+export {
+  cancelRun,
+  cancelUnlessInDoubt,
+  finishRun,
+  pruneRun,
+  releaseRun,
+  resumeRun,
+  startRun,
+  newRunState,
+} from './runs.ts';
+export { breachBy, reserveModelCall, settleModelCall, tokensLeft, type Breach, type Reservation } from './spending.ts';
+export { beginStep, endStep } from './steps.ts';
+export { INTERRUPTED } from './terms.ts';
+export { askAboutUnattended, LAPSE_CAUSE, unattendedApprovalId } from './unattended.ts';
+export { applyVerdict, type Judged, type Verdict } from './verdict.ts';

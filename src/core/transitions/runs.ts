@@ -1,7 +1,7 @@
 // How a run begins, changes hands and ends.
 import { AgentrtError } from '../errors.ts';
 import type { Json } from '../json.ts';
-import { isOpen, type RunRecord, type RunState } from '../records.ts';
+import { isOpen, mayHaveActed, type RunRecord, type RunState } from '../records.ts';
 import { isFinished, type Limits, type RunStatus } from '../run.ts';
 import { storable, type Draft } from './draft.ts';
 
@@ -12,12 +12,12 @@ export interface NewRun extends Pick<RunRecord, 'id' | 'kind' | 'owner' | 'manif
   readonly context: Json;
   readonly limits: Limits;
   readonly parent?: RunState | undefined;
+  readonly needsApproval?: boolean;
 }
 
 /** The state of a run that is not stored yet. `startRun` must be its first transition. */
 export function newRunState(given: NewRun, now: number): RunState {
-  const { id, kind, owner, manifestSha256, goal, context, limits, parent } = given;
-  // Field by field and in the table's order: V8 then gives every run one shape, which is quick to copy.
+  const { id, kind, owner, manifestSha256, goal, context, limits, parent, needsApproval = false } = given;
   const run: RunRecord = {
     id,
     version: 0,
@@ -30,7 +30,7 @@ export function newRunState(given: NewRun, now: number): RunState {
     context,
     limits,
     manifestSha256,
-    needsApproval: false,
+    needsApproval,
     createdAt: now,
     status: 'RUNNING',
     reason: null,
@@ -69,6 +69,7 @@ export function startRun(draft: Draft, start: { holder: string; input?: string; 
     limits: run.limits,
     parent_run_id: run.parentRunId ?? undefined,
     manifest_sha256: run.manifestSha256 ?? undefined,
+    needs_approval: run.needsApproval || undefined,
   });
 }
 
@@ -131,6 +132,13 @@ export function cancelRun(draft: Draft, { by, note }: { by: string; note?: strin
   if (isFinished(status))
     throw new AgentrtError('run_finished', `run ${id} is already ${status}, so there is nothing to cancel`);
   finishRun(draft, { status: 'CANCELLED', reason: 'operator_cancelled', detail: note, by });
+}
+
+/** Cancels a run on a program's own authority. That never ends doubt, so such a run is left as it is. */
+export function cancelUnlessInDoubt(draft: Draft, ending: Omit<Ending, 'status'>): void {
+  const step = draft.latestStep;
+  if (isFinished(draft.run.status) || (step && isOpen(step.status) && mayHaveActed(step))) return;
+  finishRun(draft, { ...ending, status: 'CANCELLED' });
 }
 
 /** Erases a finished run's bodies. Its rows stay, so its key stays taken and its call never runs again. */

@@ -1,4 +1,5 @@
 // Model accounting (G8): a call counts at its worst case from its reservation until it is settled.
+import type { UsageMembers } from '../events.ts';
 import type { RunState } from '../records.ts';
 import type { Limits, Usage } from '../run.ts';
 import { storable, type Draft } from './draft.ts';
@@ -50,7 +51,7 @@ export function breachBy(state: RunState, call: Usage): Breach | undefined {
   return undefined;
 }
 
-export function addUsage(usage: Usage, more: Usage, sign: 1 | -1): Usage {
+function addUsage(usage: Usage, more: Usage, sign: 1 | -1): Usage {
   return {
     modelCalls: usage.modelCalls + sign * more.modelCalls,
     inputTokens: usage.inputTokens + sign * more.inputTokens,
@@ -65,7 +66,7 @@ function charge(draft: Draft, usage: Usage, sign: 1 | -1): void {
   if (draft.budget) draft.budget = { ...draft.budget, ...addUsage(draft.budget, usage, sign) };
 }
 
-const members = ({ inputTokens, outputTokens, costUsd }: Usage): object => ({
+const members = ({ inputTokens, outputTokens, costUsd }: Usage): UsageMembers => ({
   input_tokens: inputTokens,
   output_tokens: outputTokens,
   cost_usd: costUsd,

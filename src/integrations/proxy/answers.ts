@@ -1,20 +1,32 @@
 // From what the gate recorded to what the host is told.
-import { isList, isObject, type JsonObject, type StepRecord } from '../../core/index.ts';
+import { isList, isObject, parseJson, type JsonObject } from '../../core/index.ts';
 import { commandFor } from '../../operator/index.ts';
 import type { GateOutcome } from '../../runtime/index.ts';
 import { RESUME_TOOL, type ServerReply } from '../../mcp/index.ts';
 
 const META_KEY = 'agentrt/outcome';
 
-/**
- * A reply is recorded as JSON text, which holds what the gate refuses in a value: huge numbers, lone surrogates and
- * deep nesting. `ok` comes first, so that the step's summary shows it.
- */
+/** A reply is recorded as JSON text, which holds what the gate refuses in a value, such as huge numbers. */
 export function recordOf(reply: ServerReply): string {
   return JSON.stringify({ ok: 'result' in reply && reply.result['isError'] !== true, ...reply });
 }
 
-export const repliedWithError = ({ summary }: StepRecord): boolean => summary?.startsWith('{"ok":false') ?? false;
+/** Whether the recorded reply is an error. One that could not be recorded, or was erased, is not known to be. */
+export function repliedWithError(outcome: GateOutcome): boolean {
+  const record =
+    outcome.status === 'done' && typeof outcome.result === 'string' ? parseJson(outcome.result) : undefined;
+  return isObject(record) && record['ok'] === false;
+}
+
+/** A reply can be nested too deeply to be written out again, though it was read. */
+function canBeSent(reply: ServerReply): boolean {
+  try {
+    JSON.stringify(reply);
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 /** The proxy's own word. It is an error by default: hosts refuse a success that lacks the promised structured content. */
 export function notice(text: string, outcome: JsonObject, isError = true): ServerReply {
@@ -46,7 +58,7 @@ export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = f
   const resume = `call ${RESUME_TOOL} with {"id": "${id}"}`;
   switch (outcome.status) {
     case 'done':
-      if (reply) return reply;
+      if (reply && (outcome.message === undefined || canBeSent(reply))) return reply;
       if (typeof outcome.result === 'string') return marked(JSON.parse(outcome.result) as ServerReply, id);
       return notice(
         `this call was carried out, but there is no result to give: ${outcome.message}`,

@@ -2,12 +2,22 @@
 // every process works out alike from the database: an open or just finished generation is joined, and else the next
 // one begins. The gate's unique run ids settle any race to begin it.
 import { createHmac } from 'node:crypto';
-import { canonical, isFinished, sha256, type JsonObject, type ToolDefinition } from '../../core/index.ts';
-import { keyedRunId } from '../../runtime/index.ts';
-import type { LoadedRun, Store } from '../../store/index.ts';
+import {
+  canonical,
+  EFFECTS,
+  isObject,
+  sha256,
+  type Json,
+  type JsonObject,
+  type PolicyDecision,
+  type ToolDefinition,
+} from '../../core/index.ts';
+import { CallLog, type CallRecord } from '../../runtime/index.ts';
+import type { Store } from '../../store/index.ts';
 import { repliedWithError } from './answers.ts';
 
 const MAX_HINTS = 10_000;
+const CHANGES = EFFECTS.filter((effect) => effect !== 'read_only');
 
 /** The last of the items that exist, which are numbered from 0 without gaps. `known` exists, or is -1. */
 export async function lastOf<Item>(
@@ -26,39 +36,50 @@ export async function lastOf<Item>(
 
 export interface Slot {
   readonly key: string;
-  /** The run that has this key already. */
-  readonly joins?: LoadedRun;
+  /** The call that has this key already. */
+  readonly joins?: CallRecord;
+  /** The run of the same call under an earlier key, if that ended with nobody knowing whether it happened. */
+  readonly earlierInDoubt?: string | undefined;
+}
+
+/** The member of a call's context that holds `earlierInDoubt`. */
+export const EARLIER_IN_DOUBT = 'earlier_run_in_doubt';
+
+function earlierInDoubtOf(context: Json): string | undefined {
+  const runId = isObject(context) ? context[EARLIER_IN_DOUBT] : undefined;
+  return typeof runId === 'string' ? runId : undefined;
+}
+
+/** A new key must not end doubt (G4), so it is handed on until a person has let the call run. */
+function doubtLeftBy({ runId, inDoubt, attempts, context }: CallRecord): string | undefined {
+  return inDoubt ? runId : attempts === 0 ? earlierInDoubtOf(context) : undefined;
 }
 
 export class Keys {
-  readonly #store: Store;
+  readonly #log: CallLog;
   readonly #scope: string;
   readonly #salt: string;
   /** Where the last search for each call ended. It only saves look-ups (G10). */
   readonly #hints = new Map<string, number>();
 
   constructor(store: Store, scope: string, salt: string) {
-    this.#store = store;
+    this.#log = new CallLog(store, scope);
     this.#scope = scope;
     this.#salt = salt;
-  }
-
-  runIdOf(key: string): string {
-    return keyedRunId('gate', this.#scope, key);
   }
 
   async slotFor(tool: ToolDefinition, args: JsonObject, replayMs: number): Promise<Slot> {
     const call = this.#hashOf(tool, args).slice(0, 32);
     const keyOf = (generation: number): string => `${call}/${generation}`;
-    const find = (generation: number): Promise<LoadedRun | undefined> =>
-      this.#store.read.run(this.runIdOf(keyOf(generation)));
+    const find = (generation: number): Promise<CallRecord | undefined> =>
+      this.#log.byKey(this.#scope, keyOf(generation));
     const { index, item } = await lastOf(find, this.#hints.get(call) ?? -1);
     if (!item) return { key: keyOf(0) };
     if (this.#hints.size >= MAX_HINTS) this.#hints.clear();
     this.#hints.set(call, index);
     return (await this.#stillAnswers(item, tool, replayMs))
       ? { key: keyOf(index), joins: item }
-      : { key: keyOf(index + 1) };
+      : { key: keyOf(index + 1), earlierInDoubt: doubtLeftBy(item) };
   }
 
   // A key stays in the log for ever, where a plain hash would confirm a guess at a short secret. Other tools go
@@ -68,11 +89,21 @@ export class Keys {
     return sensitive.length > 0 ? createHmac('sha256', this.#salt).update(text).digest('hex') : sha256(text);
   }
 
-  async #stillAnswers({ run, step }: LoadedRun, tool: ToolDefinition, replayMs: number): Promise<boolean> {
-    const { clock, read } = this.#store;
-    if (!isFinished(run.status)) return true;
-    if (clock.now() - (run.finishedAt ?? 0) >= replayMs || step?.toolHash !== tool.hash) return false;
-    if (step.status === 'rejected') return true;
-    return step.status === 'done' && !repliedWithError(step) && !(await read.changedAfter(run));
+  /** Whether the same call, sent now, is a repeat of this one and not a new request. */
+  async #stillAnswers(call: CallRecord, tool: ToolDefinition, replayMs: number): Promise<boolean> {
+    const { runId, finishedAgoMs, toolHash, status } = call;
+    if (finishedAgoMs === null) return true;
+    if (finishedAgoMs >= replayMs || toolHash !== tool.hash) return false;
+    if (status === 'rejected') return true;
+    // After another change, the same call may well be meant again: set A, set B, set A.
+    if (status !== 'done' || (await this.#log.hasAttemptAfter(runId, CHANGES))) return false;
+    return !repliedWithError(await this.#log.outcomeOf(runId));
   }
+}
+
+/** The verdict on a call, given what the config alone would say. No auto rule repeats a call that is in doubt. */
+export function withEarlierDoubt(decision: PolicyDecision, context: Json): PolicyDecision {
+  const runId = earlierInDoubtOf(context);
+  if (runId === undefined || decision.outcome === 'deny') return decision;
+  return { outcome: 'require_approval', reason: `the same call may already have taken effect, in run ${runId}` };
 }

@@ -1,7 +1,7 @@
 // The config as a permission manifest. No server is started.
 import { hashOf } from '../../core/index.ts';
 import { manifestTool, sealManifest, type Finding, type Manifest } from '../../permissions/index.ts';
-import { declareTool, ownerOf, type ProxyConfig } from '../../mcp/index.ts';
+import { declareServerTool, ownerOf, type ProxyConfig } from '../../mcp/index.ts';
 
 export function manifestOfConfig({ servers, limits }: ProxyConfig): Manifest {
   return sealManifest(
@@ -12,7 +12,7 @@ export function manifestOfConfig({ servers, limits }: ProxyConfig): Manifest {
       // Another command line or URL may reach anything, so it must count as wider. It is hashed as it may hold tokens.
       delegation: [`mcp:${server.name}#${hashOf(server.target).slice(0, 32)}`],
       tools: [...server.tools.values()].map((tool) =>
-        manifestTool(declareTool(server, tool).definition, {
+        manifestTool(declareServerTool(server, tool).definition, {
           enforced: false,
           mode: tool.access !== 'open' ? 'denied' : tool.effect === 'read_only' ? 'none' : 'required',
           auto: server.auto.filter((rule) => rule.tool === tool.name).map(({ when }) => when),

@@ -9,8 +9,8 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
-import { clip, isObject, messageOf, raceAbort, type JsonObject } from '../../core/index.ts';
-import type { LoadedRun, Store } from '../../store/index.ts';
+import { clip, isObject, messageOf, raceAbort, systemClock, type JsonObject } from '../../core/index.ts';
+import { keepSweeping } from '../../operator/index.ts';
 import { notice } from './answers.ts';
 import { Caller } from './caller.ts';
 import {
@@ -21,7 +21,7 @@ import {
   type ServerReply,
   type ToolConfig,
 } from '../../mcp/index.ts';
-import { GatedServer, type Setting } from './gated.ts';
+import { GatedServer, type Setting } from './calls.ts';
 import { manifestOfConfig } from './manifest.ts';
 
 /** How long a list waits for a slow server, whose tools are then announced when they come. */
@@ -69,13 +69,6 @@ function listingOf({ gated, tool }: Route): Tool | undefined {
   return offer && 'listing' in offer ? (offer.listing as Tool) : undefined;
 }
 
-/** A model is shown the ids of both the run and its approval, so either will do. */
-async function runNamed(store: Store, id: unknown): Promise<LoadedRun | undefined> {
-  if (typeof id !== 'string' || !/^[0-9a-f]{32}$/.test(id)) return undefined;
-  const [approval] = await store.read.approvals({ id }, { limit: 1, offset: 0 });
-  return store.read.run(approval?.run.id ?? id);
-}
-
 function callerOf({ mcpReq: { signal, _meta, notify } }: ServerContext): Caller {
   const progressToken = _meta?.progressToken;
   if (progressToken === undefined) return new Caller(signal);
@@ -85,7 +78,6 @@ function callerOf({ mcpReq: { signal, _meta, notify } }: ServerContext): Caller 
 }
 
 class Relay {
-  readonly #store: Store;
   readonly #servers: GatedServer[];
   readonly #routes: Map<string, Route>;
   readonly #working = new Set<Promise<unknown>>();
@@ -101,7 +93,6 @@ class Relay {
       onListed: () => this.#announce(),
       track: (work) => this.#track(work),
     };
-    this.#store = options.store;
     this.#servers = options.config.servers.map((server) => new GatedServer(server, setting));
     this.#routes = routesOf(this.#servers);
   }
@@ -117,7 +108,7 @@ class Relay {
 
   /** The host's requests have been aborted by now, and what came of them is being recorded. */
   async close(): Promise<void> {
-    await raceAbort(Promise.allSettled(this.#working), { clock: this.#store.clock, timeoutMs: CLOSING_MS });
+    await raceAbort(Promise.allSettled(this.#working), { clock: systemClock, timeoutMs: CLOSING_MS });
     await Promise.all(this.#servers.map(({ upstream }) => upstream.close()));
     await Promise.allSettled(this.#working);
   }
@@ -143,7 +134,7 @@ class Relay {
   async #list(): Promise<{ tools: Tool[] }> {
     const timeoutMs = this.#told === undefined ? FIRST_LIST_MS : LATER_LIST_MS;
     const refreshed = Promise.all(this.#servers.map(({ upstream }) => upstream.refresh()));
-    await raceAbort(refreshed, { clock: this.#store.clock, timeoutMs });
+    await raceAbort(refreshed, { clock: systemClock, timeoutMs });
     this.#told = this.#names();
     return { tools: [...this.#tools(), RESUME] };
   }
@@ -155,10 +146,12 @@ class Relay {
   }
 
   async #resume(id: unknown, caller: Caller): Promise<ServerReply> {
-    const state = await runNamed(this.#store, id);
-    const gated = this.#servers.find(({ owner }) => state?.run.kind === 'gate' && owner === state.run.owner);
-    const tool = gated?.server.tools.get(state?.step?.tool ?? '');
-    if (state && gated && tool && tool.access !== 'hidden') return gated.resume(tool, state, caller);
+    for (const gated of this.#servers) {
+      // A model is shown the ids of both the run and its approval, so either will do.
+      const call = typeof id === 'string' && /^[0-9a-f]{32}$/.test(id) ? await gated.log.byId(id) : undefined;
+      const tool = call && gated.server.tools.get(call.tool);
+      if (tool && tool.access !== 'hidden') return gated.resume(tool, call, caller);
+    }
     return notice("no call to this proxy's tools has that id; give the id from the answer, whole", {
       status: 'failed',
     });
@@ -195,7 +188,10 @@ export async function serveProxy({ signal, ...options }: ServeOptions): Promise<
   });
   const { onclose } = transport;
   const ended = new Promise<void>((resolve) => (transport.onclose = () => resolve(onclose?.())));
+  const closing = new AbortController();
+  const sweeping = keepSweeping(options.store, closing.signal);
   await raceAbort(ended, { signal });
+  closing.abort();
   await service.close();
-  await relay.close();
+  await Promise.all([relay.close(), sweeping]);
 }

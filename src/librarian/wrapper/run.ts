@@ -1,7 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { isObject, messageOf, sanitize, type Policy } from '../../core/index.ts';
 import { approveShown, rejectShown } from '../../operator/index.ts';
-import { createGate, defineTool, type Approval, type GateOutcome } from '../../runtime/index.ts';
+import {
+  declareTool,
+  perform as performCall,
+  Permits,
+  type Approval,
+  type GateOutcome,
+  type Work,
+} from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { perform, type Action, type Performed } from '../action.ts';
 import type { CatalogOptions } from '../catalog.ts';
@@ -48,37 +55,44 @@ function decide({ id, runId, hash, capability }: Approval, { store, approveExact
 const messageIn = (outcome: GateOutcome): string =>
   ('message' in outcome ? outcome.message : undefined) ?? `run ${outcome.runId} is ${outcome.status}`;
 
-/** Takes a proposed action through the gate as a new run, whose result is only the exit code and the paths written. */
+type CatalogProgress = Pick<CatalogOptions, 'onProgress'> & { readonly signal: AbortSignal };
+type Executed = Outcome & { readonly status: 'executed' };
+
+async function execute(approved: Action, proposal: Proposal, options: CatalogProgress): Promise<Executed> {
+  try {
+    const performed = await perform(approved, options);
+    return { status: 'executed', performed, generatedFiles: proposal.expected_generated_files };
+  } catch (error) {
+    if (options.signal.aborted) throw error;
+    const notices = [`error: ${sanitize(messageOf(error))}`];
+    return { status: 'executed', performed: { exitCode: 2, output: '', notices }, generatedFiles: [] };
+  }
+}
+
+/** Takes a proposed action through the gate as a new run. */
 export async function run(action: Action, proposal: Proposal, options: RunOptions): Promise<Outcome> {
   const { store, onProgress } = options;
-  // What the backend prints goes around the gate, so that no store keeps it.
-  let executed: (Outcome & { status: 'executed' }) | undefined;
-  const tool = defineTool<Action>({
+  const tool = declareTool({
     name: 'agent-librarian',
     description: 'Catalog a collection of agents, or validate or report on a catalog.',
     input: { type: 'object', required: ['action'], properties: { action: { const: action.action } } },
     effect: action.action === 'catalog' ? 'local_mutation' : 'read_only',
-    async execute(approved, { signal }) {
-      try {
-        const performed = await perform(approved, { signal, onProgress });
-        executed = { status: 'executed', performed, generatedFiles: proposal.expected_generated_files };
-      } catch (error) {
-        if (signal.aborted) throw error;
-        const notices = [`error: ${sanitize(messageOf(error))}`];
-        executed = { status: 'executed', performed: { exitCode: 2, output: '', notices }, generatedFiles: [] };
-      }
-      return { exit_code: executed.performed.exitCode, paths: executed.generatedFiles };
-    },
   });
+  const work: Work<Executed> = {
+    execute: (approved, { signal }) => execute(approved as unknown as Action, proposal, { signal, onProgress }),
+    // No store keeps what the backend prints.
+    record: ({ performed, generatedFiles }) => ({ exit_code: performed.exitCode, paths: generatedFiles }),
+  };
 
-  const gate = createGate({ store, name: 'agent-librarian-wrapper', tools: [tool], policy: policyFor(proposal) });
-  const asked = await gate.call({ key: randomUUID(), tool: tool.name, args: action });
+  const permits = new Permits({ store, name: 'agent-librarian-wrapper', tools: [tool], policy: policyFor(proposal) });
+  const call = { key: randomUUID(), tool: tool.name, args: action };
+  const { outcome: asked } = await performCall(permits, call, { work });
   const { runId } = asked;
   if (asked.status !== 'pending') return { status: 'refused', runId, reason: messageIn(asked) };
 
   const approval = await decide(asked.approval, options);
-  const outcome = await gate.resume(runId);
-  if (outcome.status === 'done' && executed) return { ...executed, runId, approval };
+  const { outcome, returned } = await performCall(permits, { runId }, { work });
+  if (returned) return { ...returned.value, runId, approval };
   if (outcome.status !== 'rejected') return { status: 'interrupted', runId, approval, reason: messageIn(outcome) };
   const reason = `${outcome.note}, so nothing ran; the command to approve is: ${proposal.exact_command}`;
   return { status: 'refused', runId, approval, reason };

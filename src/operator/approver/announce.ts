@@ -1,11 +1,12 @@
 // The approvals table is the queue: what still waits is announced again after a restart, so nothing else is kept.
 import { setMaxListeners } from 'node:events';
-import { raceAbort } from '../../core/index.ts';
+import { sleep } from '../../core/index.ts';
 import type { Store } from '../../store/index.ts';
 import { getApproval } from '../approvals.ts';
-import { payloadOf } from '../audit/fold.ts';
+import { typed } from '../audit/fold.ts';
 import { follow } from '../audit/follow.ts';
 import { formatApproval } from '../format.ts';
+import { keepSweeping } from '../sweep.ts';
 import { summarizeApproval, type ApprovalSummary } from '../views.ts';
 
 const FIRST_RETRY_MS = 1000;
@@ -44,7 +45,7 @@ export async function announce(store: Store, channel: Channel, options: Announce
     } catch (error) {
       if (signal.aborted) return;
       const delayMs = Math.min(FIRST_RETRY_MS * 2 ** item.failures++, MAX_RETRY_MS);
-      void raceAbort(new Promise(() => {}), { signal, clock: store.clock, timeoutMs: delayMs }).then(() => add(item));
+      void sleep(store.clock, delayMs, signal).then(() => add(item));
       options.onRetry?.({ approvalId, error, delayMs });
     }
   }
@@ -60,18 +61,21 @@ export async function announce(store: Store, channel: Channel, options: Announce
     if (senders < MAX_AT_ONCE) void sendAll();
   }
 
+  // A call whose process has died is announced once the sweep has stored its approval.
+  const sweeping = keepSweeping(store, signal);
   try {
     // The head first: an approval requested between the two reads is then seen twice, rather than never.
     const after = await store.read.head();
     const waiting = new Map(await store.read.pendingIds());
     for (const [approvalId, runId] of waiting) add({ runId, approvalId, failures: 0 });
     for await (const { events } of follow(store, { after, signal })) {
-      for (const event of events.filter(({ type }) => type === 'approval.requested')) {
-        const approvalId = String(payloadOf(event)['approval_id']);
-        if (!waiting.has(approvalId)) add({ runId: event.runId, approvalId, failures: 0 });
+      for (const { type, payload, runId } of events.map(typed)) {
+        if (type !== 'approval.requested' || waiting.has(payload.approval_id)) continue;
+        add({ runId, approvalId: payload.approval_id, failures: 0 });
       }
     }
   } finally {
     ended.abort();
+    await sweeping;
   }
 }

@@ -1,67 +1,69 @@
 // What a run's events say that its rows must be. It shares no logic with the transitions, whose work it checks.
 import {
-  addUsage,
   isObject,
   isOpen,
   withPayload,
   type ApprovalRecord,
-  type Json,
+  type EventPayloads,
   type RunEvent,
   type RunRecord,
-  type Sealed,
   type StepRecord,
-  type Usage,
+  type TypedEvent,
+  type UsageMembers,
 } from '../../core/index.ts';
 import type { Snapshot, Store } from '../../store/index.ts';
 
 const EVENTS_PER_READ = 500;
 
-type Open<Record> = { -readonly [Field in keyof Record]: Record[Field] };
+type Writable<Row> = { -readonly [Field in keyof Row]: Row[Field] };
 
-export type FoldedRun = Open<Omit<RunRecord, 'version' | 'activeMs' | 'leaseHolder' | 'rootRunId'>> & {
+type FoldedRun = Writable<Omit<RunRecord, 'version' | 'activeMs' | 'leaseHolder' | 'rootRunId' | 'needsApproval'>> & {
   leased: boolean;
+  /** Left out when false: a migration may have set it, and it can only add an approval. */
+  needsApproval?: true;
 };
-export type FoldedStep = Open<Omit<StepRecord, 'permits' | 'doubt' | 'retryAt' | 'summary'>> & { inDoubt: boolean };
+export type FoldedStep = Writable<Omit<StepRecord, 'permits' | 'doubt' | 'retryAt' | 'summary'>> & { inDoubt: boolean };
 /** The fields left out are covered by the hash. */
-export type FoldedApproval = Open<Omit<ApprovalRecord, 'toolHash' | 'reason' | 'capability' | 'presentation'>>;
+export type FoldedApproval = Writable<Omit<ApprovalRecord, 'toolHash' | 'reason' | 'capability' | 'presentation'>>;
 
 export interface Fold {
   run?: FoldedRun;
   /** The latest step, and its latest approval. Earlier ones never change again. */
   step?: FoldedStep;
   approval?: FoldedApproval;
-  readonly unsettled: Map<unknown, Usage>;
+  readonly unsettled: Map<string, UsageMembers>;
 }
 
-type Payload = Readonly<Record<string, unknown>>;
+export type LoggedEvent = Omit<RunEvent, 'type' | 'payload'> & TypedEvent;
 
-export const payloadOf = ({ payload }: RunEvent): Payload => (isObject(payload) ? payload : {});
+/** A stored event as the runtime wrote it. One that someone else wrote may lack members, or be of no known type. */
+export function typed(event: RunEvent): LoggedEvent {
+  return { ...event, payload: isObject(event.payload) ? event.payload : {} } as LoggedEvent;
+}
 
 /** A run's events up to the moment of `snapshot`, a page at a time. */
-export async function* eventsUpTo(store: Store, { run, lastSeq }: Snapshot): AsyncGenerator<RunEvent> {
+export async function* eventsUpTo(store: Store, { run, lastSeq }: Snapshot): AsyncGenerator<LoggedEvent> {
   for (let after = 0; after < lastSeq;) {
     const events = await store.audit.events(run.id, after, lastSeq, EVENTS_PER_READ);
-    yield* events.map(withPayload);
+    yield* events.map(withPayload).map(typed);
     after = events.at(-1)?.seq ?? lastSeq;
   }
 }
 
 /** The digests of the bodies that an event names. */
-export function digestsIn(payload: Payload): string[] {
-  const sealed = ['args', 'capability', 'presentation'].map((name) => payload[`${name}_bodies`] ?? {});
-  return [
-    payload['input'],
-    payload['output'],
-    ...sealed.flatMap((digests) => Object.values(digests as Payload)),
-  ].filter((it) => typeof it === 'string');
+export function digestsIn({ type, payload }: LoggedEvent): string[] {
+  const named: unknown[] = [];
+  if (type === 'run.started') named.push(payload.input);
+  if (type === 'step.decided') named.push(payload.args_bodies?.large, payload.args_bodies?.secret);
+  if (type === 'approval.requested') {
+    const { capability_bodies: capability, presentation_bodies: presentation } = payload;
+    named.push(capability?.large, capability?.secret, presentation?.large, presentation?.secret);
+  }
+  if ('output' in payload) named.push(payload.output);
+  return named.filter((digest) => typeof digest === 'string');
 }
 
-function usageIn(payload: Payload): Usage {
-  const { input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd } = payload;
-  return { modelCalls: 1, inputTokens, outputTokens, costUsd } as Usage;
-}
-
-function startedRun(id: string, at: number, payload: Payload): FoldedRun {
+function startedRun(id: string, at: number, payload: EventPayloads['run.started']): FoldedRun {
   const { kind, owner, goal, limits, input = null, context = null } = payload;
   const { parent_run_id: parentRunId = null, manifest_sha256: manifestSha256 = null } = payload;
   return {
@@ -69,40 +71,48 @@ function startedRun(id: string, at: number, payload: Payload): FoldedRun {
     ...{ status: 'RUNNING', reason: null, detail: null, steps: 0, leased: true },
     ...{ pendingApprovalId: null, waitingOnRunId: null, finishedAt: null },
     ...{ modelCalls: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 },
-  } as FoldedRun;
+    ...(payload.needs_approval && { needsApproval: true }),
+  };
 }
 
-function decidedStep({ runId, stepId }: RunEvent, payload: Payload): FoldedStep {
+function decidedStep({ runId, stepId }: LoggedEvent, payload: EventPayloads['step.decided']): FoldedStep {
   const { index, kind, tool = '', reason = null } = payload;
-  const args: Sealed = { value: (payload['args'] ?? {}) as Json, ...(payload['args_bodies'] as object) };
+  const args = { value: payload.args ?? {}, ...payload.args_bodies };
   return {
     ...{ runId, index, id: stepId, decision: kind, tool, args, reason },
     ...{ status: 'decided', toolHash: null, effect: null, policy: null, attempts: 0, inDoubt: false },
     ...{ approvalId: null, observation: null, output: null },
-  } as FoldedStep;
+  };
 }
 
-function requestedApproval({ runId, index }: FoldedStep, at: number, payload: Payload): FoldedApproval {
+function requestedApproval(step: FoldedStep, at: number, payload: EventPayloads['approval.requested']): FoldedApproval {
   const { approval_id: id, kind, hash, expires_at: expires } = payload;
-  const expiresAt = typeof expires === 'string' ? Date.parse(expires) : null;
+  const expiresAt = expires === undefined ? null : Date.parse(expires);
   return {
-    ...{ id, runId, stepIndex: index, kind, hash, requestedAt: at, expiresAt },
+    ...{ id, runId: step.runId, stepIndex: step.index, kind, hash, requestedAt: at, expiresAt },
     ...{ status: 'pending', decidedAt: null, decidedBy: null, note: null, spentAt: null },
-  } as FoldedApproval;
+  };
 }
 
-const IDLE = { leased: false, pendingApprovalId: null, waitingOnRunId: null };
+function count(run: FoldedRun, usage: UsageMembers, sign: 1 | -1): void {
+  run.modelCalls += sign;
+  run.inputTokens += sign * usage.input_tokens;
+  run.outputTokens += sign * usage.output_tokens;
+  // Costs are stored to nine decimal places.
+  run.costUsd = Math.round((run.costUsd + sign * usage.cost_usd) * 1e9) / 1e9;
+}
+
+function set<Row extends object>(row: Row | undefined, fields: Partial<Row>): void {
+  Object.assign(row ?? {}, fields);
+}
 
 /** Moves `fold` on by one event. */
-export function foldIn(fold: Fold, event: RunEvent): void {
-  const payload = payloadOf(event);
-  const { status, attempt, approval_id: approvalId } = payload;
+export function foldIn(fold: Fold, event: LoggedEvent): void {
+  const { type, payload } = event;
   const at = Date.parse(event.at);
   const { run, step, approval } = fold;
-  const set = <Row extends object>(row: Row | undefined, fields: { [Field in keyof Row]?: unknown }): void =>
-    void Object.assign(row ?? {}, fields);
 
-  switch (event.type) {
+  switch (type) {
     case 'run.started':
       fold.run = startedRun(event.runId, at, payload);
       break;
@@ -113,60 +123,76 @@ export function foldIn(fold: Fold, event: RunEvent): void {
       set(run, { leased: false });
       break;
     case 'run.waiting':
-      set(run, { status: 'WAITING_FOR_RUN', waitingOnRunId: payload['on_run_id'], leased: false });
+      set(run, { status: 'WAITING_FOR_RUN', waitingOnRunId: payload.on_run_id, leased: false });
       set(step, { status: 'awaiting_run', attempts: (step?.attempts ?? 0) - 1 });
       break;
     case 'run.finished':
-      set(run, { ...IDLE, status, reason: payload['reason'], detail: payload['detail'] ?? null, finishedAt: at });
+      set(run, { status: payload.status, reason: payload.reason, detail: payload.detail ?? null, finishedAt: at });
+      set(run, { leased: false, pendingApprovalId: null, waitingOnRunId: null });
       if (step && isOpen(step.status)) {
         set(step, { status: 'cancelled', inDoubt: step.inDoubt || step.status === 'executing' });
       }
       break;
+    case 'run.pruned':
+      break;
     case 'step.decided':
       fold.step = decidedStep(event, payload);
       fold.approval = undefined;
-      set(run, { steps: fold.step.index + 1 });
+      set(run, { steps: payload.index + 1 });
       break;
     case 'step.policy':
-      set(step, { policy: payload['outcome'], effect: payload['effect'], toolHash: payload['tool_hash'] });
+      set(step, { policy: payload.outcome, effect: payload.effect, toolHash: payload.tool_hash });
       break;
     case 'step.tool_started':
-      set(step, { status: 'executing', attempts: attempt });
-      if (approvalId !== undefined) set(approval, { spentAt: approval?.spentAt ?? at });
+      set(step, { status: 'executing', attempts: payload.attempt });
+      if (payload.approval_id !== undefined) set(approval, { spentAt: approval?.spentAt ?? at });
       break;
+    case 'step.not_started': {
+      if (!step || payload.superseded) break;
+      const inDoubt = step.inDoubt && payload.attempt > 1;
+      set(step, { attempts: payload.attempt - 1, inDoubt });
+      if (isOpen(step.status)) set(step, { status: inDoubt ? 'interrupted' : 'decided' });
+      break;
+    }
     case 'step.interrupted':
       set(step, { status: 'interrupted', inDoubt: step?.effect !== 'read_only' });
       break;
-    case 'step.tool_finished':
+    case 'step.tool_finished': {
+      if (payload.status === 'unknown' || payload.superseded) break;
+      const { status, observation, output, attempt } = payload;
+      // Under schema 1, the failure of a later attempt ended its step and left it in doubt.
+      set(step, { status, observation, output, inDoubt: step?.inDoubt && status !== 'done' && attempt > 1 });
+      break;
+    }
     case 'step.ended': {
-      if (status === 'unknown' || payload['superseded']) break;
-      const { observation, output } = payload;
-      const settled = observation === 'resolved' || attempt === 1 || (attempt !== undefined && status === 'done');
-      set(step, { status, observation, output, inDoubt: step?.inDoubt && !settled });
+      const { status, observation, output } = payload;
+      set(step, { status, observation, output, inDoubt: step?.inDoubt && observation !== 'resolved' });
       break;
     }
     case 'approval.requested':
       fold.approval = step && requestedApproval(step, at, payload);
-      set(step, { status: 'awaiting_approval', approvalId });
-      set(run, { status: 'WAITING_FOR_APPROVAL', pendingApprovalId: approvalId, leased: false });
+      set(step, { status: 'awaiting_approval', approvalId: payload.approval_id });
+      set(run, { status: 'WAITING_FOR_APPROVAL', pendingApprovalId: payload.approval_id, leased: false });
       break;
     case 'approval.decided':
-      set(approval, { status, decidedAt: at, decidedBy: payload['by'], note: payload['note'] ?? null });
+      set(approval, { status: payload.status, decidedAt: at, decidedBy: payload.by, note: payload.note ?? null });
       set(run, { pendingApprovalId: null });
       break;
     case 'approval.voided':
     case 'approval.expired':
-      set(approval, { status: event.type.slice('approval.'.length) });
+      set(approval, { status: type === 'approval.voided' ? 'voided' : 'expired' });
       set(run, { pendingApprovalId: null });
       break;
     case 'model.reserved':
-      fold.unsettled.set(payload['call_id'], usageIn(payload));
-      if (run) set(run, addUsage(run, usageIn(payload), 1));
+      fold.unsettled.set(payload.call_id, payload);
+      if (run) count(run, payload, 1);
       break;
     case 'model.settled': {
-      const reserved = fold.unsettled.get(payload['call_id']);
-      fold.unsettled.delete(payload['call_id']);
-      if (run && reserved) set(run, addUsage(addUsage(run, reserved, -1), usageIn(payload), 1));
+      const reserved = fold.unsettled.get(payload.call_id);
+      fold.unsettled.delete(payload.call_id);
+      if (!run || !reserved) break;
+      count(run, reserved, -1);
+      count(run, payload, 1);
     }
   }
 }

@@ -11,7 +11,7 @@ import {
 } from '../../core/index.ts';
 import { askPolicy, inputOf, type Tool } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
-import { eventsUpTo, foldIn, payloadOf, type Fold, type FoldedStep } from './fold.ts';
+import { eventsUpTo, foldIn, type Fold, type FoldedStep } from './fold.ts';
 
 interface Said {
   readonly outcome: string;
@@ -44,7 +44,7 @@ function definitionOf({ tool: name, effect, toolHash }: FoldedStep, tools: reado
 
 async function argumentsOf(store: Store, { runId, index, args }: FoldedStep): Promise<JsonObject | undefined> {
   try {
-    return unseal(args, (args.large ?? args.secret) ? await store.read.bodies(runId, index) : new Map()) as JsonObject;
+    return unseal(args, await store.read.bodiesOf({ runId, index }, [args])) as JsonObject;
   } catch (error) {
     if (codeOf(error) === 'body_erased') return undefined;
     throw error;
@@ -78,7 +78,7 @@ export async function recheck(
     const info = deepFreeze({ id: runId, goal, context, parentRunId, steps, limits, usage: usageOf(run) });
     const { outcome, reason } = await askPolicy(policy, { tool: definitionOf(step, tools), args, context }, info);
     if (outcome === step.policy) continue;
-    const recorded = { outcome: step.policy, reason: payloadOf(event)['reason'] ?? null } as Said;
+    const recorded = { outcome: event.payload.outcome, reason: event.payload.reason ?? null };
     report.differences.push({ seq: event.seq, step: step.index, tool: step.tool, recorded, now: { outcome, reason } });
   }
   return report;

@@ -10,7 +10,7 @@ import {
   type StepRecord,
 } from '../../core/index.ts';
 import type { Snapshot, Store } from '../../store/index.ts';
-import { digestsIn, eventsUpTo, foldIn, payloadOf, type Fold, type FoldedApproval, type FoldedStep } from './fold.ts';
+import { digestsIn, eventsUpTo, foldIn, type Fold, type FoldedApproval, type FoldedStep } from './fold.ts';
 
 const MAX_PROBLEMS = 100;
 const RUNS_PER_READ = 1000;
@@ -96,11 +96,12 @@ async function* problemsIn(store: Store, snapshot: Snapshot): AsyncGenerator<str
     if (approval && approval !== fold.approval) yield* await approvalProblems(approval);
     if (step && step !== fold.step) yield* await stepProblems(step);
 
-    const payload = payloadOf(event);
-    if (payload['output'] === fold.step?.output) endedSeq = event.seq;
+    const { payload } = event;
+    if ('output' in payload && payload.output === fold.step?.output) endedSeq = event.seq;
     if (event.seq < prunedSeq) continue;
-    for (const digest of digestsIn(payload)) {
-      const body = await store.audit.body(run.id, Number(payload['index'] ?? fold.step?.index ?? -1), digest);
+    const stepIndex = ('index' in payload ? payload.index : undefined) ?? fold.step?.index ?? -1;
+    for (const digest of digestsIn(event)) {
+      const body = await store.audit.body(run.id, Number(stepIndex), digest);
       if (body) named.bodies++;
       if (!body) yield `the body that event ${event.seq} names is missing, and no prune is recorded`;
       else if (bodyDigest(body.salt, body.content) !== digest) {

@@ -10,13 +10,14 @@ import type { Approval } from '../../../runtime/index.ts';
 import {
   cannotGate,
   checkForm,
-  gateAll,
+  createAdapter,
   stillPending,
-  type Call,
+  type FrameworkCall,
   type Described,
   type GateToolsOptions,
   type ResumeOptions,
-} from '../gated.ts';
+} from '../adapter.ts';
+import { argumentsToRun } from '../arguments.ts';
 
 export interface AiSdkOptions<Tools extends ToolSet> extends GateToolsOptions<keyof Tools & string> {
   /** Names the conversation. A tool call's id must not be used twice within it. */
@@ -29,7 +30,7 @@ export interface GatedAiSdk<Tools extends ToolSet> {
   readonly tools: Tools;
   /** The approvals that the conversation waits on. */
   pending(messages: readonly ModelMessage[]): Promise<Approval[]>;
-  /** Waits for their decisions, and gives the messages to go on with. */
+  /** Waits for their decisions, and gives the messages to go on with. It answers no other pause. */
   resume(messages: readonly ModelMessage[], options?: ResumeOptions): Promise<ModelMessage[]>;
 }
 
@@ -67,17 +68,25 @@ function pausedIn(
   return paused;
 }
 
+/** The pauses that the application has refused. No decision at the gate overrules that. */
+function refusedIn(messages: readonly ModelMessage[]): Set<string> {
+  const parts = messages.flatMap(({ role, content }) => (role === 'tool' ? content : []));
+  return new Set(
+    parts.flatMap((part) => (part.type === 'tool-approval-response' && !part.approved ? part.approvalId : [])),
+  );
+}
+
 /** Puts AI SDK tools behind the gate. A call that needs approval pauses as a `tool-approval-request`. */
 export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOptions<Tools>): GatedAiSdk<Tools> {
   checkForm(tools, 'object');
   const { conversation, context, ...gateOptions } = options;
   const originals = new Map(Object.entries(tools) as [string, AnyTool][]);
   const described = [...originals].map(([name, tool]) => describe(name, tool));
-  const gated = gateAll(described, gateOptions);
+  const adapter = createAdapter(described, gateOptions);
 
-  function callOf(name: string, input: unknown, given: ToolExecutionOptions): Call {
+  function callOf(name: string, input: unknown, given: ToolExecutionOptions): FrameworkCall {
     const own = originals.get(name)?.needsApproval;
-    const asksItself = (): unknown => (typeof own === 'function' ? own(input, given) : own);
+    const needsApproval = (): unknown => (typeof own === 'function' ? own(input, given) : own);
     return {
       tool: name,
       id: given.toolCallId,
@@ -85,32 +94,35 @@ export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOpt
       context,
       args: input,
       signal: given.abortSignal,
-      asksItself,
+      needsApproval,
     };
   }
 
-  const pausedCalls = (messages: readonly ModelMessage[]): (Call & { approvalId: string })[] =>
-    [...pausedIn(messages)]
-      .filter(([, { name }]) => originals.has(name))
+  function pausedCalls(messages: readonly ModelMessage[]): (FrameworkCall & { approvalId: string })[] {
+    const refused = refusedIn(messages);
+    return [...pausedIn(messages)]
+      .filter(([, { name, approvalId }]) => originals.has(name) && !refused.has(approvalId))
       .map(([toolCallId, { name, input, approvalId }]) => ({
         ...callOf(name, input, { toolCallId, messages: [...messages] }),
         approvalId,
       }));
+  }
 
-  const wrap = ({ name, parsed }: Described, tool = originals.get(name)): Partial<AnyTool> => ({
+  const wrap = ({ name }: Described, tool = originals.get(name)): Partial<AnyTool> => ({
     ...tool,
     async needsApproval(input, given) {
-      const outcome = await gated.probe(callOf(name, input, given));
-      if (!pausedIn(given.messages).has(given.toolCallId)) return outcome?.status === 'pending';
+      const outcome = await adapter.peek(callOf(name, input, given));
+      if (!pausedIn(given.messages).has(given.toolCallId)) return outcome.status === 'pending';
       // The history says "approved" and the store does not. The SDK cannot pause twice on one call.
-      if (outcome?.status === 'pending') throw stillPending(outcome.approval);
+      if (outcome.status === 'pending') throw stillPending(outcome.approval);
       // It denies a resumed call that no longer needs approval.
       return true;
     },
     async execute(input, given) {
-      const answer = await gated.run(callOf(name, input, given), (args, abortSignal) =>
-        finalOf(tool?.execute?.(parsed ? input : structuredClone(args), { ...given, abortSignal })),
-      );
+      const answer = await adapter.run(callOf(name, input, given), {
+        execute: (args, { signal }) =>
+          finalOf(tool?.execute?.(argumentsToRun(args, input), { ...given, abortSignal: signal })),
+      });
       if (answer.status === 'pending') throw stillPending(answer.approval);
       if (answer.status === 'none') throw answer.error;
       return answer.value;
@@ -119,21 +131,18 @@ export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOpt
 
   return {
     tools: Object.fromEntries(described.map((tool) => [tool.name, wrap(tool)])) as Tools,
-    pending: (messages) => gated.pending(pausedCalls(messages)),
+    pending: (messages) => adapter.pending(pausedCalls(messages)),
     async resume(messages, waiting) {
-      const calls = pausedCalls(messages);
-      if (calls.length === 0) return [...messages];
-      const outcomes = await gated.decided(calls, waiting);
-      const responses = calls.map(({ approvalId }, index): ToolApprovalResponse => {
-        const outcome = outcomes[index];
-        const verdict =
-          outcome?.status === 'rejected' ? { approved: false, reason: outcome.message } : { approved: true };
+      const decided = await adapter.decided(pausedCalls(messages), waiting);
+      if (decided.length === 0) return [...messages];
+      const responses = decided.map(({ call: { approvalId }, rejection }): ToolApprovalResponse => {
+        const verdict = rejection === undefined ? { approved: true } : { approved: false, reason: rejection };
         return { type: 'tool-approval-response', approvalId, ...verdict };
       });
       // The SDK reads responses from the last message alone, so the application's own must stay in it.
       const last = messages.at(-1);
       if (last?.role !== 'tool') return [...messages, { role: 'tool', content: responses }];
-      const ours = new Set(calls.map(({ approvalId }) => approvalId));
+      const ours = new Set(responses.map(({ approvalId }) => approvalId));
       const kept = last.content.filter((part) => part.type !== 'tool-approval-response' || !ours.has(part.approvalId));
       return [...messages.slice(0, -1), { ...last, content: [...kept, ...responses] }];
     },

@@ -8,14 +8,16 @@ import { AgentrtError, isObject } from '../../../core/index.ts';
 import { getApproval, summarizeApproval, type ApprovalSummary } from '../../../operator/index.ts';
 import type { Approval } from '../../../runtime/index.ts';
 import {
+  allOrNone,
   cannotGate,
   checkForm,
-  gateAll,
+  createAdapter,
   untilDecided,
-  type Answer,
+  type CallResult,
   type GateToolsOptions,
   type ResumeOptions,
-} from '../gated.ts';
+} from '../adapter.ts';
+import { argumentsToRun } from '../arguments.ts';
 import { record, revive } from './results.ts';
 
 export interface LangGraphOptions extends GateToolsOptions {
@@ -50,10 +52,13 @@ interface Inside extends StructuredToolInterface {
 }
 
 /** The gated calls under way in each task of a graph. */
-const tasks = new Map<string, { readonly calls: Promise<Answer>[]; active: number }>();
+const tasks = new Map<string, { readonly calls: Promise<CallResult>[]; active: number }>();
 
 /** An interrupt ends its task, so a call that must wait lets its siblings finish first, and pauses for them all. */
-async function amongSiblings(key: string, call: Promise<Answer>): Promise<Exclude<Answer, { status: 'pending' }>> {
+async function amongSiblings(
+  key: string,
+  call: Promise<CallResult>,
+): Promise<Exclude<CallResult, { status: 'pending' }>> {
   const task = tasks.get(key) ?? { calls: [], active: 0 };
   tasks.set(key, task);
   task.calls.push(call);
@@ -110,7 +115,7 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
     if (typeof tool._call !== 'function') throw cannotGate(name, 'it was not made by tool() or from StructuredTool');
     return { name, description, schema: toJsonSchema(schema), parsed: true };
   });
-  const gated = gateAll(described, gateOptions);
+  const adapter = createAdapter(described, gateOptions);
 
   async function gatedCall(
     tool: Inside,
@@ -125,10 +130,15 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
       string | number | undefined
     >;
     const args = isObject(input) ? input : { input };
-    const running = gated.run(
+    const running = adapter.run(
       { tool: name, id, conversation: thread?.toString(), args, context: context?.(config), signal },
-      (_, signal) => resultOf(tool, input, runManager, { ...config, signal }),
-      record,
+      {
+        execute(judged, attempt) {
+          const toRun = argumentsToRun(args === input ? judged : (judged['input'] ?? null), input);
+          return resultOf(tool, toRun, runManager, { ...config, signal: attempt.signal });
+        },
+        record,
+      },
     );
     const answer = await amongSiblings(JSON.stringify([thread, task]), running);
     if (answer.status !== 'none') return answer.status === 'returned' ? answer.value : revive(answer.value);
@@ -156,11 +166,9 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
   return {
     tools: originals.map(wrap) as unknown as Tools,
     pending,
-    async resume(graph, config, { signal, timeoutMs = Infinity } = {}) {
-      const giveUpAt = store.clock.now() + timeoutMs;
-      for (const { runId } of await pending(graph, config)) {
-        await untilDecided(store, runId, { signal, timeoutMs: giveUpAt - store.clock.now() });
-      }
+    async resume(graph, config, options = {}) {
+      const waiting = await pending(graph, config);
+      await allOrNone(waiting, options, ({ runId }, each) => untilDecided(store, runId, each));
       // Not a resume value: the node's next interrupt() would take that for its own answer.
       return null;
     },

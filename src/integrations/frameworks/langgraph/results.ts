@@ -10,9 +10,8 @@ interface Recorded {
 }
 
 export function record(result: unknown): unknown {
-  // Through JSON text, as LangGraph itself would send it; lazily, so that the gate handles a failure.
-  const toJSON = (): unknown => JSON.parse(JSON.stringify(tagged(result)));
-  return { toJSON };
+  // Through JSON text, as LangGraph itself would send it.
+  return JSON.parse(JSON.stringify(tagged(result)));
 }
 
 function tagged(result: unknown): Recorded {

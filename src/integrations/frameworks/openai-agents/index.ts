@@ -4,16 +4,16 @@ import type { Approval } from '../../../runtime/index.ts';
 import {
   cannotGate,
   checkForm,
-  gateAll,
+  createAdapter,
   stillPending,
-  type Call,
+  type FrameworkCall,
   type GateToolsOptions,
   type ResumeOptions,
-} from '../gated.ts';
+} from '../adapter.ts';
 
 /** Any function tool: the SDK's own type cannot say so without `any`. */
 type SomeTool = Pick<FunctionTool, 'type' | 'name' | 'description' | 'parameters'>;
-type SomeState = Pick<RunState<unknown, never>, 'getInterruptions' | 'approve' | 'reject' | 'toJSON'>;
+type SomeState = Pick<RunState<unknown, never>, 'getInterruptions' | 'approve' | 'reject' | 'toJSON' | '_context'>;
 
 export interface OpenAiAgentsOptions<Context> extends GateToolsOptions {
   /** Names the conversation, or finds its name in the run's context. A call's id must not be used twice within it. */
@@ -42,28 +42,35 @@ export function gateTools<Tools extends readonly SomeTool[] | [], Context = unkn
     if (type !== 'function') throw cannotGate(name, 'it is not a function tool');
     return { name, description, schema: parameters, parsed: false };
   });
-  const gated = gateAll(described, gateOptions);
+  const adapter = createAdapter(described, gateOptions);
 
-  function callOf(tool: FunctionTool<Context>, runContext: RunContext<Context>, args: unknown, id?: string): Call {
+  function callOf(
+    tool: FunctionTool<Context>,
+    runContext: RunContext<Context>,
+    args: unknown,
+    id?: string,
+  ): FrameworkCall {
     return {
       tool: tool.name,
       id,
       args,
       conversation: typeof conversation === 'function' ? conversation(runContext.context) : conversation,
       context: context?.(runContext.context),
-      asksItself: () => tool.needsApproval(runContext, args as string, id),
+      needsApproval: () => tool.needsApproval(runContext, args as string, id),
     };
   }
 
   // Text that is not JSON goes to the gate as it is, to be refused there.
   const argumentsIn = (text: string): unknown => parseJson(text) ?? text;
 
-  function pausedCalls(state: SomeState): (Call & { item: RunToolApprovalItem })[] {
+  function pausedCalls(state: SomeState): (FrameworkCall & { item: RunToolApprovalItem })[] {
     const runContext = state.toJSON().context as unknown as RunContext<Context>;
     return state.getInterruptions().flatMap((item) => {
       const { rawItem } = item;
       if (rawItem.type !== 'function_call') return [];
       const tool = originals.find(({ name }) => name === rawItem.name);
+      // No decision at the gate overrules the application's own refusal.
+      if (state._context.isToolApproved({ toolName: rawItem.name, callId: rawItem.callId }) === false) return [];
       return tool ? [{ ...callOf(tool, runContext, argumentsIn(rawItem.arguments), rawItem.callId), item }] : [];
     });
   }
@@ -71,13 +78,14 @@ export function gateTools<Tools extends readonly SomeTool[] | [], Context = unkn
   const wrap = (tool: FunctionTool<Context>): FunctionTool<Context> => ({
     ...tool,
     needsApproval: async (runContext, args, id) =>
-      (await gated.probe(callOf(tool, runContext as RunContext<Context>, args, id)))?.status === 'pending',
+      (await adapter.peek(callOf(tool, runContext as RunContext<Context>, args, id))).status === 'pending',
     async invoke(runContext, text, details = {}) {
       const call = { ...callOf(tool, runContext, argumentsIn(text), details.toolCall?.callId), signal: details.signal };
-      const answer = await gated.run(call, (args, signal) =>
+      const answer = await adapter.run(call, {
         // Changed in place: the SDK keeps more about the call in weak maps on this very object.
-        tool.invoke(runContext, JSON.stringify(args), Object.assign(details, { signal })),
-      );
+        execute: (args, { signal }) =>
+          tool.invoke(runContext, JSON.stringify(args), Object.assign(details, { signal })),
+      });
       if (answer.status === 'pending') throw stillPending(answer.approval);
       if (answer.status !== 'none') return answer.value;
       // Our words would not fit an output schema; only the tool's own errorFunction can make them.
@@ -89,15 +97,12 @@ export function gateTools<Tools extends readonly SomeTool[] | [], Context = unkn
 
   return {
     tools: originals.map(wrap) as unknown as Tools,
-    pending: (state) => gated.pending(pausedCalls(state)),
+    pending: (state) => adapter.pending(pausedCalls(state)),
     async resume(state, waiting) {
-      const calls = pausedCalls(state);
-      const outcomes = await gated.decided(calls, waiting);
-      calls.forEach(({ item }, index) => {
-        const outcome = outcomes[index];
-        if (outcome?.status === 'rejected') state.reject(item, { message: outcome.message });
-        else state.approve(item);
-      });
+      for (const { call, rejection } of await adapter.decided(pausedCalls(state), waiting)) {
+        if (rejection === undefined) state.approve(call.item);
+        else state.reject(call.item, { message: rejection });
+      }
       return state;
     },
   };

@@ -1,0 +1,245 @@
+// What the adapters share: a framework's tools behind the gate. Only the gate's record ever lets one run.
+import { setMaxListeners } from 'node:events';
+import {
+  AgentrtError,
+  closest,
+  isObject,
+  toJson,
+  type Effect,
+  type JsonObject,
+  type Policy,
+} from '../../core/index.ts';
+import {
+  CallLog,
+  declareTool,
+  defaultPolicy,
+  perform,
+  Permits,
+  toolWithSchema,
+  uncheckedSchema,
+  waitUntilResumable,
+  type Approval,
+  type GateOptions,
+  type GateOutcome,
+  type KeyedCall,
+  type PeekOutcome,
+  type Tool,
+  type ToolTraits,
+  type Work,
+} from '../../runtime/index.ts';
+import type { Store } from '../../store/index.ts';
+
+export interface GateToolsOptions<Name extends string = string> extends Omit<GateOptions, 'tools' | 'policy'> {
+  /** `defaultPolicy()` if left out. */
+  readonly policy?: Policy;
+  /** By tool name. A tool that is left out counts as a remote change. */
+  readonly declare?: { readonly [Key in Name]?: Effect | ToolTraits };
+}
+
+export interface ResumeOptions {
+  readonly signal?: AbortSignal;
+  /** After this long without a decision, throws `approval_pending`. No limit by default. */
+  readonly timeoutMs?: number;
+}
+
+export interface Described {
+  readonly name: string;
+  readonly description: string;
+  readonly schema: object;
+  /** The framework parses arguments before we see them, so they need no longer fit `schema`. */
+  readonly parsed: boolean;
+}
+
+export interface FrameworkCall {
+  readonly tool: string;
+  readonly id: string | undefined;
+  readonly conversation: string | undefined;
+  readonly args: unknown;
+  readonly context: unknown;
+  readonly signal?: AbortSignal | undefined;
+  /** The tool's own `needsApproval`. It can add an approval, and never waive one. */
+  readonly needsApproval?: () => unknown;
+}
+
+export type CallResult =
+  /** `value` is what the tool has just returned; a `recorded` one is its JSON, from an earlier call. */
+  | { readonly status: 'returned' | 'recorded'; readonly value: unknown }
+  | { readonly status: 'pending'; readonly approval: Approval }
+  /** There is no result, and the error's message is for the model. */
+  | { readonly status: 'none'; readonly error: AgentrtError };
+
+/** A pause that the gate asked for, once it has been decided. */
+export interface Decided<Paused> {
+  readonly call: Paused;
+  /** What the model should be told, if a person rejected the call. */
+  readonly rejection: string | undefined;
+}
+
+export interface Adapter {
+  /** Takes the call as far as it can go without running it. */
+  peek(call: FrameworkCall): Promise<PeekOutcome>;
+  /** Throws what the tool throws. */
+  run(call: FrameworkCall, work: Work): Promise<CallResult>;
+  /** The approvals that paused calls wait on. */
+  pending(paused: readonly FrameworkCall[]): Promise<Approval[]>;
+  /** Waits for the decisions. A pause that the gate did not ask for is left out: it is the application's to answer. */
+  decided<Paused extends FrameworkCall>(paused: readonly Paused[], options?: ResumeOptions): Promise<Decided<Paused>[]>;
+}
+
+export function stillPending({ id, runId, interrupted }: Approval): AgentrtError {
+  const why = interrupted ? 'may have taken effect, so it must not be repeated' : 'has not run';
+  return new AgentrtError(
+    'approval_pending',
+    `this call ${why}: it waits for a decision on approval ${id} of run ${runId}`,
+  );
+}
+
+/** The frameworks differ in this, and the AI SDK would name a list's tools by their places. */
+export function checkForm(tools: unknown, form: 'list' | 'object'): void {
+  if (typeof tools === 'object' && tools !== null && Array.isArray(tools) === (form === 'list')) return;
+  const example = form === 'list' ? 'a list, as in [lookup, pay]' : 'an object, as in { lookup, pay }';
+  throw new AgentrtError('invalid_argument', `gateTools takes this framework's tools as ${example}`);
+}
+
+export function cannotGate(name: string, why: string): AgentrtError {
+  return new AgentrtError(
+    'invalid_tool',
+    `tool ${JSON.stringify(name)} cannot be gated: ${why}; add it beside the gated tools`,
+  );
+}
+
+/** Waits for several things at once, so that they share one time-out. If one wait throws, the others end too. */
+export async function allOrNone<Item, Result>(
+  items: readonly Item[],
+  { signal, timeoutMs }: ResumeOptions,
+  waitFor: (item: Item, options: ResumeOptions) => Promise<Result>,
+): Promise<Result[]> {
+  const ended = new AbortController();
+  const either = signal ? AbortSignal.any([signal, ended.signal]) : ended.signal;
+  setMaxListeners(0, either);
+  try {
+    return await Promise.all(items.map((item) => waitFor(item, { signal: either, timeoutMs })));
+  } finally {
+    ended.abort();
+  }
+}
+
+/** Resolves once the run can go on, and throws if the wait is cut short. */
+export async function untilDecided(store: Store, runId: string, options: ResumeOptions): Promise<void> {
+  if (await waitUntilResumable(store, runId, options)) return;
+  options.signal?.throwIfAborted();
+  throw new AgentrtError('approval_pending', `run ${runId} still waits for a decision; resume again later`);
+}
+
+function toolFor(
+  { name, description, schema, parsed }: Described,
+  declared: Effect | ToolTraits = 'remote_mutation',
+): Tool {
+  const json = JSON.parse(JSON.stringify(schema)) as JsonObject;
+  const described = { ...(typeof declared === 'string' ? { effect: declared } : declared), name, description };
+  return parsed ? toolWithSchema(described, uncheckedSchema(json)) : declareTool({ ...described, input: json });
+}
+
+/** Spelt out, so that a search for a code finds it. */
+const REFUSAL_CODES = { denied: 'call_denied', rejected: 'call_rejected', failed: 'call_failed' };
+
+function resultOf(outcome: Exclude<GateOutcome, { status: 'running' }>): CallResult {
+  if (outcome.status === 'pending') return outcome;
+  const none = (code: string, message: string): CallResult => ({
+    status: 'none',
+    error: new AgentrtError(code, message),
+  });
+  if (outcome.status !== 'done') return none(REFUSAL_CODES[outcome.status], `${outcome.status}: ${outcome.message}`);
+  if (outcome.message === undefined) return { status: 'recorded', value: structuredClone(outcome.result) };
+  return none('result_unavailable', `this call was carried out, so it must not be repeated: ${outcome.message}`);
+}
+
+function checkDeclared(declared: Iterable<string>, names: readonly string[]): void {
+  for (const name of declared) {
+    if (names.includes(name)) continue;
+    const guess = closest(name, names);
+    throw new AgentrtError(
+      'invalid_argument',
+      `declare names ${name}, which is not one of the tools${guess ? `; did you mean ${guess}?` : ''}`,
+    );
+  }
+}
+
+function keyed({ tool, id: key, conversation: scope, ...call }: FrameworkCall): KeyedCall & { scope: string } {
+  if (!key || !scope) {
+    const missing = key ? 'the conversation that it belongs to' : 'the id of its tool call';
+    throw new AgentrtError('invalid_argument', `a call to ${tool} needs ${missing}, which the gate remembers it by`);
+  }
+  if (typeof scope !== 'string') {
+    throw new AgentrtError('invalid_argument', `conversation must be text, not a ${typeof scope}; try String(id)`);
+  }
+  const args = toJson(call.args ?? {}, 'args', { useToJson: true });
+  return { key, scope, tool, args, context: call.context, needsApproval: call.needsApproval };
+}
+
+export function createAdapter(described: readonly Described[], options: GateToolsOptions): Adapter {
+  const { declare = {}, policy = defaultPolicy(), ...shared } = options;
+  const declared = new Map(Object.entries(declare));
+  const tools = described.map((tool) => toolFor(tool, declared.get(tool.name)));
+  checkDeclared(
+    declared.keys(),
+    tools.map(({ name }) => name),
+  );
+  const permits = new Permits({ ...shared, tools, policy });
+  const log = new CallLog(shared.store, permits.runtime.name);
+
+  /** A framework has no way to say "still running", so a call that another process is running is waited for. */
+  async function waitForOther(runId: string, signal: AbortSignal | undefined): Promise<void> {
+    await permits.wait(runId, { signal });
+    signal?.throwIfAborted();
+  }
+
+  async function peek(call: FrameworkCall): Promise<PeekOutcome> {
+    const { signal } = call;
+    const request = keyed(call);
+    for (;;) {
+      const outcome = await permits.peek(request, { signal });
+      if (outcome.status !== 'running') return outcome;
+      await waitForOther(outcome.runId, signal);
+    }
+  }
+
+  async function askedByGate<Paused extends FrameworkCall>(paused: readonly Paused[]): Promise<Paused[]> {
+    const records = await Promise.all(paused.map(keyed).map(({ scope, key }) => log.byKey(scope, key)));
+    // The OpenAI SDK pauses on malformed arguments in the gate's stead. The gate can only refuse those.
+    return paused.filter(({ args }, index) => records[index]?.wasAsked || !isObject(args ?? {}));
+  }
+
+  async function decided<Paused extends FrameworkCall>(call: Paused, waiting: ResumeOptions): Promise<Decided<Paused>> {
+    for (;;) {
+      const outcome = await peek({ ...call, signal: waiting.signal });
+      if (outcome.status === 'pending') await untilDecided(shared.store, outcome.runId, waiting);
+      else return { call, rejection: outcome.status === 'rejected' ? outcome.message : undefined };
+    }
+  }
+
+  return {
+    peek,
+
+    async run(call, work) {
+      const { signal } = call;
+      const request = keyed(call);
+      for (;;) {
+        const { outcome, returned, thrown } = await perform(permits, request, { work, signal });
+        if (returned) return { status: 'returned', value: returned.value };
+        if (thrown) throw thrown.error;
+        if (outcome.status !== 'running') return resultOf(outcome);
+        await waitForOther(outcome.runId, signal);
+      }
+    },
+
+    async pending(paused) {
+      const outcomes = await Promise.all((await askedByGate(paused)).map(peek));
+      return outcomes.flatMap((outcome) => (outcome.status === 'pending' ? [outcome.approval] : []));
+    },
+
+    async decided(paused, waiting = {}) {
+      return allOrNone(await askedByGate(paused), waiting, decided);
+    },
+  };
+}
