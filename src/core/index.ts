@@ -2,7 +2,16 @@ export { AgentrtError, codeOf, messageOf, ModelError, UnknownOutcomeError } from
 export { canonical, hashOf, sha256 } from './hash.ts';
 export { deepFreeze, isList, isObject, parseJson, toJson, type Json, type JsonObject } from './json.ts';
 export { expectedOfLimit, MAX_LIMIT } from './limits.ts';
-export type { MeteredModel, Model, ModelMessage, ModelRequest, ModelResponse } from './model.ts';
+export type {
+  MeteredModel,
+  Model,
+  ModelMessage,
+  ModelRequest,
+  ModelResponse,
+  ModelToolCall,
+  ModelTurn,
+  ModelUsage,
+} from './model.ts';
 export {
   DEFAULT_LIMITS,
   isFinished,
