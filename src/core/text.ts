@@ -107,12 +107,13 @@ export function misspeltFrom(word: string, known: readonly string[]): string | u
   const plain = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
   const letters = (name: string): string => [...name].sort().join('');
   const typed = plain(word);
-  return known.find((name) => {
-    const meant = plain(name);
-    const distance = editDistance(typed, meant);
+  const distanceTo = (name: string): number => editDistance(typed, plain(name));
+  const isSlipFor = (name: string): boolean => {
+    const [meant, distance] = [plain(name), distanceTo(name)];
     if (meant.length < 4) return distance === 0;
     return distance <= 1 || (distance === 2 && (meant.length >= 8 || letters(typed) === letters(meant)));
-  });
+  };
+  return known.filter(isSlipFor).sort((a, b) => distanceTo(a) - distanceTo(b))[0];
 }
 
 export function didYouMean(word: string, known: readonly string[]): string {

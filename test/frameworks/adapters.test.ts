@@ -164,6 +164,44 @@ describe('ai-sdk', () => {
     expect(w.effects).toEqual([]);
   });
 
+  test("resume answers the gate's own pauses, and leaves the application's pauses and refusals alone", async () => {
+    const w = await world('sqlite');
+    const local = tool({ inputSchema: input, execute: () => w.effects.push(1) });
+    const pausedOn = (toolCallId) => ({
+      role: 'assistant',
+      content: [
+        { type: 'tool-call', toolCallId, toolName: 'local', input: { amount: 1 } },
+        { type: 'tool-approval-request', approvalId: `for ${toolCallId}`, toolCallId },
+      ],
+    });
+    const response = (toolCallId, approved) => ({
+      role: 'tool',
+      content: [{ type: 'tool-approval-response', approvalId: `for ${toolCallId}`, approved }],
+    });
+    const gated = aiSdk.gateTools({ local }, { store: w.store, conversation: 'c1' });
+    await gated.tools.local.needsApproval({ amount: 1 }, { ...given, toolCallId: 'ours' });
+    const paused = [pausedOn('theirs'), pausedOn('ours')];
+    const [approval, ...others] = await gated.pending(paused);
+    await w.approve(approval.runId);
+    expect([others, await gated.resume(paused)]).toEqual([[], [...paused, response('ours', true)]]);
+    const refused = [...paused, response('ours', false)];
+    expect(await gated.resume(refused)).toEqual(refused);
+    expect((await listRuns(w.store)).total).toBe(1);
+  });
+
+  test('G2: the tool gets what was judged, though the live input is changed meanwhile', async () => {
+    const w = await world('sqlite');
+    const local = tool({ inputSchema: z.any(), execute: (args) => w.effects.push(args) });
+    async function runChanging(toolCallId, live, change) {
+      const policy = () => (change(live), { outcome: 'allow' });
+      const { tools } = aiSdk.gateTools({ local }, { store: w.store, conversation: 'c1', policy });
+      return tools.local.execute(live, { ...given, toolCallId });
+    }
+    await runChanging('a', { to: [{ amount: 1 }], on: new Date(0) }, (live) => (live.to[0].amount = live.more = 9));
+    await expect(runChanging('b', { on: new Date(0) }, ({ on }) => on.setTime(5))).rejects.toThrow('were changed');
+    expect(w.effects).toEqual([{ to: [{ amount: 1 }], on: new Date(0) }]);
+  });
+
   test("a tool's error is thrown as it is, and then recalled without running it", async () => {
     const w = await world('sqlite');
     const error = new RangeError('no funds');
@@ -193,6 +231,17 @@ describe('openai-agents', () => {
     const result = await run(agent, 'go');
     return (result.interruptions.length > 0 ? await run(agent, await gated.resume(result.state)) : result).finalOutput;
   }
+
+  test("resume does not replace the application's refusal, though the gate has an approval", async () => {
+    const w = await world('sqlite');
+    const local = agentTool({ name: 'pay', description: '', parameters: input, execute: () => w.effects.push(1) });
+    const gated = openAiAgents.gateTools([local], { store: w.store, conversation: 'c1' });
+    const agent = new Agent({ name: 'clerk', model: modelFor([pay()]), tools: gated.tools });
+    const { state, interruptions } = await run(agent, 'go');
+    await w.approve((await gated.pending(state))[0].runId);
+    state.reject(interruptions[0], { message: 'the user said no' });
+    expect([(await run(agent, await gated.resume(state))).finalOutput, w.effects]).toEqual(['the user said no', []]);
+  });
 
   test('an input guardrail still comes before an allowed call', async () => {
     const w = await world('sqlite');

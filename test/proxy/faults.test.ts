@@ -54,6 +54,35 @@ describe('G4: a change is never repeated unasked', () => {
     expect([bank.calls().length, shop.journal('started').length]).toEqual([4, 1]);
   });
 
+  test('after its question has outlived the time for approvals, or was cancelled and the key is new', async () => {
+    const bank = faultyServer();
+    const limits = { approval_ttl_ms: 1 };
+    const { connect, store, pending } = await project({ bank: bank.entry({ auto: 'pay' }) }, { limits });
+    const host = await connect();
+    const send = async () => outcomeOf(await host.call('pay', { crashUnless: 'crashed' }));
+    const { id } = await send();
+    await expect.poll(() => bank.journal('started')).toHaveLength(2);
+    expect([await send(), await pending()]).toMatchObject([{ status: 'unknown', id }, [{ expiresAt: null }]]);
+
+    await cancel(store, { runId: id, by: 'me' });
+    // Each of these approvals expires at once, so the call gets one new key after another.
+    for (let round = 0; round < 5; round++) expect(['pending', 'failed']).toContain((await send()).status);
+    const { runs } = await listRuns(store);
+    expect(runs.length).toBeGreaterThan(2);
+    const [{ approval }] = await store.read.approvals({ runId: runs[0].id }, { limit: 1, offset: 0 });
+    expect(approval.reason).toBe(`the same call may already have taken effect, in run ${id}`);
+    expect(bank.calls()).toHaveLength(1);
+  });
+
+  test('after a reply that is nested too deeply to record or pass on', async () => {
+    const bank = faultyServer();
+    const { connect } = await project({ bank: bank.entry({ auto: 'pay' }) });
+    const host = await connect();
+    for (let round = 0; round < 2; round++)
+      expect(textOf(await host.call('pay', { nested: 20_000 }))).toContain('was carried out');
+    expect(bank.calls()).toHaveLength(1);
+  });
+
   test.for(['SIGKILL', 'SIGTERM'])('after the proxy got %s', async (signal) => {
     const bank = faultyServer();
     const { connect, pending } = await project({ bank: bank.entry({ auto: 'pay' }) });

@@ -26,6 +26,12 @@ async function call(server, era, { name, arguments: args }, { mcpReq, http }) {
     appendFileSync(join(folder, args.crashUnless), '');
     process.kill(process.pid, 'SIGKILL');
   }
+  if (args.nested) {
+    // Written by hand, since JSON.stringify cannot go so deep.
+    const deep = `${'{"a":'.repeat(args.nested)}1${'}'.repeat(args.nested)}`;
+    console.log(`{"jsonrpc":"2.0","id":${mcpReq.id},"result":{"content":[],"structuredContent":${deep}}}`);
+    return new Promise(() => {});
+  }
   if (args.error) throw new ProtocolError(args.error.code, args.error.message, args.error.data);
   if (args.resultFrom) return read(args.resultFrom);
   return { content: [{ type: 'text', text: args.bytes ? 'x'.repeat(args.bytes) : `did ${name}` }] };

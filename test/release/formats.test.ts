@@ -6,7 +6,7 @@ import { openStore } from '../../dist/index.js';
 import { createDatabase, sql } from '../support/postgres-server.mjs';
 import { command } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
-import { onEachStore, postgresUrl } from '../support/stores.ts';
+import { onEachStore, postgresUrl, sql as sqlOn } from '../support/stores.ts';
 import { ARGS, consumer } from './consumer.mjs';
 
 describe.each(['0.1'])('what release %s stored', (release) => {
@@ -42,7 +42,27 @@ describe.each(['0.1'])('what release %s stored', (release) => {
       for (const key of ['pending', 'approved'])
         expect(await start(key)).toMatchObject({ status: 'COMPLETED', usage: { inputTokens: 14 } });
       expect(effects).toEqual([ARGS, ARGS]);
+
+      const interrupted = { key: 'interrupted', tool: 'pay', args: ARGS };
+      await run('agentrt', '-db', db, 'approve', (await gate.call(interrupted)).runId, '-yes');
+      const { permit } = await gate.begin(interrupted);
+      expect(await gate.report(permit.token, { status: 'done', result: permit.args })).toMatchObject({ result: ARGS });
       await run('agentrt', '-db', db, 'verify', '-state');
+    });
+
+    test('are refused by the operator until migrate has run, which changes no event', async () => {
+      const { cwd, run, read } = restored();
+      const db = kind === 'sqlite' ? join(cwd, 'runs.db') : await createDatabase(postgresUrl);
+      if (kind === 'postgres') await sql(db, read('postgres.sql'));
+      const events = await sqlOn(db, 'SELECT * FROM events ORDER BY seq');
+      expect(await command('agentrt', ['-db', db, 'pending'])).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining('agentrt migrate'),
+      });
+      for (let times = 0; times < 2; times++)
+        expect(await run('agentrt', '-db', db, 'migrate')).toContain('up to date');
+      expect(JSON.parse(await run('agentrt', '-db', db, '-json', 'pending')).approvals).toHaveLength(2);
+      expect(await sqlOn(db, 'SELECT * FROM events ORDER BY seq')).toEqual(events);
     });
   });
 

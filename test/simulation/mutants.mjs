@@ -1,12 +1,15 @@
 // Each mutant is the runtime with one safeguard removed. A patch is [file under src, text, its replacement].
-const GATE = 'core/transitions/gate.ts';
+const VERDICT = 'core/transitions/verdict.ts';
+const ATTEMPTS = 'core/transitions/attempts.ts';
 const APPROVALS = 'core/transitions/approvals.ts';
 const RUNS = 'core/transitions/runs.ts';
-const STEPS = 'core/transitions/steps.ts';
 const SPENDING = 'core/transitions/spending.ts';
 const ADMISSION = 'runtime/admission.ts';
 const EXECUTOR = 'runtime/executor.ts';
 const SESSION = 'runtime/session.ts';
+const PERMITS = 'runtime/permits.ts';
+const KEYS = 'integrations/proxy/keys.ts';
+const UNATTENDED = 'operator/unattended.ts';
 const LOOP = 'runtime/loop.ts';
 const WRITES = 'store/writes.ts';
 
@@ -18,52 +21,99 @@ export const MUTANTS = {
   'G1 arguments must fit the schema': [never(ADMISSION, 'problem !== undefined')],
   'G1 a changed schema is checked on resume': [never(ADMISSION, 'tool && tool.definition.hash !== step.toolHash')],
   'G1 a refused schema is checked again': [
-    [
-      GATE,
-      'const terms = termsOf(judged);',
-      'if (tool) draft.updateStep({ toolHash: tool.hash }); const terms = termsOf(judged);',
-    ],
+    [VERDICT, "!tool || outcome === 'unknown_tool' || outcome === 'invalid_arguments'", '!tool'],
   ],
   'G1 a policy that throws runs nothing': [
     [
       'runtime/policy.ts',
-      "{ outcome: 'error', reason: `the policy failed",
-      "{ outcome: 'allow', capability: null, reason: `",
+      "{ outcome: 'error', reason: `the policy failed: ${messageOf",
+      "{ outcome: 'allow', capability: null, reason: `${messageOf",
     ],
   ],
-  'G1 a denial runs nothing': [
-    [GATE, "if (outcome === 'allow' && !inDoubt)", 'if (!inDoubt && outcome !== "require_approval")'],
-    never(GATE, "outcome !== 'allow' && outcome !== 'require_approval'"),
-  ],
+  'G1 a denial runs nothing': [[VERDICT, "refusal: 'refuse'", "refusal: 'start'"]],
   'G1 a risky call waits for approval': [
-    [GATE, 'if (!flaw) return spendGrant(draft);', 'if (!flaw || !inDoubt) return spendGrant(draft);'],
+    [
+      VERDICT,
+      "clear: { allow: 'start', require_approval: 'start_if_approved'",
+      "clear: { allow: 'start', require_approval: 'start'",
+    ],
   ],
-  'G2 a changed tool voids the grant': [never(GATE, 'approval.toolHash !== tool?.hash')],
-  'G2 a changed verdict voids the grant': [never(GATE, 'canonical(agreed) !== canonical(terms)')],
+  'G2 a changed tool voids the grant': [never(VERDICT, 'approval.toolHash !== tool?.hash')],
+  'G2 a changed verdict voids the grant': [[VERDICT, 'canonical(terms) === canonical(agreed)', 'true']],
+  'G2 terms are compared unmasked': [
+    [VERDICT, 'const basis = basisOf(verdict);', 'const basis = basisOf(verdict, secrets.redact);'],
+  ],
+  'G2 a question with no policy at hand covers only an allowed call': [
+    [VERDICT, "outcome === 'allow' ? [rerun(basis)", 'true ? [rerun(basis)'],
+  ],
   'G2 a decision names the hash shown': [never(APPROVALS, 'approval.hash !== hash')],
   'G2 the hash covers the arguments': [without(APPROVALS, ', step.args')],
   'G2 the hash is recomputed when executing': [without(ADMISSION, 'if (approval) assertIntact(run, step, approval);')],
   'G2 a run belongs to its driver': [['runtime/turns.ts', 'run.kind === kind && run.owner === name', 'true']],
-  'G3 commits compare and set': [[WRITES, ' AND version = ?`', ' AND ? IS NOT NULL`']],
-  'G3 a spent approval is marked': [never(GATE, 'approval?.spentAt === null')],
+  'G3 commits compare and set': [[WRITES, "{ sql: 'version = ?',", "{ sql: '? IS NOT NULL',"]],
+  'G3 a spent approval is marked': [never(ATTEMPTS, 'grant?.spentAt === null')],
   'G3 an approval ends with its run': [without(RUNS, 'voidApproval(draft, reason);')],
   'G3 an approval is decided once': [
     never(APPROVALS, "approval?.id === approvalId && approval.status !== 'pending'"),
     never('operator/decisions.ts', "stored.status !== 'pending' && stored.status !== 'expired'"),
   ],
-  'G4 no tool starts unless its intent committed': [[ADMISSION, "!committed || step?.status !== 'executing'", '!step']],
-  'G4 an interrupted effect is not retried': [[GATE, 'tool?.idempotent && tool.hash === toolHash', 'tool']],
-  'G4 idempotence is that of the first attempt': [without(GATE, ' && tool.hash === toolHash')],
-  'G4 an allowed call in doubt still waits': [[GATE, 'draft.step.doubt !== null;', 'false;']],
-  'G4 an unknown outcome is not a failure': [never(EXECUTOR, "codeOf(error) === 'unknown_outcome'")],
-  'G4 a throw after an abort is not a failure': [[EXECUTOR, 'signal.aborted || codeOf', 'codeOf']],
-  'G4 retries keep their idempotency key': [
-    [EXECUTOR, 'idempotencyKey: step.id', 'idempotencyKey: step.attempts > 1 ? store.newId() : step.id'],
+  'G4 no tool starts unless its intent committed': [
+    [
+      PERMITS,
+      '!isOnlyPeeked && !(await store.commit(change, observer, ttlMs))',
+      '!isOnlyPeeked && !(await store.commit(change, observer, ttlMs)) && !permit',
+    ],
   ],
-  'G4 a late outcome is recorded': [never(EXECUTOR, "late.type === 'known'")],
-  'G4 a late outcome voids its approval': [without(STEPS, "voidApproval(draft, 'late_outcome');")],
-  'G4 a late outcome yields to an operator': [
-    [STEPS, "(step.status === 'executing' || step.doubt !== null) && step.observation === null", 'true'],
+  'G4 a peek starts nothing': [never(PERMITS, 'permit && !taker')],
+  'G4 an interrupted effect is not retried': [[VERDICT, 'mayRepeatUnasked(step, tool.idempotent)', 'true']],
+  'G4 idempotence is that of the first attempt': [[VERDICT, 'tool?.hash === step.toolHash', 'tool']],
+  'G4 an allowed call in doubt still waits': [[VERDICT, "{ allow: 'start_if_rerun_approved'", "{ allow: 'start'"]],
+  'G4 a refusal does not end doubt': [
+    [VERDICT, "'start_if_rerun_approved', refusal: 'ask'", "'start_if_rerun_approved', refusal: 'refuse'"],
+  ],
+  'G4 an unknown outcome is not a failure': [never(EXECUTOR, "codeOf(error) === 'unknown_outcome'")],
+  'G4 a throw after an abort is not a failure': [[EXECUTOR, 'controller.signal.aborted || codeOf', 'codeOf']],
+  'G4 retries keep their idempotency key': [
+    [
+      EXECUTOR,
+      'idempotencyKey: attempt.stepId',
+      'idempotencyKey: attempt.attempt > 1 ? attempt.permitHash : attempt.stepId',
+    ],
+  ],
+  'G4 retries back off': [[ATTEMPTS, 'backOff && !isRead &&', 'false &&']],
+  'G4 a later error does not end doubt': [
+    [
+      ATTEMPTS,
+      "(status === 'done' || standing.isAlone)",
+      "(status === 'done' || standing.isAlone || standing.isRunning)",
+    ],
+  ],
+  'G4 a late success of any attempt settles its step': [
+    [
+      ATTEMPTS,
+      "(status === 'done' || standing.isAlone)",
+      "((status === 'done' && standing.isRunning) || standing.isAlone)",
+    ],
+  ],
+  'G4 a late outcome is recorded': [without(EXECUTOR, 'running.then(reportLate).catch(() => {});')],
+  'G4 a late outcome voids its approval': [
+    [ATTEMPTS, "voidApproval(draft, 'late_outcome');\n    return endStep", 'return endStep'],
+  ],
+  'G4 a late outcome yields to an operator': [without(ATTEMPTS, ' && step.observation === null')],
+  'G4 a report counts once': [never(ATTEMPTS, "earlier === 'done' || (earlier !== null && report.status !== 'done')")],
+  "G4 an unused permit leaves an earlier attempt's doubt": [[ATTEMPTS, 'isAlone ? null : doubt', 'null']],
+  'G4 doubt never expires': [without(APPROVALS, ' || step.doubt !== null'), never(APPROVALS, 'kind === INTERRUPTED')],
+  'G4 the active time does not end doubt': [never('runtime/driver-step.ts', 'mayHaveActed(step)')],
+  'G4 a lapsed permit is not renewed': [[PERMITS, 'unlessExpired: true', 'unlessExpired: false']],
+  'G4 a token is stored only as a hash': [
+    [ADMISSION, '{ hash, ttlMs, repeatable }', '{ hash, ttlMs, repeatable, token }'],
+  ],
+  'G4 doubt is visible with no owner': [[UNATTENDED, "run.status !== 'RUNNING' || !step || leaseLeftMs > 0", 'true']],
+  'G4 a new key does not end doubt': [never(KEYS, 'inDoubt !== undefined')],
+  'G4 doubt is handed on past a key that never ran': [never(KEYS, 'attempts === 0')],
+  'G4 an open call keeps its key': [never(KEYS, 'finishedAgoMs === null')],
+  'G4 a call that is done keeps its key': [
+    [KEYS, 'return !repliedWithError(await this.#log.outcomeOf(runId));', 'return false;'],
   ],
   'G5 state and events commit together': [
     [
@@ -80,19 +130,26 @@ export const MUTANTS = {
       'if (!events) return observer?.({ ...change.events[0], seq: 1, hash: "" }), false;',
     ],
   ],
-  'G5 a failed commit is not acknowledged': [
-    ['store/commit-queue.ts', '({ reject }) => reject(error)', '({ resolve }) => resolve([])'],
-  ],
+  'G5 a failed commit is not acknowledged': [['store/commit-queue.ts', 'reject(outcome);', 'resolve([]);']],
   'G6 writes that share a commit share the chain': [
     ['store/sqlite.ts', 'head = chained.at(-1) ?? head;', 'head = { ...head, seq: head.seq + chained.length };'],
   ],
   'G6 the hash covers the payload': [['core/chain.ts', 'netstring(payloadJson)', "''"]],
+  'G6 refused arguments stay off the chain': [
+    [ADMISSION, 'secretsOfRefused(args, tool.sensitive)', 'secretsOf(args, tool.sensitive)'],
+  ],
   'G7 a held lease is not taken': [
     never('runtime/turns.ts', 'leaseLeftMs > 0 && !holderIsGone'),
     never(RUNS, 'takeover && !holderIsGone'),
   ],
   'G7 a takeover loses to a renewal': [never(RUNS, 'takeover && !holderIsGone')],
-  'G7 a lease is renewed': [without(SESSION, 'store.renew(id, this.holder, leaseTtlMs).catch(() => {});')],
+  'G7 a question with no owner loses to a renewal': [
+    without('core/transitions/unattended.ts', 'draft.needsExpiredLease = draft.run.leaseHolder !== null;'),
+  ],
+  'G7 a lease is renewed': [
+    without('runtime/lease.ts', "store.renew(run.id, run.leaseHolder ?? '', leaseTtlMs).catch(() => {});"),
+  ],
+  'G7 a child of a cancelled run does nothing': [never(LOOP, 'run.steps === 0')],
   'G7 only the holder renews': [[WRITES, 'AND lease_holder = ?', 'AND ? IS NOT NULL']],
   'G7 a lost lease ends all intents': [
     [SESSION, 'this.state.run.leaseHolder === this.holder', 'this.state.run.leaseHolder !== null'],
@@ -104,9 +161,9 @@ export const MUTANTS = {
   'G8 maxTokens': [never(SPENDING, 'tokens + call.inputTokens + call.outputTokens > maxTokens')],
   'G8 maxCostUsd counts the worst case': [never(SPENDING, 'costUsd + call.costUsd > maxCostUsd')],
   'G8 maxActiveMs': [[LOOP, 'session.activeMs < maxActiveMs && ', '']],
-  'G8 a stop is not the end of the active time': [without(LOOP, 'if (session.halt.aborted) return;')],
-  'G8 approvals expire': [never(APPROVALS, 'expiresAt <= now')],
-  'G8 grants expire': [never(GATE, '(approval.decidedAt ?? 0) + grantTtlMs <= now')],
+  'G8 a stop is not the end of the active time': [without(LOOP, 'if (session.cancel.aborted) return;')],
+  'G8 approvals expire': [never(APPROVALS, '(expiryOf(approval) ?? Infinity) <= now')],
+  'G8 grants expire': [never(VERDICT, '(approval.decidedAt ?? 0) + grantTtlMs <= now')],
   'G8 a model call is reserved before dispatch': [['runtime/meter.ts', '!committed || !reservation', '!reservation']],
   'G8 a model call is settled once': [without(SESSION, '.catch(this.#giveUp)')],
   "G8 a child spends its root's budget": [
@@ -114,7 +171,7 @@ export const MUTANTS = {
     [RUNS, 'parent?.budget', 'undefined'],
   ],
   'G8 the budget is compared and set': [never(WRITES, 'before.budget && before.budget !== after.budget')],
-  'liveness: a lease runs out': [[WRITES, "' AND lease_expires_at <= now_ms()'", "' AND 1 = 0'"]],
+  'liveness: a lease runs out': [[WRITES, "'lease_expires_at <= now_ms()'", "'1 = 0'"]],
   "liveness: a parent hears of its child's end": [
     without('runtime/turns.ts', 'watched.set(state.run.waitingOnRunId, child?.run.version ?? 0);'),
   ],

@@ -1,6 +1,18 @@
-// One schedule: workers that race for every job, operators that race for every approval, and the faults between.
+// One schedule: workers that race for every job, runners that use their permits, operators that race for every approval, and the faults between.
+import { beginElsewhere, PROXY, runner, sendAsHost } from './callers.mjs';
 import { check } from './checker/index.mjs';
-import { agentOf, driverJob, expiries, gateJob, modelOf, policyOf, toolReleases, toolsOf } from './workload.mjs';
+import {
+  agentOf,
+  driverJob,
+  expiries,
+  gateJob,
+  modelOf,
+  permitJob,
+  policyOf,
+  proxyJob,
+  toolReleases,
+  toolsOf,
+} from './workload.mjs';
 import { LEASE_MS, Process, World } from './world.mjs';
 
 const TABLES = ['events', 'runs', 'steps', 'approvals', 'bodies', 'budgets'];
@@ -12,31 +24,55 @@ const TAMPER = `UPDATE steps SET args_json = json_set(args_json, '$.value.amount
 const noteError = (process, error, more) =>
   process.note('error', { code: error.code, message: error.code ? error.message : error.stack, ...more });
 
-function worker(process, team, releases) {
+/** What a process that has just started gives its drivers and gates. */
+function optionsOf(process, team, releases) {
   const { world, store, observer } = process;
-  const { random, runtime } = world;
-  const release = world.fault(['odd_release'], 0.1) ? random.pick(releases) : team.release;
+  const release = world.fault(['odd_release'], 0.1) ? world.random.pick(releases) : team.release;
   const tools = toolsOf(process, release, team);
-  const common = { store, tools, policy: policyOf(process, release), observer, leaseTtlMs: LEASE_MS };
+  return { release, common: { store, tools, policy: policyOf(process, release), observer, leaseTtlMs: LEASE_MS } };
+}
+
+function worker(process, team, releases) {
+  const { world, store } = process;
+  const { random, runtime } = world;
+  const { release, common } = optionsOf(process, team, releases);
   const parts = { ...common, agent: agentOf(team), model: modelOf(process) };
   const driver = runtime.createDriver(parts);
   const gate = runtime.createGate({ ...common, limits: team.gateLimits });
+  const proxy = {
+    gate: runtime.createGate({ ...common, name: PROXY, limits: team.gateLimits }),
+    keys: new runtime.Keys(store, PROXY, 'salt'),
+  };
+
+  function send(job, signal) {
+    const { kind, key, call, limits, parentRunId } = job;
+    if (kind === 'gate') return gate.call({ key, tool: call.tool, args: call.args, signal });
+    if (kind === 'permit') return beginElsewhere(process, gate, job, team, { release, signal });
+    if (kind === 'proxy') return sendAsHost(process, proxy, job, { release, signal });
+    return driver.start(key, { ...limits, key, parentRunId, signal });
+  }
 
   async function turn(job) {
-    const { key, call, limits, parentRunId } = job;
-    const { signal } = process.stopper;
     if (job.runId && world.fault(['wrong_owner'], 0.02)) {
       process.note('intrusion', { runId: job.runId });
       await runtime.createDriver({ ...parts, name: 'intruder' }).resume(job.runId);
     }
-    process.note('turn', { key });
-    const answer = await (job.kind === 'gate'
-      ? gate.call({ key, tool: call.tool, args: call.args, signal })
-      : driver.start(key, { ...limits, key, parentRunId, signal }));
-    job.runId = answer.runId ?? answer.id;
-    process.note('answer', { runId: job.runId, status: answer.status, result: answer.result });
-    if (OPEN.includes(answer.status)) await driver.wait(job.runId);
-    else job.done = true;
+    process.note('turn', { key: job.key, runId: job.runId });
+    if (job.done) return;
+    job.senders.add(process);
+    const answer = await send(job, process.stopper.signal).finally(() => job.senders.delete(process));
+    const runId = answer.runId ?? answer.id;
+    if (runId) process.note('answer', { runId, status: answer.status, result: answer.result });
+    job.runId = runId ?? job.runId;
+    if (OPEN.includes(answer.status)) await driver.wait(runId);
+    else if (!(job.resends-- > 0) && (await isOver(job))) job.done = true;
+  }
+
+  /** Another worker may be sending a host's call under its next key. */
+  async function isOver({ kind, senders }) {
+    if (kind !== 'proxy') return true;
+    const open = await world.database.query(`SELECT 1 FROM runs WHERE owner = '${PROXY}' AND finished_at IS NULL`);
+    return open.length === 0 && [...senders].every(({ dead }) => dead);
   }
 
   async function serve(job) {
@@ -58,6 +94,7 @@ async function operator(process, team) {
   const { world, store, observer } = process;
   const { random, runtime } = world;
   const seen = [];
+  const sweep = team.sweeps ? runtime.sweeperOf(store) : async () => {};
   const sign = async (request, act) => {
     const by = `request ${world.facts.length}`;
     process.note('request', { by, ...request });
@@ -77,7 +114,9 @@ async function operator(process, team) {
 
   while ([...team.jobs.values()].some(({ done }) => !done)) {
     // On a shared beat, so that operators often decide at the same moment.
-    await process.sleep(100 - (world.timeMs % 100));
+    const beatMs = world.timeMs < world.stormMs + 500 ? 100 : 400;
+    await process.sleep(beatMs - (world.timeMs % beatMs));
+    await sweep().catch((error) => noteError(process, error));
     const { approvals } = await runtime.listPending(store).catch(() => ({ approvals: [] }));
     for (const shown of approvals) {
       seen.push(shown);
@@ -126,6 +165,9 @@ export async function simulator(runtime) {
     const team = {
       jobs: new Map(),
       workers: [],
+      runners: [],
+      anyRunner: () => random.pick(team.runners.filter(({ process }) => !process.dead)),
+      sweeps: random.chance(0.3),
       offDuty: [],
       altered: [],
       gateLimits: expiries(random),
@@ -140,15 +182,22 @@ export async function simulator(runtime) {
         }
       },
       add(job) {
+        job.senders = new Set();
+        job.limits ??= team.gateLimits;
         team.jobs.set(job.key, job);
-        world.note('job', { key: job.key, limits: job.limits ?? team.gateLimits });
+        world.note('job', { key: job.key, limits: job.limits });
         for (const { take } of team.workers) take(job);
         for (const recall of team.offDuty.splice(0)) recall();
       },
     };
-    team.add(driverJob(random, 'first'));
+    team.add(random.pick([driverJob, driverJob, driverJob, proxyJob])(random, 'first'));
     for (let n = random.pick([1, 1, 1, 2]); n > 0; n--)
-      team.add(random.pick([gateJob, gateJob, driverJob])(random, `job${n}`));
+      team.add(random.pick([gateJob, permitJob, permitJob, driverJob])(random, `job${n}`));
+    const startRunner = (process) =>
+      runner(process, runtime.createGate(optionsOf(process, team, releases).common), team, noteError);
+    if ([...team.jobs.values()].some(({ kind }) => kind === 'permit')) {
+      for (let n = 2; n > 0; n--) new Process(world, startRunner);
+    }
     for (let n = random.pick([2, 2, 3]); n > 0; n--) new Process(world, (process) => worker(process, team, releases));
     for (let n = 2; n > 0; n--) new Process(world, (process) => operator(process, team));
     weather(world, team);

@@ -12,7 +12,16 @@ test(`G1 to G8 hold in ${SCHEDULES} schedules of faults`, async () => {
   expect({ violation, schedules }).toEqual({ violation: undefined, schedules: SCHEDULES });
   // A batch that reached none of the hard cases would pass too.
   expect(Object.keys(states)).toEqual(
-    expect.arrayContaining(['interrupted side effect', 'lease taken over', 'late outcome ends its step', 'child run']),
+    expect.arrayContaining([
+      'interrupted side effect',
+      'lease taken over',
+      'late outcome ends its step',
+      'child run',
+      'tool ran elsewhere',
+      'doubt noticed with no owner',
+      'retry after a pause',
+      'the same call under a new key',
+    ]),
   );
 });
 

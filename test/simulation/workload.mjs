@@ -28,6 +28,8 @@ function newCall({ pick, below, chance }, tools) {
   const args = { amount: chance(0.04) ? 101 : 30 + below(70), rule: pick(['allow', 'allow', 'require_approval']) };
   if (chance(0.08)) args.rule = pick(['deny', 'deny', 'abort']);
   if (chance(0.1)) args.token = 'hunter2';
+  // A secret where no schema expects it, in a call that will be refused.
+  if (args.amount > 100) args.note = 'hunter2';
   if (chance(0.05)) args.memo = 'large '.repeat(200);
   return { kind: 'tool_call', tool: pick(tools), args };
 }
@@ -41,6 +43,13 @@ const TOOLS = ['look', 'put', 'pay', 'pay', 'ship'];
 export const expiries = (random) => someLimits(random, { approvalTtlMs: [150, 400], grantTtlMs: [70, 150] });
 
 export const gateJob = (random, key) => ({ kind: 'gate', key, call: newCall(random, TOOLS) });
+
+export const permitJob = (random, key) => ({ kind: 'permit', key, call: newCall(random, [...TOOLS, 'put']) });
+
+export function proxyJob(random, key) {
+  const call = newCall(random, ['pay', 'ship']);
+  return { kind: 'proxy', key, call, resends: 1 + random.below(3), replayMs: random.pick([Infinity, Infinity, 50]) };
+}
 
 export function driverJob(random, key, parentRunId) {
   const { below, chance, pick } = random;
@@ -67,59 +76,73 @@ export function driverJob(random, key, parentRunId) {
   return { kind: 'driver', key, parentRunId, script, limits, modelCalls, ignoresErrors: chance(0.4) };
 }
 
+async function delegate({ world, store }, team, { idempotencyKey, runId }) {
+  const childId = world.runtime.runIdFor('default', idempotencyKey);
+  if (!team.jobs.has(idempotencyKey)) team.add(driverJob(world.random, idempotencyKey, runId));
+  const child = await store.read.run(childId);
+  return child?.run.finishedAt ? child.run.status : world.runtime.waitForRun(childId);
+}
+
+async function act(process, team, { signal }) {
+  const { world } = process;
+  const { random } = world;
+  const fault = world.fault(['slow_tool', 'unknown_outcome', 'tool_error'], 0.2);
+  process.after(0, () => team.mayRedeploy(0.06));
+  const slowMs = TIMEOUT_MS + random.below(random.pick([10, 100, 2 * LEASE_MS, 5 * LEASE_MS]));
+  await process.sleep(fault === 'slow_tool' ? slowMs : random.below(10));
+  if (fault === 'unknown_outcome') throw new world.runtime.UnknownOutcomeError();
+  if (fault === 'tool_error' || (signal.aborted && random.chance(0.3))) throw new Error('it broke');
+  return random.pick(['same', 'same', 'same', 'other']);
+}
+
+/** A tool's code, wherever it runs. `context.token` is there when another process got the permit. */
+export async function carryOut(process, team, declared, args, context) {
+  const { runId, idempotencyKey: key, capability, signal, token } = context;
+  const effect = process.world.facts.length;
+  process.note('effect', { runId, key, tool: declared, args, capability, token });
+  try {
+    const result = await (declared.name === 'delegate' ? delegate : act)(process, team, context);
+    if (typeof result === 'string') process.note('outcome', { effect, status: 'done', result });
+    return result;
+  } catch (error) {
+    const unknown = signal.aborted || error.code === 'unknown_outcome';
+    process.note('outcome', { effect, status: unknown ? 'unknown' : 'failed' });
+    throw error;
+  }
+}
+
 export function toolsOf(process, release, team) {
-  const { world, store } = process;
-  const { random, runtime } = world;
-
-  async function delegate({ idempotencyKey, runId }) {
-    const childId = runtime.runIdFor('default', idempotencyKey);
-    if (!team.jobs.has(idempotencyKey)) team.add(driverJob(random, idempotencyKey, runId));
-    const child = await store.read.run(childId);
-    return child?.run.finishedAt ? child.run.status : runtime.waitForRun(childId);
-  }
-
-  async function act({ signal }) {
-    const fault = world.fault(['slow_tool', 'unknown_outcome', 'tool_error'], 0.2);
-    process.after(0, () => team.mayRedeploy(0.06));
-    const slowMs = TIMEOUT_MS + random.below(random.pick([10, 100, 2 * LEASE_MS]));
-    await process.sleep(fault === 'slow_tool' ? slowMs : random.below(10));
-    if (fault === 'unknown_outcome') throw new runtime.UnknownOutcomeError();
-    if (fault === 'tool_error' || (signal.aborted && random.chance(0.3))) throw new Error('it broke');
-    return random.pick(['same', 'same', 'same', 'other']);
-  }
-
   return release.map(({ tool, declared }) => ({
     ...tool,
-    async execute(args, context) {
-      const { runId, idempotencyKey: key, capability, signal } = context;
-      const effect = world.facts.length;
-      process.note('effect', { runId, key, tool: declared, args, capability });
-      try {
-        const result = await (declared.name === 'delegate' ? delegate(context) : act(context));
-        if (typeof result === 'string') process.note('outcome', { effect, status: 'done', result });
-        return result;
-      } catch (error) {
-        const unknown = signal.aborted || error.code === 'unknown_outcome';
-        process.note('outcome', { effect, status: unknown ? 'unknown' : 'failed' });
-        throw error;
-      }
-    },
+    work: { execute: (args, context) => carryOut(process, team, declared, args, context) },
   }));
 }
 
 export function policyOf(process, release) {
   const { world } = process;
-  return async ({ tool, args }, run) => {
+  return async ({ tool, args, context }, run) => {
     const fault = world.fault(['policy_throws', 'policy_silent', 'policy_flips', 'policy_rewords'], 0.03);
-    const outcome = fault === 'policy_flips' ? world.random.pick(['allow', 'deny', 'require_approval']) : args.rule;
-    const terms = { capability: { upTo: args.amount }, presentation: { title: tool.name } };
-    if (fault === 'policy_rewords') terms[world.random.pick(['capability', 'presentation'])] = { changed: true };
+    const said = fault === 'policy_flips' ? world.random.pick(['allow', 'deny', 'require_approval']) : args.rule;
+    const { outcome } = world.runtime.withEarlierDoubt({ outcome: said }, context);
+    // A member named `token` is masked wherever it is shown, so the two payees look alike there.
+    const capability = { upTo: args.amount, ...(args.amount % 2 && { token: 'one payee' }) };
+    const terms = { capability, presentation: { title: tool.name } };
+    if (fault === 'policy_rewords') {
+      const changed = { changed: true };
+      const payee = { ...capability, token: 'another payee' };
+      Object.assign(
+        terms,
+        world.random.pick([{ capability: changed }, { presentation: changed }, { capability: payee }]),
+      );
+    }
     const decision = fault === 'policy_throws' || fault === 'policy_silent' ? undefined : { outcome, ...terms };
     const { declared } = release.find((each) => each.tool.name === tool.name);
-    process.note('verdict', { runId: run.id, tool: declared, args, decision });
+    // The reason goes on the log, and so tells the checker which verdict an event came from.
+    const reason = `verdict ${world.facts.length}`;
+    process.note('verdict', { runId: run.id, tool: declared, args, decision, reason });
     if (world.random.chance(0.2)) await process.sleep(world.random.below(40));
     if (fault === 'policy_throws') throw new Error('no rules');
-    return decision;
+    return decision && { ...decision, reason };
   };
 }
 

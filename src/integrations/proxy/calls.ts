@@ -38,7 +38,7 @@ import {
 import type { Store } from '../../store/index.ts';
 import { answerFor, recordOf } from './answers.ts';
 import type { Caller } from './caller.ts';
-import { EARLIER_IN_DOUBT, Keys, withEarlierDoubt, type Slot } from './keys.ts';
+import { Keys, withEarlierDoubt, type Slot } from './keys.ts';
 
 export interface Setting {
   readonly store: Store;
@@ -103,16 +103,16 @@ export class GatedServer {
 
   async call(tool: ToolConfig, args: JsonObject, caller: Caller): Promise<ServerReply> {
     const exchange = this.#exchange(tool, caller);
-    const { key, joins, earlierInDoubt }: Slot =
+    const slot: Slot =
       tool.effect !== 'read_only' && isStorable(args)
         ? await this.#keys.slotFor(this.#definitionOf(tool), args, tool.replayMs)
         : { key: randomUUID() };
-    if (joins) return this.resume(tool, joins, caller);
+    if (slot.joins) return this.resume(tool, slot.joins, caller);
 
     await this.#requireOffer(tool, false);
-    const context = { server: this.server.name, ...(earlierInDoubt && { [EARLIER_IN_DOUBT]: earlierInDoubt }) };
+    const context = { server: this.server.name, ...slot.context };
     const send = (): Promise<Performed<ServerReply>> =>
-      this.#perform(exchange, { key, scope: this.#owner, tool: tool.name, args, context });
+      this.#perform(exchange, { key: slot.key, scope: this.#owner, tool: tool.name, args, context });
     const { outcome } = withEarlierDoubt(verdictOn(this.server, tool, args), context);
     if (outcome !== 'require_approval') return this.#answer(exchange, await send());
 

@@ -38,12 +38,12 @@ export interface Slot {
   readonly key: string;
   /** The call that has this key already. */
   readonly joins?: CallRecord;
-  /** The run of the same call under an earlier key, if that ended with nobody knowing whether it happened. */
-  readonly earlierInDoubt?: string | undefined;
+  /** What a new call must have in its context. */
+  readonly context?: JsonObject;
 }
 
-/** The member of a call's context that holds `earlierInDoubt`. */
-export const EARLIER_IN_DOUBT = 'earlier_run_in_doubt';
+/** In a call's context: the run of the same call under an earlier key, which ended with nobody knowing its outcome. */
+const EARLIER_IN_DOUBT = 'earlier_run_in_doubt';
 
 function earlierInDoubtOf(context: Json): string | undefined {
   const runId = isObject(context) ? context[EARLIER_IN_DOUBT] : undefined;
@@ -77,9 +77,9 @@ export class Keys {
     if (!item) return { key: keyOf(0) };
     if (this.#hints.size >= MAX_HINTS) this.#hints.clear();
     this.#hints.set(call, index);
-    return (await this.#stillAnswers(item, tool, replayMs))
-      ? { key: keyOf(index), joins: item }
-      : { key: keyOf(index + 1), earlierInDoubt: doubtLeftBy(item) };
+    if (await this.#stillAnswers(item, tool, replayMs)) return { key: keyOf(index), joins: item };
+    const inDoubt = doubtLeftBy(item);
+    return { key: keyOf(index + 1), context: inDoubt !== undefined ? { [EARLIER_IN_DOUBT]: inDoubt } : {} };
   }
 
   // A key stays in the log for ever, where a plain hash would confirm a guess at a short secret. Other tools go

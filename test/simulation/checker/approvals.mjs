@@ -4,35 +4,51 @@ import { isDeepStrictEqual as same } from 'node:util';
 const RECORDED = { approve: 'approved', reject: 'rejected', continue: 'rejected' };
 const isLive = (approval) => approval?.status === 'pending' || (approval?.status === 'approved' && !approval.spent);
 
+/** A step's attempts, but for those that were withdrawn before they started. */
+const madeIn = (step) => step.attempts.filter(({ withdrawn }) => !withdrawn);
+
 export function approvalRules({ must, reach, requests }) {
   const approvals = new Map();
   const verdicts = new Map();
 
-  function takeVerdict({ process, runId }) {
-    const verdict = verdicts.get(`${process} ${runId}`);
-    verdicts.delete(`${process} ${runId}`);
-    return verdict;
+  /** The verdict that this very commit recorded for the step. */
+  const verdictIn = ({ commit }, { judged }) => (judged?.commit === commit ? judged.verdict : undefined);
+
+  /** An approval that was asked for with no policy at hand goes by the terms that the step had been approved on. */
+  function covers(grant, step, decision) {
+    if (!grant.isUnattended) return same(grant.verdict?.decision, decision);
+    const { outcome, kind } = grant.shown.capability.verdict;
+    const wasApproved = step.attempts.some((attempt) => attempt.shown && same(attempt.verdict.decision, decision));
+    return outcome === decision.outcome && (kind === undefined ? outcome === 'allow' : wasApproved);
   }
 
   function spend(grant, { at }, { limits }, step, verdict) {
     must(grant?.step === step && grant.status === 'approved', 'G1', 'a call started without the approval it needs');
     must(grant.verdict?.tool.hash === verdict.tool.hash, 'G2', 'the tool changed after it was approved');
-    must(same(grant.verdict.decision, verdict.decision), 'G2', 'the verdict changed after it was approved');
+    must(covers(grant, step, verdict.decision), 'G2', 'the verdict changed after it was approved');
     must(at - grant.decidedAt < (limits.grantTtlMs ?? Infinity), 'G8', 'an expired grant was spent');
     reach(grant.spent ? 'grant covers a safe retry' : 'grant spent');
     grant.spent = true;
   }
 
   return {
-    verdict: (fact) => verdicts.set(`${fact.process} ${fact.runId}`, fact),
+    verdict: (fact) => verdicts.set(fact.reason, fact),
+    'step.policy'({ data, commit, process, runId }, run, step) {
+      const verdict = verdicts.get(data.reason);
+      verdicts.delete(data.reason);
+      const isFresh = verdict?.process === process && verdict.runId === runId;
+      step.judged = { commit, verdict: isFresh ? verdict : undefined };
+    },
     'approval.requested'(event, run, step) {
       must(!isLive(step.approval), 'G3', 'a step has two live approvals');
-      const { approval_id: id, kind, hash, presentation } = event.data;
+      const { approval_id: id, kind, hash, presentation, unattended: isUnattended } = event.data;
       const warns = kind === 'interrupted_side_effect' && /still be running/.test(presentation.warning);
-      const verdict = takeVerdict(event);
-      step.approval = { step, hash, verdict, status: 'pending', at: event.at, warnsOf: warns && step.attempts.at(-1) };
+      const verdict = isUnattended ? step.attempts.at(-1).verdict : verdictIn(event, step);
+      const warnsOf = warns && madeIn(step).at(-1);
+      step.approval = { step, hash, verdict, isUnattended, status: 'pending', at: event.at, warnsOf };
       approvals.set(id, step.approval);
       reach(warns ? 'interrupted side effect' : 'approval requested');
+      if (isUnattended) reach('doubt noticed with no owner');
     },
     'approval.decided'({ data, at }, run, step) {
       const approval = approvals.get(data.approval_id);
@@ -41,7 +57,8 @@ export function approvalRules({ must, reach, requests }) {
       must(request.hash === approval.hash, 'G2', 'a decision was recorded for a hash that was not shown');
       must(request.shown.args.amount === step.args.amount, 'G2', 'a call was decided after it was altered');
       must(data.status === (RECORDED[request.answer] ?? 'resolved'), 'G5', 'another answer was recorded than given');
-      must(at - approval.at < (run.limits.approvalTtlMs ?? Infinity), 'G8', 'an expired approval was decided');
+      const ttlMs = approval.warnsOf ? Infinity : (run.limits.approvalTtlMs ?? Infinity);
+      must(at - approval.at < ttlMs, 'G8', 'an expired approval was decided');
       Object.assign(approval, { status: data.status, decidedAt: at, shown: request.shown });
       request.recorded = true;
       reach(`approval ${data.status}`);
@@ -57,21 +74,23 @@ export function approvalRules({ must, reach, requests }) {
     },
     'step.tool_started'(event, run, step) {
       must(!step.end && !run.end, 'G4', 'a call started after its step or run had ended');
-      const verdict = takeVerdict(event);
+      const verdict = verdictIn(event, step);
       const outcome = verdict?.decision?.outcome;
       must(outcome === 'allow' || outcome === 'require_approval', 'G1', `a call started on the verdict ${outcome}`);
 
-      const earlier = step.attempts.at(-1);
+      const earlier = madeIn(step).at(-1);
       const tool = earlier?.verdict.tool;
       const safe = tool?.effect === 'read_only' || (tool?.idempotent && tool.hash === verdict.tool.hash);
       const grant = approvals.get(event.data.approval_id);
-      if (earlier && !safe) {
-        must(!grant?.spent, 'G3', 'an approval was spent twice');
-        must(grant?.warnsOf === earlier, 'G4', 'a side effect was repeated unasked');
-      }
+      // A person let an attempt be made, and it never was. This one takes its place.
+      const { withdrawn, isRerun: wasRerun } = step.attempts.at(-1) ?? {};
+      const isRerun = Boolean(earlier) && (grant?.warnsOf === earlier || Boolean(withdrawn && wasRerun));
+      if (!safe && grant?.spent) must(withdrawn, 'G3', 'an approval was spent twice');
+      if (earlier && !safe) must(isRerun, 'G4', 'a side effect was repeated unasked');
       if (earlier && !earlier.waited) reach(safe ? 'safe call retried' : 'side effect run again on approval');
       if (grant || outcome !== 'allow') spend(grant, event, run, step, verdict);
-      step.attempts.push({ process: event.process, number: event.data.attempt, verdict, shown: grant?.shown });
+      const { process, data } = event;
+      step.attempts.push({ process, number: data.attempt, verdict, shown: grant?.shown, isRerun });
     },
     'run.waiting': (event, run, step) => (step.attempts.at(-1).waited = true),
     'step.tool_finished'({ data }, run, step) {

@@ -2,12 +2,13 @@
 // replays the log beside the facts, and hands each event and fact to the rules.
 import { createHash } from 'node:crypto';
 import { approvalRules } from './approvals.mjs';
+import { doubtRules } from './doubt.mjs';
 import { effectRules } from './effects.mjs';
 import { leaseRules } from './leases.mjs';
 import { limitRules } from './limits.mjs';
 import { recordRules } from './record.mjs';
 
-const RULES = [leaseRules, approvalRules, effectRules, limitRules, recordRules];
+const RULES = [leaseRules, approvalRules, effectRules, doubtRules, limitRules, recordRules];
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 
 class Violation extends Error {}
@@ -65,7 +66,10 @@ export async function check(facts, query) {
       if (type === 'run.started') {
         must(!runs.has(runId), 'G5', 'a run began twice');
         const run = { id: runId, kind: data.kind, key: data.key, limits: jobs.get(data.key), steps: [] };
-        runs.set(runId, Object.assign(run, { root: runs.get(data.parent_run_id)?.root ?? run }));
+        runs.set(
+          runId,
+          Object.assign(run, { parent: runs.get(data.parent_run_id), root: runs.get(data.parent_run_id)?.root ?? run }),
+        );
       }
       const run = runs.get(runId);
       must(run, 'G5', 'an event belongs to no run');
@@ -83,7 +87,7 @@ export async function check(facts, query) {
 
     for (const [position, fact] of facts.entries()) {
       fact.position = position;
-      if (fact.type === 'job') jobs.set(fact.key, fact.limits);
+      if (fact.type === 'job' || fact.type === 'key') jobs.set(fact.key, fact.limits);
       if (fact.type === 'request') requests.set(fact.by, fact);
       if (fact.type === 'fault') faultedAt.set(fact.process, position);
       if (fact.type === 'commit') {

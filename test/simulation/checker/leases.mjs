@@ -5,20 +5,27 @@ const LETTING_GO = new Set(['approval.requested', 'run.waiting', 'run.released',
 export function leaseRules({ must, reach, runs, faultedSince }) {
   let clockJumpedAt = -1;
   const claim = ({ process, commit }, run) => (run.lease = { process, since: commit.position });
+
+  function mustHaveLapsed({ commit }, { lease }) {
+    if (!lease) return;
+    const { process, since, expiresAt, isPermit } = lease;
+    must(expiresAt <= commit.now, 'G7', 'a lease was taken before it expired');
+    must(isPermit || faultedSince(process, since) || clockJumpedAt > since, 'G7', 'a healthy process lost its lease');
+    reach(isPermit ? 'permit lapsed' : 'lease taken over');
+  }
+
   return {
     'run.started': claim,
     'run.resumed'(event, run) {
       must(run.intruder !== event.process, 'G2', 'a driver of another name resumed the run');
-      if (run.lease) {
-        const { process, since, expiresAt } = run.lease;
-        must(expiresAt <= event.commit.now, 'G7', 'a lease was taken before it expired');
-        must(faultedSince(process, since) || clockJumpedAt > since, 'G7', 'a healthy process lost its lease');
-        reach('lease taken over');
-      }
+      mustHaveLapsed(event, run);
       claim(event, run);
     },
-    event({ type, process }, run) {
-      if (INTENTS.has(type)) must(run.lease?.process === process, 'G7', 'an intent was committed without the lease');
+    event(event, run) {
+      const { type, process, data } = event;
+      if (data.unattended) mustHaveLapsed(event, run);
+      else if (INTENTS.has(type))
+        must(run.lease?.process === process, 'G7', 'an intent was committed without the lease');
       if (LETTING_GO.has(type)) run.lease = undefined;
     },
     commit({ runs: rows, process, now }) {
@@ -26,7 +33,10 @@ export function leaseRules({ must, reach, runs, faultedSince }) {
         const lease = runs.get(id)?.lease;
         must((holder !== null) === Boolean(lease), 'G5', 'the stored lease disagrees with the log');
         if (!lease || lease.expiresAt === expiresAt) continue;
-        must(lease.process === process, 'G7', "a process renewed another's lease");
+        lease.isPermit = holder.startsWith('permit/');
+        if (lease.isPermit) must(!(lease.expiresAt <= now), 'G4', 'a permit was renewed after it had lapsed');
+        else must(lease.process === process, 'G7', "a process renewed another's lease");
+        if (lease.isPermit && lease.expiresAt) reach('permit renewed');
         if (lease.expiresAt <= now) reach('expired lease renewed by a sleeper');
         lease.expiresAt = expiresAt;
       }
@@ -35,8 +45,8 @@ export function leaseRules({ must, reach, runs, faultedSince }) {
       if (kind === 'clock_forward') clockJumpedAt = position;
     },
     intrusion: ({ process }, run) => (run.intruder = process),
-    turn({ process, key }) {
-      for (const run of runs.values()) if (run.key === key && run.intruder === process) run.intruder = undefined;
+    turn({ process }, run) {
+      if (run?.intruder === process) run.intruder = undefined;
     },
   };
 }

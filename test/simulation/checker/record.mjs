@@ -7,17 +7,19 @@ const STATUS_AFTER = {
 };
 const ENDS = ['COMPLETED', 'FAILED', 'CANCELLED'];
 const REFUSALS = new Set(
-  `run_leased lease_lost stopped wrong_owner run_finished not_interrupted
+  `run_leased lease_lost stopped wrong_owner run_finished not_interrupted permit_lapsed approval_not_found
    approval_not_pending approval_expired approval_changed approval_altered`.split(/\s+/),
 );
 
 export function recordRules({ must, reach, runs, log, requests, head, query }) {
   return {
     event({ type, data }, run) {
-      if (run.end) must(type === 'step.tool_finished', 'G5', 'a finished run went on');
+      if (run.end) must(type === 'step.tool_finished' || type === 'step.not_started', 'G5', 'a finished run went on');
       run.status = type === 'run.finished' ? data.status : (STATUS_AFTER[type] ?? run.status);
       if (type === 'run.finished' && data.reason === 'operator_cancelled') requests.get(data.by).recorded = true;
     },
+    'run.started': (event, run) => (run.isOrphan = run.parent?.end?.status === 'CANCELLED'),
+    'step.decided': (event, run) => must(!run.isOrphan, 'G7', 'a run worked for a parent that had been cancelled'),
     commit({ runs: rows, writes }) {
       must(rows.length === runs.size, 'G5', 'a run was stored without its event');
       for (const [id, status, steps, modelCalls, pendingId] of rows) {
