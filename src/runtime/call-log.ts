@@ -59,9 +59,9 @@ export class CallLog {
     return this.#store.read.approvalCount({ waitingFor: this.#owner, pendingAt: this.#store.clock.now() });
   }
 
-  /** Whether an attempt with one of these effects has begun or ended since the last event of this run. */
-  hasAttemptAfter(runId: string, effects: readonly Effect[]): Promise<boolean> {
-    return this.#store.read.hasEventAfter(runId, { owner: this.#owner, types: ATTEMPT_EVENTS, effects });
+  /** The runs of the first attempts with one of these effects that began or ended after the last event of this run. */
+  attemptsAfter(runId: string, effects: readonly Effect[], limit: number): Promise<string[]> {
+    return this.#store.read.runsWithEventAfter(runId, { owner: this.#owner, types: ATTEMPT_EVENTS, effects }, limit);
   }
 
   #recordOf(state: RunState | undefined): CallRecord | undefined {

@@ -13,7 +13,7 @@ export {
   type PeekOutcome,
   type PermitReport,
 } from './gate.ts';
-export type { KeyedCall } from './gate-call.ts';
+export { gateRunId, type KeyedCall } from './gate-call.ts';
 export { isAliveHere } from './holder.ts';
 export { refuseMisspelt } from './options.ts';
 export type { GateOutcome } from './outcome.ts';

@@ -224,19 +224,20 @@ export class Reads {
     return this.#number('SELECT COUNT(*) FROM events WHERE run_id = ?', runId);
   }
 
-  /** Whether such an event follows the last one of this run. `effects` are those of its run's steps. */
-  async hasEventAfter(
+  /** The runs of the first such events that follow the last one of this run. `effects` are those of a run's steps. */
+  async runsWithEventAfter(
     runId: string,
     { owner, types, effects }: { owner: string; types: readonly string[]; effects: readonly Effect[] },
-  ): Promise<boolean> {
+    limit: number,
+  ): Promise<string[]> {
     const sql = `
-      SELECT e.seq FROM events e
+      SELECT e.run_id FROM events e
       WHERE e.seq > (SELECT MAX(seq) FROM events WHERE run_id = ?)
         AND e.type IN (${marks(types.length)})
         AND (SELECT owner FROM runs WHERE id = e.run_id) = ?
         AND (SELECT COUNT(*) FROM steps WHERE run_id = e.run_id AND effect IN (${marks(effects.length)})) > 0
-      ORDER BY e.seq LIMIT 1`;
-    return (await this.#query(sql, runId, ...types, owner, ...effects)).length > 0;
+      ORDER BY e.seq LIMIT ?`;
+    return (await this.#query(sql, runId, ...types, owner, ...effects, limit)).map(([id]) => String(id));
   }
 
   /** The chain as stored, from after `afterSeq`. */

@@ -80,10 +80,9 @@ export function runner(process, gate, team, noteError) {
 }
 
 /** Sends a call as an MCP host does: with no id, and again when it does not like the answer. */
-export async function sendAsHost(process, { gate, keys }, job, { release, signal }) {
+export async function sendAsHost(process, { gate, keys }, job, { known, signal }) {
   const { tool, args } = job.call;
-  const definition = release.find((each) => each.tool.name === tool)?.tool.definition;
-  if (!definition) return { status: 'failed' };
+  const { definition } = known.find((each) => each.tool.name === tool).tool;
   const { key, joins, context } = await keys.slotFor(definition, args, job.replayMs);
   if (joins) return gate.resume(joins.runId, { signal });
   process.note('key', { key, limits: job.limits, replayMs: job.replayMs });

@@ -48,7 +48,7 @@ function worker(process, team, releases) {
     const { kind, key, call, limits, parentRunId } = job;
     if (kind === 'gate') return gate.call({ key, tool: call.tool, args: call.args, signal });
     if (kind === 'permit') return beginElsewhere(process, gate, job, team, { release, signal });
-    if (kind === 'proxy') return sendAsHost(process, proxy, job, { release, signal });
+    if (kind === 'proxy') return sendAsHost(process, proxy, job, { known: [...release, ...releases[0]], signal });
     return driver.start(key, { ...limits, key, parentRunId, signal });
   }
 
@@ -62,8 +62,8 @@ function worker(process, team, releases) {
     job.senders.add(process);
     const answer = await send(job, process.stopper.signal).finally(() => job.senders.delete(process));
     const runId = answer.runId ?? answer.id;
-    if (runId) process.note('answer', { runId, status: answer.status, result: answer.result });
-    job.runId = runId ?? job.runId;
+    process.note('answer', { runId, status: answer.status, result: answer.result });
+    job.runId = runId;
     if (OPEN.includes(answer.status)) await driver.wait(runId);
     else if (!(job.resends-- > 0) && (await isOver(job))) job.done = true;
   }

@@ -9,6 +9,7 @@ import {
   rejectShown,
   resolveId,
   resolveShown,
+  showRun,
   summarizeApproval,
   textObserver,
   type RunSummary,
@@ -126,8 +127,11 @@ export const cancel = command({
       const runId = await resolveId(store, 'run', typed);
       await cancelRun(store, { ...attribution, runId });
       const run = await getRun(store, runId);
-      if (json) printJson({ run });
-      else printRun(run);
+      if (json) return printJson({ run });
+      printRun(run);
+      const [last] = (await showRun(store, runId, { offset: Math.max(0, run.steps - 1), limit: 1 })).steps;
+      if (last?.in_doubt)
+        print(sanitize(`its call to ${last.tool} may have taken effect; cancelling does not undo it`));
     };
   },
 });

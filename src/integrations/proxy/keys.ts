@@ -12,11 +12,13 @@ import {
   type PolicyDecision,
   type ToolDefinition,
 } from '../../core/index.ts';
-import { CallLog, type CallRecord } from '../../runtime/index.ts';
+import { CallLog, gateRunId, type CallRecord } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { repliedWithError } from './answers.ts';
 
 const MAX_HINTS = 10_000;
+/** How many of a call's earlier keys are known for its own when a late report comes under one. */
+const RECENT_KEYS = 8;
 const CHANGES = EFFECTS.filter((effect) => effect !== 'read_only');
 
 /** The last of the items that exist, which are numbered from 0 without gaps. `known` exists, or is -1. */
@@ -77,7 +79,8 @@ export class Keys {
     if (!item) return { key: keyOf(0) };
     if (this.#hints.size >= MAX_HINTS) this.#hints.clear();
     this.#hints.set(call, index);
-    if (await this.#stillAnswers(item, tool, replayMs)) return { key: keyOf(index), joins: item };
+    const recentKeys = Array.from({ length: Math.min(index, RECENT_KEYS) }, (_, back) => keyOf(index - 1 - back));
+    if (await this.#stillAnswers(item, tool, replayMs, recentKeys)) return { key: keyOf(index), joins: item };
     const inDoubt = doubtLeftBy(item);
     return { key: keyOf(index + 1), context: inDoubt !== undefined ? { [EARLIER_IN_DOUBT]: inDoubt } : {} };
   }
@@ -90,13 +93,21 @@ export class Keys {
   }
 
   /** Whether the same call, sent now, is a repeat of this one and not a new request. */
-  async #stillAnswers(call: CallRecord, tool: ToolDefinition, replayMs: number): Promise<boolean> {
+  async #stillAnswers(
+    call: CallRecord,
+    tool: ToolDefinition,
+    replayMs: number,
+    recentKeys: readonly string[],
+  ): Promise<boolean> {
     const { runId, finishedAgoMs, toolHash, status } = call;
     if (finishedAgoMs === null) return true;
     if (finishedAgoMs >= replayMs || toolHash !== tool.hash) return false;
     if (status === 'rejected') return true;
+    if (status !== 'done') return false;
     // After another change, the same call may well be meant again: set A, set B, set A.
-    if (status !== 'done' || (await this.#log.hasAttemptAfter(runId, CHANGES))) return false;
+    const ownRuns = recentKeys.map((key) => gateRunId(this.#scope, key));
+    const since = await this.#log.attemptsAfter(runId, CHANGES, RECENT_KEYS);
+    if (since.some((id) => !ownRuns.includes(id))) return false;
     return !repliedWithError(await this.#log.outcomeOf(runId));
   }
 }
