@@ -26,13 +26,14 @@ export function defaultPolicy(): (request: PolicyRequest) => PolicyDecision {
 
 const OUTCOMES: readonly unknown[] = ['allow', 'deny', 'abort', 'require_approval'];
 
+const MEMBERS = ['outcome', 'reason', 'kind', 'capability', 'presentation'];
 /** What people write in the hope of a restriction that a decision cannot express. */
 const UNSUPPORTED = ['approvers', 'quorum', 'minApprovals', 'requireApproval', 'needsApproval'];
 
 /** Ignoring such a member would allow more than the policy meant to. Any other unknown one is ignored. */
 function findFalseRestriction(decision: PolicyDecision): string | undefined {
   for (const [key, value] of Object.entries(decision)) {
-    if (value === undefined || value === null || value === false) continue;
+    if (MEMBERS.includes(key) || value === undefined || value === null || value === false) continue;
     if (UNSUPPORTED.includes(key) || (!/^approv(ed|al)$/i.test(key) && misspeltFrom(key, UNSUPPORTED))) {
       return `a decision has no ${key}, so it would restrict nothing; require_approval asks one person`;
     }
