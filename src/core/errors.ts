@@ -23,15 +23,18 @@ export class ModelError extends AgentrtError {
   override name = 'ModelError';
   readonly retryable: boolean;
   readonly retryAfterMs: number | undefined;
-  /** A rate limit is waited for longer than other trouble. A prompt that is too long is shortened and sent again. */
-  readonly kind: 'rate_limit' | 'prompt_too_long' | undefined;
+  /**
+   * A rate limit is waited for longer than other trouble. A prompt that is too long is shortened and sent again.
+   * `cut_off` comes from the runtime, which throws in place of an `incomplete` reply.
+   */
+  readonly kind: 'rate_limit' | 'prompt_too_long' | 'cut_off' | undefined;
 
   constructor(
     message: string,
     options: ErrorOptions & { retryable?: boolean; retryAfterMs?: number; kind?: ModelError['kind'] } = {},
   ) {
     super('model_unavailable', message, options);
-    this.retryable = options.retryable ?? false;
+    this.retryable = options.retryable ?? options.kind === 'rate_limit';
     this.retryAfterMs = options.retryAfterMs;
     this.kind = options.kind;
   }

@@ -62,6 +62,8 @@ export interface EventPayloads {
     readonly args?: Json;
     readonly args_bodies?: MovedOut;
     readonly reason?: string;
+    /** The digest of the agent's memo. */
+    readonly memo?: string;
     readonly index: number;
   };
   'step.policy': {
@@ -100,7 +102,13 @@ export interface EventPayloads {
   'approval.voided': { readonly approval_id: string; readonly cause: string };
   'approval.expired': { readonly approval_id: string };
   'model.reserved': { readonly call_id: string; readonly model: string } & UsageMembers;
-  'model.settled': { readonly call_id: string; readonly error?: string } & UsageMembers;
+  'model.settled': UsageMembers & {
+    readonly call_id: string;
+    /** Both are parts of `input_tokens`, and are left out when 0. */
+    readonly cached_input_tokens?: number;
+    readonly cache_write_tokens?: number;
+    readonly error?: string;
+  };
 }
 
 export type EventType = keyof EventPayloads;

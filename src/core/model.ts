@@ -1,3 +1,4 @@
+import type { ModelError } from './errors.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { ToolDefinition } from './tool.ts';
 
@@ -87,5 +88,13 @@ export interface Model {
 /** The model as an agent gets it: each call is checked against the limits, reserved on disk and retried. */
 export interface MeteredModel {
   readonly name: string;
-  generate(request: ModelRequest): Promise<ModelResponse>;
+  contextTokens?(): Promise<number | undefined>;
+  /**
+   * Gives only a whole reply, and throws `ModelError` for an `incomplete` one. `onRetry` is called before the wait for
+   * another attempt, whose text starts afresh.
+   */
+  generate(
+    request: ModelRequest,
+    options?: { onText?: (piece: string) => void; onRetry?: (error: ModelError, delayMs: number) => void },
+  ): Promise<ModelResponse>;
 }

@@ -27,6 +27,8 @@ export interface RunRecord extends Usage {
   readonly reason: string | null;
   readonly detail: string | null;
   readonly steps: number;
+  /** The part of `inputTokens` that was read from a provider's cache. */
+  readonly cachedInputTokens: number;
   readonly activeMs: number;
   readonly pendingApprovalId: string | null;
   readonly waitingOnRunId: string | null;
@@ -62,6 +64,8 @@ export interface StepRecord {
   readonly effect: Effect | null;
   readonly args: Sealed;
   readonly reason: string | null;
+  /** Digest of the agent's memo. */
+  readonly memo: string | null;
   readonly status: StepStatus;
   readonly policy: PolicyDecision['outcome'] | 'error' | null;
   readonly attempts: number;

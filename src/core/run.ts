@@ -71,12 +71,19 @@ export interface Run extends RunInfo {
   readonly waitingOnRunId: string | null;
 }
 
-export type Decision =
+export type Decision = (
   | { readonly kind: 'tool_call'; readonly tool: string; readonly args?: unknown; readonly reason?: string }
   | { readonly kind: 'complete'; readonly result?: unknown }
   | { readonly kind: 'fail'; readonly message: string }
   /** Records a failed step, such as a malformed model reply, and asks the agent again. */
-  | { readonly kind: 'retry'; readonly message: string };
+  | { readonly kind: 'retry'; readonly message: string }
+) & {
+  /**
+   * JSON that the agent wants back on this step, such as its model's turn. It is stored in the step's first commit, as
+   * an erasable body, and no event or view shows it.
+   */
+  readonly memo?: unknown;
+};
 
 export type ObservationKind =
   | 'result'
@@ -106,6 +113,8 @@ export interface Step {
   readonly result: Json;
   /** Otherwise what happened: the error, the policy's reason or the operator's note. */
   readonly message: string | null;
+  /** The decision's `memo`, if it had one. */
+  readonly memo?: Json;
 }
 
 export interface AgentInput {

@@ -40,6 +40,8 @@ export interface RunSummary {
   readonly manifest_sha256: string | null;
   readonly model_calls: number;
   readonly input_tokens: number;
+  /** The part of `input_tokens` that was read from a provider's cache. */
+  readonly cached_input_tokens: number;
   readonly output_tokens: number;
   readonly cost_usd: number;
 }
@@ -114,6 +116,7 @@ async function summarize(store: Store, run: RunRecord): Promise<RunSummary> {
     manifest_sha256: run.manifestSha256,
     model_calls: run.modelCalls,
     input_tokens: run.inputTokens,
+    cached_input_tokens: run.cachedInputTokens,
     output_tokens: run.outputTokens,
     cost_usd: run.costUsd,
   };

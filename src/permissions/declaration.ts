@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { AgentrtError, closest, didYouMean, LIMIT_NAMES, type Limits } from '../core/index.ts';
+import { AgentrtError, closest, didYouMean, LIMIT_NAMES, type Limits, type Model } from '../core/index.ts';
 import { readAutoRules, type AutoRule } from './auto.ts';
 import { projectGlob } from './glob-syntax.ts';
 import { commandLine, normalizeHost, normalizePrefix } from './patterns.ts';
@@ -27,7 +27,7 @@ export interface Declaration {
   /** Lines of memory.log.md past which it is distilled. */
   readonly memoryThreshold?: number;
   /** US dollars for a million tokens. */
-  readonly price?: { readonly input: number; readonly output: number };
+  readonly price?: Model['price'];
   /** The line of each key (`permissions.read`) and of each item of a list (`permissions.read docs/**`). */
   readonly lines: ReadonlyMap<string, number>;
   /** What was ignored, each as a sentence that names its line. */
@@ -151,9 +151,15 @@ function split(text: string, file: string): { front: string; role: string } {
 }
 
 function readPrice(field: Field): NonNullable<Declaration['price']> {
-  const { input, output } = keyed(field, ['input', 'output']);
+  const { input, output, cachedInput, cacheWrite } = keyed(field, ['input', 'output', 'cachedInput', 'cacheWrite']);
   if (!input || !output) return field.fail('needs both input and output, in US dollars for a million tokens');
-  return { input: numberOf(input, { whole: false, least: 0 }), output: numberOf(output, { whole: false, least: 0 }) };
+  const usd = (amount: Field): number => numberOf(amount, { whole: false, least: 0 });
+  return {
+    input: usd(input),
+    output: usd(output),
+    ...(cachedInput && { cachedInput: usd(cachedInput) }),
+    ...(cacheWrite && { cacheWrite: usd(cacheWrite) }),
+  };
 }
 
 /** Reads the text of an AGENT.md. Throws `invalid_declaration`, naming `file` and the line. */

@@ -146,14 +146,19 @@ function admissionOf(site: CallSite, { tool: name, args }: ParsedCall, judged: J
   };
 }
 
-/** Judges a call that begins a step. `reason` is the agent's. */
-export async function admitNew(site: CallSite, call: ParsedCall, reason?: string): Promise<Admission | typeof ABORTED> {
+/** Judges a call that begins a step. `reason` and `memo` are the agent's. */
+export async function admitNew(
+  site: CallSite,
+  call: ParsedCall,
+  reason?: string,
+  memo?: Json,
+): Promise<Admission | typeof ABORTED> {
   const judged = await judge(site, call);
   if (judged === ABORTED) return ABORTED;
   const { secrets } = judged;
   // Where nobody knows which values are secret, no text that may echo them is kept either.
   const step = { kind: 'tool_call', tool: call.tool, reason: secrets.hidesAll ? undefined : reason, secrets } as const;
-  return admissionOf(site, call, judged, (draft) => beginStep(draft, step));
+  return admissionOf(site, call, judged, (draft) => beginStep(draft, { ...step, memo }));
 }
 
 /** Arguments are parsed once. Under a changed definition they may go on only if it takes them just as they are. */

@@ -1,5 +1,13 @@
 // A driver's call, through the same three moves as a gate's: get a permit, execute, report.
-import { ABORTED, backoffLeftMs, mayHaveActed, reportAttempt, type Decision, type StepRecord } from '../core/index.ts';
+import {
+  ABORTED,
+  backoffLeftMs,
+  mayHaveActed,
+  reportAttempt,
+  type Decision,
+  type Json,
+  type StepRecord,
+} from '../core/index.ts';
 import { admitNew, admitOpen, parseCall, rawArguments, type Admission, type CallSite } from './admission.ts';
 import { execute } from './executor.ts';
 import type { Session } from './session.ts';
@@ -17,10 +25,13 @@ async function carryOut(session: Session, admission: Admission | typeof ABORTED)
   await session.record((draft) => reportAttempt(draft, permit.attempt, report));
 }
 
+/** A decision whose memo has been checked and copied. */
+export type Decided = Decision & { readonly memo: Json | undefined };
+
 /** Begins a step with the agent's call. */
-export async function startCall(session: Session, call: Extract<Decision, { kind: 'tool_call' }>): Promise<void> {
+export async function startCall(session: Session, call: Extract<Decided, { kind: 'tool_call' }>): Promise<void> {
   const parsed = await parseCall(session.runtime, call.tool, rawArguments(call.args));
-  await carryOut(session, await admitNew(siteOf(session, session.cancelOrDeadline), parsed, call.reason));
+  await carryOut(session, await admitNew(siteOf(session, session.cancelOrDeadline), parsed, call.reason, call.memo));
 }
 
 /** What ends work on an open step. The active time does not end one in doubt, which only success or a person does. */

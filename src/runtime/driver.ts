@@ -70,7 +70,12 @@ export function runIdFor(driverName: string, key: string): string {
 function checkModel(model: Model): void {
   const { price } = model;
   if (typeof model.generate !== 'function') throw invalid('model must be an object with a generate method');
-  if (price && ![price.input, price.output].every((usd) => Number.isFinite(usd) && usd >= 0)) {
+  if (
+    price &&
+    ![price.input, price.output, price.cachedInput ?? 0, price.cacheWrite ?? 0].every(
+      (usd) => Number.isFinite(usd) && usd >= 0,
+    )
+  ) {
     throw invalid("a model's price needs both input and output, as US dollars for a million tokens");
   }
 }

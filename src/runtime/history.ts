@@ -44,7 +44,7 @@ export class History {
   async catchUp(store: Store, { run, step }: RunState, atHand: Bodies): Promise<void> {
     const ended = step && isOpen(step.status) ? run.steps - 1 : run.steps;
     if (step?.index === this.#steps.length && step.output !== null) {
-      const digests = [step.output, step.args.large, step.args.secret];
+      const digests = [step.output, step.args.large, step.args.secret, step.memo ?? undefined];
       if (digests.every((digest) => digest === undefined || atHand.has(digest))) this.#add(step, atHand);
     }
     while (this.#steps.length < ended) {
@@ -80,8 +80,9 @@ export class History {
   #add(record: StepRecord, bodies: Bodies): void {
     const { index, tool, reason, status, observation, effect, output } = record;
     const args = unseal(record.args, bodies) as JsonObject;
+    const memo = record.memo !== null && { memo: readBody(bodies, record.memo) };
     this.#steps.push(
-      Object.freeze({ index, tool, args, reason, status, observation, ...outputOf(record, bodies) }) as Step,
+      Object.freeze({ index, tool, args, reason, status, observation, ...outputOf(record, bodies), ...memo }) as Step,
     );
 
     this.#latestHidArguments = record.policy === null && record.args.secret !== undefined;

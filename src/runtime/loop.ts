@@ -20,7 +20,7 @@ import {
 } from '../core/index.ts';
 import type { Store } from '../store/index.ts';
 import { runInfo } from './admission.ts';
-import { continueCall, limitOn, startCall } from './driver-step.ts';
+import { continueCall, limitOn, startCall, type Decided } from './driver-step.ts';
 import type { History } from './history.ts';
 import { Meter } from './meter.ts';
 import type { Session } from './session.ts';
@@ -51,7 +51,7 @@ function isDecision(value: unknown): value is Decision {
 }
 
 /** The step for a decision that calls no tool. */
-function concluding(decision: Exclude<Decision, { kind: 'tool_call' }>): Transition {
+function concluding(decision: Exclude<Decided, { kind: 'tool_call' }>): Transition {
   if (decision.kind === 'complete') {
     const value = toJson(decision.result ?? null, 'result', { useToJson: true });
     return (draft) => {
@@ -90,7 +90,7 @@ export async function runLoop(
   const meter = new Meter(session, model);
 
   /** Asks the agent, and gives either its call or the transition that stands in for one. */
-  async function decide(): Promise<Extract<Decision, { kind: 'tool_call' }> | Transition | typeof ABORTED> {
+  async function decide(): Promise<Extract<Decided, { kind: 'tool_call' }> | Transition | typeof ABORTED> {
     const { cancelOrDeadline: signal } = session;
     try {
       const input = {
@@ -109,7 +109,8 @@ export async function runLoop(
           detail: 'decide must return a tool_call, complete, fail or retry decision',
         });
       }
-      return decision.kind === 'tool_call' ? decision : concluding(decision);
+      const decided = { ...decision, memo: decision.memo === undefined ? undefined : toJson(decision.memo, 'memo') };
+      return decided.kind === 'tool_call' ? decided : concluding(decided);
     } catch (error) {
       if (signal.aborted) return ABORTED;
       // Trouble with the database says nothing about the run, which can be resumed.

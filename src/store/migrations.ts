@@ -64,6 +64,8 @@ CREATE TABLE memory_entries (
 ALTER TABLE runs ADD COLUMN needs_approval_json TEXT NOT NULL DEFAULT 'false';
 ALTER TABLE steps ADD COLUMN permits_json TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE steps ADD COLUMN retry_at BIGINT;
+ALTER TABLE steps ADD COLUMN memo TEXT;
+ALTER TABLE runs ADD COLUMN cached_input_tokens BIGINT NOT NULL DEFAULT 0;
 UPDATE runs SET needs_approval_json = 'true'
   WHERE status IN ('RUNNING', 'WAITING_FOR_APPROVAL')
   AND id IN (SELECT run_id FROM approvals WHERE reason = 'the tool''s own needsApproval asks for it');

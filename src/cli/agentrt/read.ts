@@ -81,6 +81,7 @@ export const pending = command({
 
 function header({ run, child_run_ids }: RunDetails): string {
   const { model_calls, input_tokens, output_tokens, cost_usd } = run;
+  const cached = run.cached_input_tokens > 0 ? ` (${run.cached_input_tokens} cached)` : '';
   const lines: [string, string | null | false][] = [
     ['run', run.id],
     ['goal', run.goal],
@@ -94,7 +95,7 @@ function header({ run, child_run_ids }: RunDetails): string {
     [
       'model',
       model_calls > 0 &&
-        `${model_calls} call(s), ${input_tokens} input and ${output_tokens} output tokens, $${cost_usd.toFixed(4)} estimated`,
+        `${model_calls} call(s), ${input_tokens} input${cached} and ${output_tokens} output tokens, $${cost_usd.toFixed(4)} estimated`,
     ],
     ['created', formatTime(run.created_at)],
     ['finished', run.finished_at ? formatTime(run.finished_at) : '-'],

@@ -28,7 +28,15 @@ export {
   startRun,
   newRunState,
 } from './runs.ts';
-export { breachBy, reserveModelCall, settleModelCall, tokensLeft, type Breach, type Reservation } from './spending.ts';
+export {
+  breachBy,
+  reserveModelCall,
+  settleModelCall,
+  tokensLeft,
+  type Breach,
+  type CallUsage,
+  type Reservation,
+} from './spending.ts';
 export { beginStep, endStep } from './steps.ts';
 export { INTERRUPTED } from './terms.ts';
 export { askAboutUnattended, LAPSE_CAUSE, unattendedApprovalId } from './unattended.ts';

@@ -40,6 +40,7 @@ export function newRunState(given: NewRun, now: number): RunState {
     inputTokens: 0,
     outputTokens: 0,
     costUsd: 0,
+    cachedInputTokens: 0,
     activeMs: 0,
     pendingApprovalId: null,
     waitingOnRunId: null,

@@ -14,6 +14,12 @@ export interface Reservation extends Usage {
   readonly model: string;
 }
 
+/** What one call used. The two counts are parts of `inputTokens`. */
+export interface CallUsage extends Usage {
+  readonly cachedInputTokens: number;
+  readonly cacheWriteTokens: number;
+}
+
 function accounts({ run, budget }: RunState): (Usage & { limits: Limits })[] {
   return budget ? [run, budget] : [run];
 }
@@ -81,8 +87,15 @@ export function reserveModelCall(draft: Draft, reservation: Reservation): void {
   });
 }
 
-export function settleModelCall(draft: Draft, reservation: Reservation, used: Usage, error?: string): void {
+export function settleModelCall(draft: Draft, reservation: Reservation, used: CallUsage, error?: string): void {
   charge(draft, reservation, -1);
   charge(draft, used, 1);
-  draft.emit('model.settled', { call_id: reservation.id, ...members(used), error: error && storable(error, 500) });
+  draft.updateRun({ cachedInputTokens: draft.run.cachedInputTokens + used.cachedInputTokens });
+  draft.emit('model.settled', {
+    call_id: reservation.id,
+    ...members(used),
+    cached_input_tokens: used.cachedInputTokens || undefined,
+    cache_write_tokens: used.cacheWriteTokens || undefined,
+    error: error && storable(error, 500),
+  });
 }

@@ -26,10 +26,11 @@ export interface NewStep {
   readonly kind: Decision['kind'];
   readonly tool?: string;
   readonly reason?: string | undefined;
+  readonly memo?: Json | undefined;
   readonly secrets?: Secrets;
 }
 
-export function beginStep(draft: Draft, { kind, tool = '', reason, secrets = NO_SECRETS }: NewStep): void {
+export function beginStep(draft: Draft, { kind, tool = '', reason, memo, secrets = NO_SECRETS }: NewStep): void {
   const index = draft.run.steps;
   const step: StepRecord = {
     runId: draft.run.id,
@@ -41,6 +42,7 @@ export function beginStep(draft: Draft, { kind, tool = '', reason, secrets = NO_
     effect: null,
     args: seal(secrets.masked, (content) => draft.addBody(index, content), secrets.patches),
     reason: reason ? storable(secrets.redactText(reason), 1000) : null,
+    memo: memo === undefined ? null : draft.addBody(index, JSON.stringify(memo), memo),
     status: 'decided',
     policy: null,
     attempts: 0,
@@ -56,7 +58,8 @@ export function beginStep(draft: Draft, { kind, tool = '', reason, secrets = NO_
   draft.approval = undefined;
   draft.updateRun({ steps: index + 1 });
   const call = kind === 'tool_call' && { tool: step.tool, args: step.args.value, args_bodies: movedOut(step.args) };
-  draft.emit('step.decided', { kind, ...call, reason: step.reason ?? undefined, index }, step.id);
+  const said = { reason: step.reason ?? undefined, memo: step.memo ?? undefined };
+  draft.emit('step.decided', { kind, ...call, ...said, index }, step.id);
 }
 
 function gateEnding({ status, kind }: Observation, summary: string): Ending {

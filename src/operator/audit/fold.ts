@@ -54,7 +54,7 @@ export async function* eventsUpTo(store: Store, { run, lastSeq }: Snapshot): Asy
 export function digestsIn({ type, payload }: LoggedEvent): string[] {
   const named: unknown[] = [];
   if (type === 'run.started') named.push(payload.input);
-  if (type === 'step.decided') named.push(payload.args_bodies?.large, payload.args_bodies?.secret);
+  if (type === 'step.decided') named.push(payload.args_bodies?.large, payload.args_bodies?.secret, payload.memo);
   if (type === 'approval.requested') {
     const { capability_bodies: capability, presentation_bodies: presentation } = payload;
     named.push(capability?.large, capability?.secret, presentation?.large, presentation?.secret);
@@ -70,16 +70,16 @@ function startedRun(id: string, at: number, payload: EventPayloads['run.started'
     ...{ id, kind, owner, goal, limits, input, context, parentRunId, manifestSha256, createdAt: at },
     ...{ status: 'RUNNING', reason: null, detail: null, steps: 0, leased: true },
     ...{ pendingApprovalId: null, waitingOnRunId: null, finishedAt: null },
-    ...{ modelCalls: 0, inputTokens: 0, outputTokens: 0, costUsd: 0 },
+    ...{ modelCalls: 0, inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, costUsd: 0 },
     ...(payload.needs_approval && { needsApproval: true }),
   };
 }
 
 function decidedStep({ runId, stepId }: LoggedEvent, payload: EventPayloads['step.decided']): FoldedStep {
-  const { index, kind, tool = '', reason = null } = payload;
+  const { index, kind, tool = '', reason = null, memo = null } = payload;
   const args = { value: payload.args ?? {}, ...payload.args_bodies };
   return {
-    ...{ runId, index, id: stepId, decision: kind, tool, args, reason },
+    ...{ runId, index, id: stepId, decision: kind, tool, args, reason, memo },
     ...{ status: 'decided', toolHash: null, effect: null, policy: null, attempts: 0, inDoubt: false },
     ...{ approvalId: null, observation: null, output: null },
   };
@@ -193,6 +193,7 @@ export function foldIn(fold: Fold, event: LoggedEvent): void {
       if (!run || !reserved) break;
       count(run, reserved, -1);
       count(run, payload, 1);
+      run.cachedInputTokens += payload.cached_input_tokens ?? 0;
     }
   }
 }
