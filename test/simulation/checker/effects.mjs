@@ -4,9 +4,11 @@ import { isDeepStrictEqual as same } from 'node:util';
 export function effectRules({ must, reach, bodies, faultedSince, query }) {
   const attempts = new Map();
   const permits = new Map();
+  const started = [];
   const numbered = (step, number) =>
     step.attempts.findLast((each) => each.number === number && !each.waited && !each.withdrawn);
   return {
+    'step.tool_started': ({ commit }, run, step) => started.push([step.attempts.at(-1), commit.position]),
     permit({ process, token }, run) {
       const attempt = run?.steps[0].attempts.findLast((each) => each.process === process);
       must(attempt && !attempt.isHandedOut, 'G4', 'a permit was given with no intent of its own on disk');
@@ -15,7 +17,7 @@ export function effectRules({ must, reach, bodies, faultedSince, query }) {
     'step.not_started'({ data }, run, step) {
       const attempt = numbered(step, data.attempt);
       must(attempt && !attempt.ran, 'G4', 'an attempt that ran was recorded as not started');
-      attempt.withdrawn = !data.superseded;
+      Object.assign(attempt, { isUnused: true, withdrawn: !data.superseded });
       reach('attempt withdrawn');
     },
     effect({ process, key, tool, args, capability, token, position }, run) {
@@ -55,6 +57,10 @@ export function effectRules({ must, reach, bodies, faultedSince, query }) {
       if (data.late) reach(data.superseded ? 'late outcome superseded' : 'late outcome ends its step');
     },
     async end() {
+      for (const [{ process, ran, isHandedOut, isUnused }, position] of started) {
+        const hadAHolder = ran || isHandedOut || isUnused || faultedSince(process, position);
+        must(hadAHolder, 'G4', 'a healthy process started an attempt for nobody');
+      }
       const rows = await query('SELECT permits_json FROM steps UNION ALL SELECT payload_json FROM events');
       const stored = permits.size > 0 ? rows.join() : '';
       for (const token of permits.keys()) must(!stored.includes(token.slice(-32)), 'G4', "a permit's token is stored");
