@@ -75,7 +75,7 @@ export {
   type RunState,
   type StepRecord,
 } from './records.ts';
-export type { EventPayloads, MovedOut, TypedEvent, UsageMembers } from './events.ts';
-export { secretsInStep, secretsOf, secretsOfRefused, type Secrets } from './secrets.ts';
+export type { EventPayloads, TypedEvent, UsageMembers } from './events.ts';
+export { secretsInStep, secretsOf, secretsOfRefused } from './secrets.ts';
 export * from './transitions/index.ts';
 export { ABORTED, raceAbort, sleep } from './signals.ts';

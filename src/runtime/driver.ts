@@ -118,7 +118,7 @@ export function createDriver(options: DriverOptions): Driver {
   const { agent, model } = options;
   if (typeof agent?.decide !== 'function') throw invalid('agent must be an object with a decide method');
   if (model) checkModel(model);
-  const declared = options.tools.find(({ work }) => !work);
+  const declared = options.tools.find(({ code }) => !code);
   if (declared) throw invalid(`${declared.name} was made by declareTool, and a driver runs its tools; use defineTool`);
   const driverLimits = checkLimits(options.limits);
   const histories = new Map<string, History>();

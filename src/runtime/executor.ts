@@ -12,7 +12,7 @@ import {
 } from '../core/index.ts';
 import type { Permit } from './admission.ts';
 import type { Runtime } from './options.ts';
-import type { Work } from './tool.ts';
+import type { ToolCode } from './tool.ts';
 
 /** How long a cancelled or stopped run stays to hear from the tool that it aborted. */
 const GRACE_MS = 3000;
@@ -60,10 +60,14 @@ export function reportOfError(status: 'failed' | 'unknown', error: unknown): Att
   return status === 'unknown' ? { status, cause: message } : { status, kind: 'tool_error', value: message };
 }
 
-async function run<Value>(permit: Permit, work: Work<Value>, controller: AbortController): Promise<Execution<Value>> {
+async function run<Value>(
+  permit: Permit,
+  code: ToolCode<Value>,
+  controller: AbortController,
+): Promise<Execution<Value>> {
   const { runId, context, capability, attempt } = permit;
   try {
-    const value = await work.execute(permit.args, {
+    const value = await code.execute(permit.args, {
       // Node makes a controller's signal when it is first read, at a cost that a tool which never looks is spared.
       get signal() {
         return controller.signal;
@@ -74,7 +78,7 @@ async function run<Value>(permit: Permit, work: Work<Value>, controller: AbortCo
       capability,
     });
     if (value instanceof RunToWaitFor) return { report: { status: 'waiting', childRunId: value.runId } };
-    return { report: reportOfResult(() => (work.record ? work.record(value) : value)), returned: { value } };
+    return { report: reportOfResult(() => (code.record ? code.record(value) : value)), returned: { value } };
   } catch (error) {
     // A tool that gives up because it was aborted cannot know how far its request got.
     const isUnknown = controller.signal.aborted || codeOf(error) === 'unknown_outcome';
@@ -94,14 +98,14 @@ export async function execute<Value>(
   { store, observer }: Runtime,
   permit: Permit,
   { cancel, cancelOrDeadline }: Bounds,
-  work = permit.tool.work as Work<Value> | undefined,
+  code = permit.tool.code as ToolCode<Value> | undefined,
 ): Promise<Execution<Value>> {
-  if (!work) throw new Error(`the tool ${permit.tool.name} has no code`);
+  if (!code) throw new Error(`the tool ${permit.tool.name} has no code`);
   if (cancel.aborted) return { report: { status: 'not_started' } };
   const { clock } = store;
   const { timeoutMs, effect } = permit.tool.definition;
   const controller = new AbortController();
-  const running = run(permit, work, controller);
+  const running = run(permit, code, controller);
   // The active time does not cut a side effect short, which would only put it in doubt.
   const limit = effect === 'read_only' ? cancelOrDeadline : cancel;
   const inTime = await raceAbort(running, { signal: limit, clock, timeoutMs });

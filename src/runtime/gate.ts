@@ -86,7 +86,7 @@ function checkReport(report: PermitReport): AttemptReport {
 export function createGate(options: GateOptions): Gate {
   const permits = new Permits(options);
   const { store, tools, leaseTtlMs } = permits.runtime;
-  const hasNoCode = (name: string): boolean => tools.has(name) && !tools.get(name)?.work;
+  const hasNoCode = (name: string): boolean => tools.has(name) && !tools.get(name)?.code;
   const noCode = (name: string): Error =>
     invalid(`${name} was made by declareTool, so this gate cannot run it; use begin and report`);
 

@@ -29,6 +29,6 @@ export {
   type Tool,
   type ToolOptions,
   type ToolTraits,
-  type Work,
+  type ToolCode,
 } from './tool.ts';
 export { inputOf, runStatusOf, waitUntilResumable } from './turns.ts';

@@ -4,7 +4,7 @@ import { keepLease, leaseLoss, onAbort, stopped } from './lease.ts';
 import type { Runtime } from './options.ts';
 import type { GateOutcome } from './outcome.ts';
 import type { CallTarget, GateWait, Issued, Permits } from './permits.ts';
-import type { Work } from './tool.ts';
+import type { ToolCode } from './tool.ts';
 
 /** The outcome as it is recorded. Where this very call gave it, also what its code returned or threw. */
 export interface Performed<Value> extends Omit<Execution<Value>, 'report'> {
@@ -15,7 +15,7 @@ export interface Performed<Value> extends Omit<Execution<Value>, 'report'> {
 async function executeUnderLease<Value>(
   runtime: Runtime,
   { permit, state: { run } }: Issued,
-  work: Work<Value> | undefined,
+  code: ToolCode<Value> | undefined,
   stop: AbortSignal | undefined,
 ): Promise<Execution<Value>> {
   const cancel = new AbortController();
@@ -28,25 +28,25 @@ async function executeUnderLease<Value>(
     onStoreGone: (error) => cancel.abort(error),
   });
   try {
-    return await execute(runtime, permit, { cancel: cancel.signal, cancelOrDeadline: cancel.signal }, work);
+    return await execute(runtime, permit, { cancel: cancel.signal, cancelOrDeadline: cancel.signal }, code);
   } finally {
     stopKeeping();
     stopListening();
   }
 }
 
-/** Takes a call as far as it can go, with as many attempts as the gate permits. With no `work`, the tool's own code runs. */
+/** Takes a call as far as it can go, with as many attempts as the gate permits. With no `code`, the tool's own code runs. */
 export async function perform<Value = unknown>(
   permits: Permits,
   target: CallTarget,
-  { work, waitMs = 0, signal }: GateWait & { readonly work?: Work<Value> },
+  { code, waitMs = 0, signal }: GateWait & { readonly code?: ToolCode<Value> },
 ): Promise<Performed<Value>> {
   const { runtime } = permits;
   const startedAt = runtime.store.clock.now();
   let begun = await permits.begin(target, { kind: 'here' }, { waitMs, signal });
   while (begun.status === 'permitted') {
     const { runId, state, permit } = begun;
-    const { report, returned, thrown } = await executeUnderLease(runtime, begun, work, signal);
+    const { report, returned, thrown } = await executeUnderLease(runtime, begun, code, signal);
     const outcome = await permits.report(state, permit.attempt, report);
     if (outcome.status === 'done') return { outcome, returned };
     if (outcome.status === 'failed' && outcome.reason === 'tool_error') return { outcome, thrown };

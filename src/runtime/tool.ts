@@ -33,12 +33,12 @@ export interface ToolTraits {
   readonly revision?: string;
 }
 
-interface Described extends ToolTraits {
+interface ToolDescription extends ToolTraits {
   readonly name: string;
   readonly description: string;
 }
 
-export interface DeclareToolOptions<Args = JsonObject> extends Described {
+export interface DeclareToolOptions<Args = JsonObject> extends ToolDescription {
   /** JSON Schema, or a Standard Schema that can emit one, which also types `args`. */
   readonly input: StandardSchema<Args> | JsonSchema;
 }
@@ -52,7 +52,7 @@ export interface ToolOptions<Args> extends DeclareToolOptions<Args> {
 }
 
 /** The code that carries out a call. */
-export interface Work<Value = unknown> {
+export interface ToolCode<Value = unknown> {
   readonly execute: (args: JsonObject, context: ToolContext) => Value | Promise<Value>;
   /** Gives the JSON to keep in place of what `execute` returned. If it throws, the call is done all the same. */
   readonly record?: (value: Value) => unknown;
@@ -64,12 +64,12 @@ export interface Tool {
   /** @internal Checks raw arguments, which are frozen, and applies defaults. Never throws. */
   readonly parse: (raw: Json) => Promise<{ args: JsonObject } | { problem: string }>;
   /** @internal Absent for a tool that runs somewhere else. */
-  readonly work?: Work | undefined;
+  readonly code?: ToolCode | undefined;
 }
 
 const OPTIONS = 'name description input effect execute timeoutMs idempotent sensitive risk permissions revision';
 
-function problemIn(options: Described): string | undefined {
+function problemIn(options: ToolDescription): string | undefined {
   const { name, description, effect, timeoutMs, idempotent, sensitive = [], risk } = options;
   const unknown = Object.keys(options).find((key) => !OPTIONS.split(' ').includes(key));
   if (unknown) return `${unknown} is not an option; the options are ${OPTIONS.replaceAll(' ', ', ')}`;
@@ -105,7 +105,7 @@ const invalidTool = (name: string, problem: string, cause?: unknown): AgentrtErr
   new AgentrtError('invalid_tool', `tool ${JSON.stringify(name)}: ${problem}`, { cause });
 
 /** A tool whose schema is compiled already, or is checked in a way of the caller's own. */
-export function toolWithSchema(described: Described, schema: Schema, work?: Work): Tool {
+export function toolWithSchema(described: ToolDescription, schema: Schema, code?: ToolCode): Tool {
   const { name, idempotent = false, sensitive = [] } = described;
   const problem = problemIn(described);
   if (problem) throw invalidTool(name, problem);
@@ -122,11 +122,11 @@ export function toolWithSchema(described: Described, schema: Schema, work?: Work
     name,
     definition: deepFreeze({ ...definition, hash: hashOf(definition) }),
     parse: (raw) => parse(schema, raw),
-    work,
+    code,
   });
 }
 
-function toolFrom<Args>({ input, ...described }: DeclareToolOptions<Args>, work?: Work): Tool {
+function toolFrom<Args>({ input, ...described }: DeclareToolOptions<Args>, code?: ToolCode): Tool {
   const problem = problemIn(described);
   if (problem) throw invalidTool(described.name, problem);
   if (!isObject(input) && typeof input !== 'function') {
@@ -138,7 +138,7 @@ function toolFrom<Args>({ input, ...described }: DeclareToolOptions<Args>, work?
   } catch (error) {
     throw invalidTool(described.name, `its input schema is unusable: ${messageOf(error)}`, error);
   }
-  return toolWithSchema(described, schema, work);
+  return toolWithSchema(described, schema, code);
 }
 
 /** A tool with its code. Throws `invalid_tool` at once if the declaration or its schema is broken. */

@@ -8,7 +8,7 @@ import {
   type PolicyRequest,
 } from '../core/index.ts';
 import { rulesOf, type Declaration } from '../permissions/index.ts';
-import { fromJsonSchema, toolWithSchema, type Schema, type Tool, type Work } from '../runtime/index.ts';
+import { fromJsonSchema, toolWithSchema, type Schema, type Tool, type ToolCode } from '../runtime/index.ts';
 import type { Builtin, Scope, ToolboxOptions } from './builtin.ts';
 import { builtinsOf } from './table.ts';
 
@@ -26,9 +26,9 @@ function lazySchema(builtin: Builtin<unknown>): Schema {
   };
 }
 
-export function toolOf(builtin: Builtin<unknown>, work?: Work): Tool {
+export function toolOf(builtin: Builtin<unknown>, code?: ToolCode): Tool {
   const { name, description, effect, risk, timeoutMs } = builtin;
-  return toolWithSchema({ name, description, effect, risk, timeoutMs }, lazySchema(builtin), work);
+  return toolWithSchema({ name, description, effect, risk, timeoutMs }, lazySchema(builtin), code);
 }
 
 /**

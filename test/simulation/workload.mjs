@@ -114,7 +114,7 @@ export async function carryOut(process, team, declared, args, context) {
 export function toolsOf(process, release, team) {
   return release.map(({ tool, declared }) => ({
     ...tool,
-    work: { execute: (args, context) => carryOut(process, team, declared, args, context) },
+    code: { execute: (args, context) => carryOut(process, team, declared, args, context) },
   }));
 }
 

@@ -25,7 +25,7 @@ import {
   type PeekOutcome,
   type Tool,
   type ToolTraits,
-  type Work,
+  type ToolCode,
 } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 
@@ -79,7 +79,7 @@ export interface Adapter {
   /** Takes the call as far as it can go without running it. */
   peek(call: FrameworkCall): Promise<PeekOutcome>;
   /** Throws what the tool throws. */
-  run(call: FrameworkCall, work: Work): Promise<CallResult>;
+  run(call: FrameworkCall, code: ToolCode): Promise<CallResult>;
   /** The approvals that paused calls wait on. */
   pending(paused: readonly FrameworkCall[]): Promise<Approval[]>;
   /** Waits for the decisions. A pause that the gate did not ask for is left out: it is the application's to answer. */
@@ -221,11 +221,11 @@ export function createAdapter(described: readonly Described[], options: GateTool
   return {
     peek,
 
-    async run(call, work) {
+    async run(call, code) {
       const { signal } = call;
       const request = keyed(call);
       for (;;) {
-        const { outcome, returned, thrown } = await perform(permits, request, { work, signal });
+        const { outcome, returned, thrown } = await perform(permits, request, { code, signal });
         if (returned) return { status: 'returned', value: returned.value };
         if (thrown) throw thrown.error;
         if (outcome.status !== 'running') return resultOf(outcome);

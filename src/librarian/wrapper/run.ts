@@ -7,7 +7,7 @@ import {
   Permits,
   type Approval,
   type GateOutcome,
-  type Work,
+  type ToolCode,
 } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { perform, type Action, type Performed } from '../action.ts';
@@ -78,7 +78,7 @@ export async function run(action: Action, proposal: Proposal, options: RunOption
     input: { type: 'object', required: ['action'], properties: { action: { const: action.action } } },
     effect: action.action === 'catalog' ? 'local_mutation' : 'read_only',
   });
-  const work: Work<Executed> = {
+  const code: ToolCode<Executed> = {
     execute: (approved, { signal }) => execute(approved as unknown as Action, proposal, { signal, onProgress }),
     // No store keeps what the backend prints.
     record: ({ performed, generatedFiles }) => ({ exit_code: performed.exitCode, paths: generatedFiles }),
@@ -86,12 +86,12 @@ export async function run(action: Action, proposal: Proposal, options: RunOption
 
   const permits = new Permits({ store, name: 'agent-librarian-wrapper', tools: [tool], policy: policyFor(proposal) });
   const call = { key: randomUUID(), tool: tool.name, args: action };
-  const { outcome: asked } = await performCall(permits, call, { work });
+  const { outcome: asked } = await performCall(permits, call, { code });
   const { runId } = asked;
   if (asked.status !== 'pending') return { status: 'refused', runId, reason: messageIn(asked) };
 
   const approval = await decide(asked.approval, options);
-  const { outcome, returned } = await performCall(permits, { runId }, { work });
+  const { outcome, returned } = await performCall(permits, { runId }, { code });
   if (returned) return { ...returned.value, runId, approval };
   if (outcome.status !== 'rejected') return { status: 'interrupted', runId, approval, reason: messageIn(outcome) };
   const reason = `${outcome.note}, so nothing ran; the command to approve is: ${proposal.exact_command}`;
