@@ -16,10 +16,11 @@ test.skipIf(!hasSandbox)(
   'G4: a command with hosts that times out waits for a person, and is not repeated',
   async () => {
     const { startAsk, read } = team({ a: agent('network: ["127.0.0.1:1"]') });
-    const call = sh('echo ran >> out/log; sleep 100', 4);
+    const call = sh('echo ran >> out/log; seq 5000; seq 5000 >&2; echo $((6 * 7))nd; sleep 100', 4);
     const { output } = startAsk(['a', script(call, call)], { env });
     await expect.poll(() => output.stderr).toContain('Waiting for a decision.');
     expect(output.stderr).toContain('the command timed out while it could reach 127.0.0.1:1');
+    expect(output.stderr).toContain('42nd');
     expect(read('out/log')).toBe('ran\n');
   },
 );

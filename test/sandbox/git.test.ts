@@ -75,7 +75,7 @@ for (const { uid, name, hasSandbox } of USERS) {
       expect(await command('true')).toMatchObject({ exit_code: 0, warnings: [expect.stringContaining('too long')] });
     });
 
-    test('the check follows a time-out, and comes after the last process has ended', async () => {
+    test('the check follows a command that leaves processes running, and one that times out', async () => {
       const { command, user } = project(uid, SRC);
       const busy = `for n in 1 2 3 4; do perl -e 'mkdir "src/.git" while 1' > /dev/null 2>&1 & done
         until [ -d src/.git ]; do :; done`;

@@ -10,7 +10,7 @@ const { tools, policy } = toolboxFor({ declaration, root, agentsDir, db: join(ro
 const tool = tools.find((candidate) => candidate.name === name);
 const { args } = await tool.parse(raw);
 
-// All code is loaded by now, so this user need not be able to read the checkout.
+// The packages that a command needs are loaded by now, so this user need not be able to read the checkout.
 if (uid !== process.getuid()) {
   process.setgroups([]);
   process.setgid(uid);

@@ -247,12 +247,12 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
     expect(await call('run_command', sh('exit 7'))).toMatchObject({ exit_code: 7 });
 
     const stop = new AbortController();
-    const script = 'echo sent; seq 100000; echo waiting >&2; mkdir out/.git; sleep 60';
+    const script = 'seq 100000; echo waiting >&2; mkdir out/.git; sleep 60';
     const running = (await prepare('run_command', sh(script))).execute(stop.signal);
     await expect.poll(() => existsSync(join(root, 'out/.git'))).toBe(true);
     stop.abort();
     await expect(running).rejects.toMatchObject(
-      doubt(/\nstdout:\nsent\n[^]*100000\nstderr:\nwaiting\nwarnings:\n[^]*out\/.git was set aside/),
+      doubt(/\nwarnings: out\/.git was set aside.*\nstderr: waiting\nstdout: …[\d\n]*\n100000$/),
     );
   });
 

@@ -80,10 +80,7 @@ export async function finish(child: ChildProcess, { timeoutMs, signal }: Command
       child.once('error', reject).once('close', resolve),
     );
     const result = { exit_code: code, stdout: stdout(), stderr: stderr() };
-    if (code !== null) return result;
-    return timedOut
-      ? { ...result, timed_out: true }
-      : withWarnings(result, ['the command was stopped before it ended']);
+    return timedOut && code === null ? { ...result, timed_out: true } : result;
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', kill);

@@ -3,20 +3,17 @@ import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { cutMiddle, isObject, UnknownOutcomeError } from '../../core/index.ts';
+import { isObject } from '../../core/index.ts';
 import { commandLine, Denial, type Declaration } from '../../permissions/index.ts';
 import { objectSchema, type Builtin, type Scope } from '../builtin.ts';
 import { workspaceOf } from '../files/workspace.ts';
+import { outcomeOf } from './outcome.ts';
 import { finish, withWarnings, type Command, type CommandResult } from './process.ts';
 import { reachOf, unenforceableGlobs } from './reach.ts';
 import { commandPath } from './system.ts';
 
 // Only an agent that runs a command pays for loading the HTTP server behind it.
 const loadSandbox = () => import('./sandbox.ts');
-
-/** Inside a sandbox, death by SIGKILL or SIGTERM, as when memory runs out, shows as 128 plus the signal's number. */
-const CUT_OFF = [null, 137, 143];
-const DOUBT_SECTION_BYTES = 4096;
 
 function environmentOf(declared: readonly string[]): Record<string, string> {
   const passed = ['LANG', 'TZ', ...declared].flatMap((name): [string, string][] => {
@@ -38,15 +35,6 @@ async function runConfined(scope: Scope, command: Command): Promise<CommandResul
   if ('missing' in sandbox) throw new Error(`the sandbox went away, as ${sandbox.missing}, so nothing ran`);
   const result = await runSandboxed(sandbox.bwrap, workspaceOf(scope), reachOf(scope.declaration.permissions), command);
   return withWarnings(result, unenforceableGlobs(scope.declaration));
-}
-
-/** The error for a command that was cut off and may have acted on the outside. It keeps what helps a person decide. */
-function doubtAbout({ stdout, stderr, timed_out, warnings = [] }: CommandResult, reason: string): UnknownOutcomeError {
-  const sections = Object.entries({ stdout, stderr, warnings: warnings.join('\n') })
-    .filter(([, text]) => text !== '')
-    .map(([name, text]) => `${name}:\n${cutMiddle(text.trimEnd(), DOUBT_SECTION_BYTES)}`);
-  const headline = `the command ${timed_out ? 'timed out' : 'was stopped'} while ${reason}, so it may have taken effect`;
-  return new UnknownOutcomeError([headline, ...sections].join('\n'));
 }
 
 export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: number }> = {
@@ -93,10 +81,7 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
     try {
       const command = { argv, env: environmentOf(env), folder, timeoutMs: seconds * 1000, signal };
       const result = await (isUnconfined ? runUnconfined : runConfined)(scope, command);
-      if (!CUT_OFF.includes(result.exit_code)) return result;
-      if (isUnconfined) throw doubtAbout(result, 'it ran without a sandbox');
-      if (network.length > 0) throw doubtAbout(result, `it could reach ${network.join(', ')}`);
-      return result;
+      return outcomeOf(result, { isUnconfined, network });
     } catch (error) {
       if (!signal.aborted || error !== signal.reason) throw error;
       // Only the building of the sandbox throws the abort's reason, so it is certain that nothing ran.
