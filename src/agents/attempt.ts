@@ -1,40 +1,58 @@
-import { AgentrtError, clip, codeOf, isFinished, isObject, type Agent, type Run } from '../core/index.ts';
+import { AgentrtError, clip, codeOf, isFinished, type Agent, type Run } from '../core/index.ts';
 import { builtinAgent, modelAgent } from '../models/index.ts';
-import { runStatusOf } from '../runtime/index.ts';
+import { runStatusOf, type Tool } from '../runtime/index.ts';
 import { checkAfterCrash, toolboxFor } from '../tools/index.ts';
 import type { Delivery } from '../transport/index.ts';
 import type { Delegate } from './delegate.ts';
 import { driverFor, driverName, type Host } from './host.ts';
 import type { LoadedAgent } from './load.ts';
 import { memoryOf, recall } from './memory.ts';
+import { permissionsText } from './permissions-text.ts';
+import { targetOf, type Reporter } from './reporter.ts';
 import { startWatchdog } from './watchdog.ts';
 
 export interface Work {
   readonly host: Host;
   readonly delivery: Delivery;
   readonly delegate: Delegate;
+  readonly reporter: Reporter;
   readonly runId: string;
   readonly signal: AbortSignal;
 }
 
-function agentFor({ project }: Host, { declaration, model }: LoadedAgent): Agent {
-  const { name, role, promptBudget: budget } = declaration;
-  return model.kind === 'builtin'
-    ? builtinAgent
-    : modelAgent(() => ({ name, role, budget, ...recall(memoryOf(project, name)) }));
+/** The most characters of a streaming reply in one notice. */
+const SHOWN_TEXT_LENGTH = 1500;
+
+type Say = (activity: string, text?: string) => void;
+
+function agentFor({ project }: Host, { declaration, model }: LoadedAgent, tools: readonly Tool[], say: Say): Agent {
+  if (model.kind === 'builtin') return builtinAgent;
+  const { name, role, promptBudget } = declaration;
+  const definitions = tools.map(({ definition }) => definition);
+  return modelAgent({
+    briefing: () => ({
+      name,
+      role,
+      permissions: permissionsText(declaration, definitions),
+      ...recall(memoryOf(project, name)),
+    }),
+    promptBudget,
+    onWords: (words) => say(words ? 'writing' : 'thinking', words.slice(-SHOWN_TEXT_LENGTH).toWellFormed()),
+    onRetry: ({ message }, delayMs) => say(`trying again in ${Math.ceil(delayMs / 1000)} s: ${clip(message, 200)}`),
+  });
 }
 
 /** Wraps `agent` so that it reports its activity before and after each decision. */
-function reportingActivity(agent: Agent, say: (activity: string) => void): Agent {
+function reportingActivity(agent: Agent, reporter: Reporter, say: Say): Agent {
   return {
     async decide(input) {
+      if (input.steps.length > 0) await reporter.catchUp();
       say('thinking');
       const decision = await agent.decide(input);
       if (decision.kind === 'tool_call') {
-        const subject = isObject(decision.args)
-          ? Object.values(decision.args).find((value) => typeof value === 'string')
-          : '';
-        say(clip(`${decision.tool} ${subject ?? ''}`, 100));
+        // The gate has not masked these arguments yet.
+        const hasSecrets = input.tools.some(({ sensitive }) => sensitive.length > 0);
+        say(clip(`${decision.tool} ${hasSecrets ? '' : targetOf(decision.args)}`, 100));
       }
       return decision;
     },
@@ -56,20 +74,21 @@ async function parentOf({ host: { store }, delivery: { question }, runId }: Work
  * if the watchdog ended it.
  */
 export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'held' | 'stuck'> {
-  const { host, delivery, delegate, signal } = work;
+  const { host, delivery, delegate, reporter, signal } = work;
   const { declaration } = loaded;
   const { id, from, to, body, chain } = delivery.question;
   for (const warning of await checkAfterCrash(host.project.root)) host.report(to, warning, 'warning');
   const watchdog = startWatchdog(host.stuckAfterMs);
-  const say = (activity: string): void => {
+  const say: Say = (activity, text) => {
     watchdog.feed();
-    delivery.notify({ agent: to, activity });
+    reporter.say({ activity, ...(text && { text }) });
   };
   try {
+    const toolbox = toolboxFor({ ...host.project, declaration, ask: delegate.ask, onExecute: watchdog.feed });
     const driver = driverFor(host, loaded, {
       name: driverName(to),
-      agent: reportingActivity(agentFor(host, loaded), say),
-      ...toolboxFor({ ...host.project, declaration, ask: delegate.ask, onExecute: watchdog.feed }),
+      agent: reportingActivity(agentFor(host, loaded, toolbox.tools, say), reporter, say),
+      ...toolbox,
     });
     say('working');
     return await driver.start(body, {

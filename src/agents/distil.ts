@@ -55,10 +55,11 @@ function keptCount(entries: readonly string[], thresholdLines: number): number {
 function distiller({ declaration, model }: LoadedAgent, before: string, batch: readonly string[]): Agent {
   if (model.kind === 'builtin')
     return { decide: () => ({ kind: 'complete', result: { answer: selectMemory(before, batch) } }) };
-  return modelAgent(
-    () => ({ name: declaration.name, role: ROLE, memory: '', exchanges: '' }),
-    ({ answer }) => (lineCount(answer ?? '') > MAX_MEMORY_LINES ? 'the memory must be under 100 lines' : undefined),
-  );
+  return modelAgent({
+    briefing: () => ({ name: declaration.name, role: ROLE, memory: '', exchanges: '' }),
+    problemWith: ({ answer }) =>
+      lineCount(answer ?? '') > MAX_MEMORY_LINES ? 'the memory must be under 100 lines' : undefined,
+  });
 }
 
 /** Whether it distilled a batch. */

@@ -22,6 +22,7 @@ import { distil } from './distil.ts';
 import { bindStore, runIdOf, type Host } from './host.ts';
 import { memoryWriterOf } from './memory-writer.ts';
 import type { LoadedAgent } from './load.ts';
+import { Reporter } from './reporter.ts';
 import { bindRun } from './run-binding.ts';
 import { backoffMs } from './watchdog.ts';
 
@@ -56,11 +57,12 @@ async function waitForTurn({ host, runId, signal, drain }: Job, orUntil: (run: R
 }
 
 async function waitForDecision(job: Job, approvalId: string): Promise<void> {
-  const { host, delivery, runId } = job;
+  const { host, delivery, reporter, runId } = job;
   const approval = await getApproval(host.store, runId, approvalId);
   const activity = `waits for approval to use ${approval.tool}`;
   const text = formatApproval(approval, { db: host.store.location });
-  delivery.notify({ agent: delivery.question.to, activity, approval: { id: approvalId, run_id: runId, text } });
+  await reporter.catchUp();
+  reporter.say({ activity, approval: { id: approvalId, run_id: runId, text } });
   host.report(delivery.question.to, `${delivery.question.id} ${activity}, in run ${runId}`, 'info');
   await waitForTurn(job, ({ pendingApprovalId }) => pendingApprovalId !== approvalId);
 }
@@ -68,14 +70,14 @@ async function waitForDecision(job: Job, approvalId: string): Promise<void> {
 /**
  * Waits for the answer of an agent that this run asked, and forwards its notices so that the person sees its approvals.
  */
-async function waitForAgent({ host, delivery, runId, signal, drain }: Job, { to, id }: Question): Promise<void> {
+async function waitForAgent({ host, reporter, runId, signal, drain }: Job, { to, id }: Question): Promise<void> {
   const { store, transport } = host;
   let latest: Notice | undefined;
   const leave = new AbortController();
   const leaveIfBlocked = (): void => void (drain.aborted && latest?.approval && leave.abort());
   const onNotice = (notice: Notice): void => {
     latest = notice;
-    delivery.notify(notice);
+    reporter.say(notice);
     leaveIfBlocked();
   };
   const serveHere = (serving: AbortSignal): Promise<void> =>
@@ -171,10 +173,12 @@ export async function serve(
   try {
     const { isBegun: isRepeat } = await bindRun(host, delivery);
     const delegate = delegateFor(host, question);
+    const reporter = new Reporter(host.store, delivery, runId);
     const { run, loaded } = await finish({
       host,
       delivery,
       delegate,
+      reporter,
       runId,
       signal,
       drain: AbortSignal.any([drain]),
@@ -182,7 +186,8 @@ export async function serve(
     });
     const answer = answerFrom(question, run);
     await memoryWriterOf(host, question.to).remember(question, answer, { isRepeat, signal });
-    await delivery.answer(answer);
+    // The answer does not depend on what is only for display.
+    await delivery.answer({ ...answer, work: await reporter.workDone().catch(() => undefined) });
     host.report(
       question.to,
       `${answer.error ? `could not answer (${answer.error})` : 'answered'}: ${question.id}`,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { buildRequest, promptText } from './prompt.ts';
+import { budgetFor, buildRequest, openingFor, promptText } from './prompt.ts';
 
 const briefing = { name: 'a', role: 'ROLE', memory: '', exchanges: '' };
 const tools = [{ name: 'read_file', description: 'Reads', inputSchema: { type: 'object' } }];
@@ -15,7 +15,12 @@ const step = (index: number, text: string) =>
     result: { text },
     message: null,
   }) as const;
-const prompt = (given, question, steps) => promptText(buildRequest({ ...briefing, ...given }, question, steps, tools));
+function prompt({ budget: promptBudget, ...given }, question, steps) {
+  const budget = budgetFor({ question, promptBudget });
+  const opening = openingFor({ ...briefing, ...given }, tools, budget);
+  const cut = { budget, dropBefore: 0, shortenBefore: 0 };
+  return promptText(buildRequest({ opening, question, steps, model: 'm', promptBudget }, cut).request);
+}
 const framing = (text: string) => text.replace(/^<(data-\w+)>\n[^]*?\n<\/\1>$/gm, '[data]');
 
 test('holds the role, tools, memory, exchanges, question and steps, in that order', () => {

@@ -3,7 +3,13 @@ import { expect, test } from 'vitest';
 import { answerIn, parseReply } from './reply.ts';
 
 const answer = (text, rest = {}) => ({ kind: 'answer', reply: { answer: text, rationale: '', refs: [], ...rest } });
-const call = { kind: 'tool_call', tool: 'search', args: { query: '}' } };
+const calls = (...list) => ({ kind: 'tool_calls', calls: list });
+const search = { tool: 'search', args: { query: '}' } };
+const call = calls(search);
+const TOOLS = ['search', 'list_files', 'delete_file'];
+const OURS = JSON.stringify(search);
+const NAMED = '{"name": "search", "arguments": {"query": "}"}}';
+const DRAFT = '\n{"tool": "delete_file", "args": {"path": "a"}}\n';
 
 test.each([
   ['{"tool": "search", "args": {"query": "}"}}', call],
@@ -11,7 +17,7 @@ test.each([
   ['Let me look: {"tool": "search", "args": {"query": "}"}}', call],
   ['<think>\n{"answer": "no"}\n</think>\n{"tool": "search", "args": {"query": "}"}}', call],
   ['```\n{"thought": "hm", "tool": "search", "args": {"query": "}"}}\n```', call],
-  ['{"tool": "list_files"}', { kind: 'tool_call', tool: 'list_files', args: {} }],
+  ['{"tool": "list_files"}', calls({ tool: 'list_files', args: {} })],
   [
     '{"answer": "use ```js\\nx\\n```", "rationale": ["a", "b"], "refs": "r"}',
     answer('use ```js\nx\n```', { rationale: 'a\nb', refs: ['r'] }),
@@ -53,7 +59,21 @@ test('any output is a sound move, and holds a sound answer', () => {
   const object = fc
     .dictionary(fc.constantFrom('tool', 'args', 'reason', 'answer', 'rationale', 'refs'), value)
     .map((fields) => JSON.stringify(fields));
-  const scrap = fc.constantFrom('{', '}', '"', '\\', '\n', '```json\n', '<think>', '</think>', '{"tool":', '\ud800');
+  const scrap = fc.constantFrom(
+    '{',
+    '}',
+    '"',
+    '\\',
+    '\n',
+    '```json\n',
+    '<think>',
+    '</think>',
+    '{"tool":',
+    '\ud800',
+    '<tool_call>',
+    '<function=a>',
+    '[',
+  );
   const output = fc.array(fc.oneof(object, scrap, fc.string()), { maxLength: 4 }).map((parts) => parts.join(''));
   const isSound = ({ answer, rationale, refs }) =>
     [answer ?? '', rationale, ...refs].every((text) => text.isWellFormed());
@@ -63,7 +83,8 @@ test('any output is a sound move, and holds a sound answer', () => {
       const move = parseReply(text);
       kinds.add(move.kind);
       if (move.kind === 'answer') expect(isSound(move.reply) && move.reply.answer?.trim() !== '').toBe(true);
-      if (move.kind === 'tool_call') expect(move).toMatchObject({ tool: expect.any(String), args: expect.anything() });
+      for (const one of move.kind === 'tool_calls' ? move.calls : [])
+        expect(one).toMatchObject({ tool: expect.any(String), args: expect.anything() });
       expect(isSound(answerIn(text))).toBe(true);
     }),
     { numRuns: 2000 },
@@ -75,4 +96,109 @@ test('a reply that nests without end is read or refused, and does not throw', ()
   const deep = `${'['.repeat(100_000)}${']'.repeat(100_000)}`;
   expect(parseReply(`{"answer": ${deep}}`).kind).toBe('malformed');
   expect(answerIn(`{"answer": "a", "refs": [${deep}]}`).answer).toBe('a');
+});
+
+test.each([
+  `<tool_call>\n${NAMED}\n</tool_call>`,
+  `I will look. <tool_call>${NAMED}`,
+  `${NAMED}\n</tool_call>`,
+  `<tool_call>${NAMED}</tool_call>\n<tool_response>none</tool_response>\n<tool_call>${DRAFT}</tool_call>`,
+  'I will look.\n\n<function=search>\n<parameter=query>\n}\n</parameter>\n</function>\n</tool_call>',
+  '<function=search>{"query": "}"}</function>',
+  '<function_calls><invoke name="search"><parameter name="query">}</parameter></invoke></function_calls>',
+  `[TOOL_CALLS] [${NAMED}]`,
+  '[TOOL_CALLS]search[ARGS]{"query": "}"}',
+  '<|python_tag|>{"type": "function", "name": "search", "parameters": {"query": "}"}}',
+  NAMED,
+  `Sure:\n\`\`\`json\n${NAMED}\n\`\`\`\nThat will do.`,
+  `{"tool_calls": [{"type": "function", "function": ${NAMED}}]}`,
+  `{"function": ${NAMED}}`,
+  '{"action": "search", "action_input": {"query": "}"}}',
+  '{"tool": "search", "arguments": {"query": "}"}}',
+  '{"tool": "search", "query": "}"}',
+  '{"search": {"query": "}"}}',
+  `${OURS}\nResult: nothing\n${DRAFT}`,
+  `${OURS}\n{"answer": "imagined"}`,
+])('%j is a call', (text) => {
+  expect(parseReply(text, TOOLS)).toEqual(call);
+});
+
+test.each([
+  `[${OURS}, ${OURS}]`,
+  `Both:\n\`\`\`json\n[\n  ${OURS},\n  ${NAMED}\n]\n\`\`\``,
+  `${OURS}\n${OURS}`,
+  `<tool_call>${NAMED}</tool_call>\n<tool_call>${NAMED}</tool_call>`,
+  '<tool_call><function=search><parameter=query>}</parameter></function></tool_call>\n'.repeat(2),
+  '[TOOL_CALLS]search[ARGS]{"query": "}"}'.repeat(2),
+])('%j is two calls', (text) => {
+  expect(parseReply(text, TOOLS)).toEqual(calls(search, search));
+});
+
+test.each([
+  `[${OURS}, {"tool": "search", "args": {"que`,
+  `[${OURS}, {"port": 80}]`,
+  '<tool_call>\n{"name": "search", "arguments": {"query": \n</tool_call>',
+  '<tool_call>search for it</tool_call>',
+  '<function=search><parameter=query>half',
+  "{'name': 'search', 'arguments': {'query': 'a'}}",
+  '[TOOL_CALLS]',
+  '<|tool_call_start|>[search(query="a")]<|tool_call_end|>',
+  '```python\nsearch(query="a")\n```',
+  '<search><query>a</query></search>',
+  '{"name": "search", "description": "Searches", "parameters": {"type": "object"}}',
+  '{"answer": "…", "rationale": "why, in brief"}',
+])('%j is sent back', (text) => {
+  expect(parseReply(text, TOOLS).kind).toBe('malformed');
+});
+
+test.each([
+  'Qwen wraps a call in `<tool_call>` tags, and ends its thinking with `</think>`.',
+  'The <think> tag opens it.',
+  'The manifest is:\n{"name": "demo", "parameters": {"a": 1}}\nand no more.',
+  'search(query) finds passages, and is quick.',
+  '[1, 2, 3]',
+  '[{"port": 80}]',
+])('%j is prose', (text) => {
+  expect(parseReply(text, TOOLS)).toEqual(answer(text));
+});
+
+test.each([
+  ['<think>', '</think>'],
+  ['', '</think>'],
+  ['<thinking>', '</thinking>'],
+  ['Well. <Reasoning>', '</Reasoning>'],
+  ['<seed:think>', '</seed:think>'],
+  ['[THINK]', '[/THINK]'],
+  ['◁think▷', '◁/think▷'],
+  ['<|channel|>analysis<|message|>', '<|end|><|start|>assistant<|channel|>final<|message|>'],
+])('what stands between %j and %j is neither an answer nor a call', (opens, closes) => {
+  const scrap = fc.constantFrom(DRAFT, '{"answer": "no"}', '{"tool": "', '\n', '```', '`', '"', '<tool_call>', ' hm ');
+  fc.assert(
+    fc.property(fc.array(scrap), (scraps) => {
+      const thought = `${opens}${scraps.join('')}\n`;
+      expect(parseReply(`${thought}${closes}\n{"answer": "yes"}`, TOOLS)).toEqual(answer('yes'));
+      expect(parseReply(`${thought}${closes}\n${OURS}`, TOOLS)).toEqual(call);
+      if (/^\W/.test(opens)) expect(parseReply(thought, TOOLS).kind).toBe('malformed');
+    }),
+  );
+});
+
+test('tags inside an argument are its text, and so is an unescaped line break', () => {
+  const args = { content: '<think>a</think>\n<tool_call><function=b>' };
+  expect(parseReply(JSON.stringify({ tool: 'write_file', args }))).toEqual(calls({ tool: 'write_file', args }));
+  expect(parseReply('{"answer": "one\ntwo"}')).toEqual(answer('one\ntwo'));
+});
+
+test.each([
+  '{"a":',
+  '<think>',
+  '</think>',
+  '<function=a>',
+  '<function=a></function>',
+  `${OURS}\n`,
+  ' ',
+  '\n',
+  '`<think>',
+])('a megabyte of %j is read without throwing', (piece) => {
+  expect(parseReply(`x\n${piece.repeat(1_000_000 / piece.length)}x`, TOOLS).kind).toMatch(/answer|malformed|calls/);
 });

@@ -1,10 +1,15 @@
 import type { Answer, Binding, Message, Question } from './message.ts';
+import type { ShownCall } from './work.ts';
 
 /** What the server of a question says while it works. Each notice replaces the last, and none is kept. */
 export interface Notice {
   /** Who is at work: the agent that was asked, or one that it asked in turn. */
   readonly agent: string;
   readonly activity: string;
+  /** The latest calls that have ended, oldest first. */
+  readonly calls?: readonly ShownCall[];
+  /** The end of what the model has written so far. */
+  readonly text?: string;
   readonly approval?: {
     readonly id: string;
     readonly run_id: string;

@@ -16,3 +16,4 @@ export {
 export { openTransport } from './open.ts';
 export { createWakeup, firstOf, pause } from './wait.ts';
 export { ignoreOutage, isUnavailable } from './unavailable.ts';
+export { readCalls, type ShownCall, type WorkDone } from './work.ts';

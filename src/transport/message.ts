@@ -1,5 +1,6 @@
 import { AgentrtError, isList, isObject, messageOf, parseJson } from '../core/index.ts';
 import { answerIn, type Reply } from '../models/index.ts';
+import { readWork, type WorkDone } from './work.ts';
 
 /** Only agentrt sets `version` on a message. Its presence also means that the message is already in the event log. */
 const MESSAGE_VERSION = 1;
@@ -31,6 +32,7 @@ export interface Answer extends Reply {
   readonly run_id?: string;
   /** Why there is no answer, in snake case, when that was not the agent's own choice. `rationale` has the words. */
   readonly error?: string;
+  readonly work?: WorkDone;
 }
 
 /** Where a question's run is kept. It is stored beside the question, and so travels with the agent's folder. */
@@ -142,7 +144,8 @@ export function parseAnswer(text: string, agent: string, id: string): Answer {
     const texts = Object.entries({ to, timestamp, run_id, error }).filter(
       ([, value]) => typeof value === 'string' && value.isWellFormed(),
     );
-    return { version: MESSAGE_VERSION, ...envelope, ...reply, ...Object.fromEntries(texts) };
+    const work = readWork(given['work']);
+    return { version: MESSAGE_VERSION, ...envelope, ...reply, ...Object.fromEntries(texts), ...(work && { work }) };
   }
   if (text.trim() === '') return { ...envelope, ...failure('empty_answer', 'its answer was empty') };
   // How a shell script that serves an agent says that its model failed.

@@ -1,5 +1,5 @@
 import { sanitize, sanitizeLines } from '../../core/index.ts';
-import type { Answer } from '../../transport/index.ts';
+import type { Answer, Message, ShownCall, WorkDone } from '../../transport/index.ts';
 
 /** Text that could pass for a line of ours: a label, a list item, or the start of an approval. */
 const LOOKS_LIKE_OURS = /^\W|^.{0,24}:|^(answer|rationale|refs|approv|agentrt)|\n/iu;
@@ -19,3 +19,31 @@ export function formatAnswer({ answer, rationale, refs }: Pick<Answer, 'answer' 
     ...refs.map((ref) => `- ${sanitize(ref)}`),
   ].join('\n');
 }
+
+/** A message as `--json` prints it. What it says for a terminal is no part of that. */
+export const withoutWork = (message: Message): object => ({ ...message, work: undefined });
+
+export const formatCall = ({ agent, tool, target, verdict }: ShownCall): string =>
+  sanitize(`${agent}: ${tool}${target && ` ${target}`}: ${verdict}`);
+
+const counted = (count: number, what: string): string => `${count} ${what}${count === 1 ? '' : 's'}`;
+/** With commas. `toLocaleString` takes longer to load than the rest of a quick command. */
+const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+
+function changesIn({ files, files_changed: count, other_changes: others }: WorkDone): string[] {
+  const named = `${files.join(', ')}${count > files.length ? ` and ${count - files.length} more` : ''}`;
+  const known = count > 0 ? [`changed ${named}`] : [];
+  if (others > 0) return [...known, `${counted(others, 'call')} that may have changed ${count > 0 ? 'more' : 'files'}`];
+  return count > 0 ? known : ['no files changed'];
+}
+
+function spendingIn({ input_tokens, cached_input_tokens, output_tokens, cost_usd }: WorkDone): string[] {
+  if (input_tokens + output_tokens === 0) return ['no tokens'];
+  const cached = cached_input_tokens > 0 ? ` (${grouped(cached_input_tokens)} cached)` : '';
+  const cost = cost_usd === 0 ? 'no known cost' : cost_usd < 0.0001 ? 'under $0.0001' : `$${cost_usd.toFixed(4)}`;
+  return [`${grouped(input_tokens)} tokens in${cached}, ${grouped(output_tokens)} out`, cost];
+}
+
+/** The last line at a terminal. A server of release 0.1 says nothing of its work. */
+export const formatWork = (runId: string, work: WorkDone | undefined): string =>
+  sanitize([`run ${runId}`, ...(work ? [...changesIn(work), ...spendingIn(work)] : [])].join(' | '));

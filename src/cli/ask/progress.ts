@@ -1,43 +1,45 @@
-import { clip, messageOf, sanitize, sanitizeLines } from '../../core/index.ts';
-import type { Notice } from '../../transport/index.ts';
+import { messageOf, sanitize, sanitizeLines } from '../../core/index.ts';
+import { readCalls, type Answer, type Notice } from '../../transport/index.ts';
 import { isAttended, notify } from '../shared/index.ts';
+import { formatCall } from './format.ts';
 import type { Invocation } from './invocation.ts';
+import { liveRows } from './live-rows.ts';
 
-/** What `ask` shows on stderr while it waits: approvals always, and at a terminal a line of activity and a prompt. */
+/**
+ * What `ask` shows on stderr while it waits: approvals always, and at a terminal each call, what the agent is doing or
+ * writing now, and a prompt.
+ */
 export interface Progress {
   readonly show: (notice: Notice) => void;
   readonly say: (text: string) => void;
-  readonly end: () => Promise<void>;
+  /** Clears what was passing, and shows the calls in `answer` that no notice did. */
+  readonly end: (answer?: Answer) => Promise<void>;
 }
 
 export function createProgress({ project }: Invocation): Progress {
-  const canRedraw = isAttended() && process.env['TERM'] !== 'dumb';
-  let hasLine = false;
+  const attended = isAttended();
+  const live = attended && process.env['TERM'] !== 'dumb' ? liveRows(process.stderr) : undefined;
+  const shownCallIds = new Set<string>();
   let shownApprovalId: string | undefined;
   let superseded = new AbortController();
   // One thing at a time, so that nothing is written over a prompt.
   let queue = Promise.resolve();
 
-  const clear = (): void => {
-    if (hasLine) process.stderr.write('\r\x1b[K');
-    hasLine = false;
-  };
-  const say = (text: string): void => (clear(), notify(text));
+  const say = (text: string): void => (live?.clear(), notify(text));
 
-  async function render({ agent, activity, approval }: Notice, signal: AbortSignal): Promise<void> {
-    clear();
-    if (approval) {
-      notify(sanitize(`${agent} ${activity}:`));
-      const wasAsked =
-        isAttended() && (await (await import('./prompt.ts')).promptForDecision(project, approval, signal));
-      if (!wasAsked) notify(`${sanitizeLines(approval.text)}\nWaiting for a decision.`);
-    } else if (canRedraw) {
-      // ASCII alone, so that its width is known and it never wraps.
-      process.stderr.write(
-        clip(sanitize(`${agent}: ${activity}`).replace(/[^ -~]/gu, '?'), (process.stderr.columns || 80) - 2),
-      );
-      hasLine = true;
+  function showCalls(calls: unknown): void {
+    for (const call of attended ? readCalls(calls) : []) {
+      if (!shownCallIds.has(call.id)) say(formatCall(call));
+      shownCallIds.add(call.id);
     }
+  }
+
+  async function render({ agent, activity, calls, text, approval }: Notice, signal: AbortSignal): Promise<void> {
+    showCalls(calls);
+    if (!approval) return live?.draw(`${agent}: ${activity}`, typeof text === 'string' ? text : '');
+    say(sanitize(`${agent} ${activity}:`));
+    const wasAsked = attended && (await (await import('./prompt.ts')).promptForDecision(project, approval, signal));
+    if (!wasAsked) notify(`${sanitizeLines(approval.text)}\nWaiting for a decision.`);
   }
 
   return {
@@ -49,10 +51,11 @@ export function createProgress({ project }: Invocation): Progress {
       const { signal } = (superseded = new AbortController());
       queue = queue.then(() => render(notice, signal)).catch((error: unknown) => say(sanitize(messageOf(error))));
     },
-    async end() {
+    async end(answer) {
       superseded.abort();
       await queue;
-      clear();
+      live?.clear();
+      showCalls(answer?.work?.calls);
     },
   };
 }

@@ -8,7 +8,7 @@ import {
   type Answer,
 } from '../../transport/index.ts';
 import { flushed, isAttended, millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
-import { formatAnswer } from './format.ts';
+import { formatAnswer, formatWork, withoutWork } from './format.ts';
 import { createProgress } from './progress.ts';
 import { EXIT, mayServe, requireAgent, type Invocation } from './invocation.ts';
 import type { LocalServer } from './serving.ts';
@@ -60,10 +60,11 @@ async function isOnline({ transport, flags }: Invocation, agent: string): Promis
 
 /** Prints an answer, and removes it from the outbox only once stdout has been flushed. */
 async function present({ flags, transport }: Invocation, answer: Answer): Promise<number> {
-  if (flags.json) printJson(answer);
+  if (flags.json) printJson(withoutWork(answer));
   else if (!answer.error) print(formatAnswer(answer));
   if (answer.error) notify(sanitize(`error: ${answer.from} could not answer: ${answer.rationale}`));
   await flushed();
+  if (answer.run_id && isAttended()) notify(formatWork(answer.run_id, answer.work));
   await transport.discard(answer).catch(ignoreOutage);
   return answer.answer === null ? EXIT.noAnswer : EXIT.answered;
 }
@@ -117,7 +118,9 @@ async function receive(invocation: Invocation, agent: string, id: string): Promi
   };
   try {
     const waiting = collect(transport, agent, id, { signal, onNotice: progress.show, serve });
-    return await present(invocation, await waiting.finally(progress.end));
+    const answer = await waiting.finally(progress.end);
+    await progress.end(answer);
+    return await present(invocation, answer);
   } catch (error) {
     throw signal.aborted ? signal.reason : error;
   } finally {

@@ -28,9 +28,11 @@ export async function readNotice(link: Link, agent: string, id: string): Promise
 
 function claimText(holder: string, notice: Notice | undefined, maxBytes: number): string {
   const whole = JSON.stringify({ holder, notice });
-  if (!notice?.approval || Buffer.byteLength(whole) <= maxBytes) return whole;
-  const text = cutMiddle(notice.approval.text, Math.floor(maxBytes / (MAX_ESCAPE_BYTES + 1)));
-  return JSON.stringify({ holder, notice: { ...notice, approval: { ...notice.approval, text } } });
+  if (!notice || Buffer.byteLength(whole) <= maxBytes) return whole;
+  // The calls can go, as the answer repeats them.
+  const { agent, activity, approval } = notice;
+  const text = cutMiddle(approval?.text ?? '', Math.floor(maxBytes / (MAX_ESCAPE_BYTES + 1)));
+  return JSON.stringify({ holder, notice: { agent, activity, approval: approval && { ...approval, text } } });
 }
 
 /** Claims a question unless another holds it, and renews the claim until it is released. */

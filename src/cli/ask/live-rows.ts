@@ -1,0 +1,55 @@
+// The rows at the foot of a terminal that say what is happening now. Each drawing replaces the last.
+import { sanitize } from '../../core/index.ts';
+
+const MAX_ROWS = 8;
+
+/** Never less than a terminal takes, so that a row cannot wrap and be left behind. */
+const widthOf = (character: string): number => ((character.codePointAt(0) ?? 0) < 0x1100 ? 1 : 2);
+
+function rowsOf(line: string, columns: number): string[] {
+  const rows: string[] = [];
+  let [row, width] = ['', 0];
+  for (const character of sanitize(line.replaceAll('\t', '  '))) {
+    if (width + widthOf(character) > columns) {
+      // The word that does not fit moves to the next row whole, unless it is a long one.
+      const spaceAt = row.lastIndexOf(' ');
+      const wordAt = spaceAt > (row.length * 3) / 4 ? spaceAt + 1 : row.length;
+      rows.push(row.slice(0, wordAt));
+      row = row.slice(wordAt);
+      width = [...row].reduce((sum, one) => sum + widthOf(one), 0);
+    }
+    row += character;
+    width += widthOf(character);
+  }
+  return [...rows, row];
+}
+
+export interface LiveRows {
+  /** Shows the start of `status` on one row, and under it the end of `text`. Both are sanitised here. */
+  draw(status: string, text: string): void;
+  clear(): void;
+}
+
+export function liveRows(terminal: NodeJS.WriteStream): LiveRows {
+  let drawn = 0;
+  const replaceWith = (rows: readonly string[]): void => {
+    const erase = drawn === 0 ? '' : `\r\x1b[K${'\x1b[A\x1b[K'.repeat(drawn - 1)}`;
+    if (drawn + rows.length > 0) terminal.write(erase + rows.join('\n'));
+    drawn = rows.length;
+  };
+  return {
+    draw(status, text) {
+      const columns = Math.max(2, (terminal.columns || 80) - 2);
+      const room = Math.min(MAX_ROWS, (terminal.rows || 24) - 2);
+      const rows =
+        text === '' || room < 1
+          ? []
+          : text
+              .split(/\r?\n/)
+              .flatMap((line) => rowsOf(line, columns))
+              .slice(-room);
+      replaceWith([rowsOf(status, columns)[0] ?? '', ...rows]);
+    },
+    clear: () => replaceWith([]),
+  };
+}
