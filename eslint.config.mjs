@@ -6,6 +6,7 @@ import ts from 'typescript-eslint';
 const layers = [
   'core',
   'disk',
+  'http',
   'project',
   'store',
   'runtime',

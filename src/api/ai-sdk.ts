@@ -1,1 +1,2 @@
 export { gateTools, type AiSdkOptions, type GatedAiSdk } from '../integrations/frameworks/ai-sdk/index.ts';
+export { fromLanguageModel, type AiSdkModelOptions } from '../models/index.ts';

@@ -10,6 +10,7 @@ import {
   type RequestId,
 } from '@modelcontextprotocol/client';
 import { isObject, parseJson } from '../core/index.ts';
+import { httpFetch } from '../http/index.ts';
 
 /** The JSON-RPC code with which gateways report that no reply came. */
 export const NO_REPLY = -32001;
@@ -38,25 +39,25 @@ function withReply(error: unknown, id: RequestId): unknown {
 }
 
 /**
- * A `fetch` for one connection. The SDK posts a request again where a 307 or 308 points, and Node does so after a 421.
+ * A `fetch` for one connection. The SDK posts a request again where a 307 or 308 points, and fetch does so after a 421.
  * Other requests may follow redirects, and a call goes straight to where the last of them was answered.
  */
 function postingCallsOnce(): FetchLike {
   let answeredAt: string | URL | undefined;
   return async (url, init) => {
-    if (typeof init?.body !== 'string') return fetch(url, init);
+    if (typeof init?.body !== 'string') return httpFetch(url, init);
     const message = parseJson(init.body);
     if (!isObject(message) || message['method'] !== 'tools/call') {
-      const response = await fetch(url, init);
+      const response = await httpFetch(url, init);
       if (response.ok) answeredAt = url;
       return response;
     }
-    // Node cannot send a stream twice.
+    // A stream cannot be sent twice.
     const body = new Blob([init.body]);
     const headers = new Headers(init.headers);
     headers.set('content-length', String(body.size));
     const once = { ...init, headers, body: body.stream(), duplex: 'half', redirect: 'manual' } as const;
-    const response = await fetch(answeredAt ?? url, once);
+    const response = await httpFetch(answeredAt ?? url, once);
     if (response.status < 300 || response.status >= 400) return response;
     await response.body?.cancel();
     throw new Error(`it answered the call with a redirect (${response.status})`);

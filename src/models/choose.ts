@@ -1,49 +1,32 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { AgentrtError, closest, type Model } from '../core/index.ts';
+import { closest, type Model } from '../core/index.ts';
+import { CLAUDE_ARGV, CLAUDE_ENV } from './claude.ts';
 import { commandModel, type Command } from './command.ts';
-import { openAiModel, type Endpoint } from './openai.ts';
+import { endpointFor, invalidModel, isProvider, type Endpoint } from './endpoint.ts';
+import { anthropicModel, googleModel } from './hosted.ts';
+import { ollamaModel } from './ollama.ts';
+import { openAiModel } from './openai.ts';
 
 export const MODEL_CHOICES =
-  'builtin, claude[:model], llm:<model>, ollama:<model>, openai:<model> or cmd:<command line>';
+  'builtin, claude[:model], anthropic:<model>, google:<model>, openai:<model>, ollama:<model>, llm:<model> or cmd:<command line>';
 
-const KINDS = ['builtin', 'claude', 'llm', 'ollama', 'openai', 'cmd'];
-const OPENAI_URL = 'https://api.openai.com/v1';
+const HTTP_MODELS = { anthropic: anthropicModel, google: googleModel, openai: openAiModel, ollama: ollamaModel };
+const KINDS = ['builtin', 'claude', 'llm', 'cmd', ...Object.keys(HTTP_MODELS)];
 const WORD = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
 const QUOTING = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;
-
-// Everything that would let claude act by itself is off, so that every effect passes our gate.
-const CLAUDE = [
-  ...['claude', '-p', '--output-format', 'json', '--tools', '', '--strict-mcp-config', '--disable-slash-commands'],
-  ...['--no-session-persistence', '--permission-mode', 'dontAsk'],
-  ...['--system-prompt', 'Act as the agent that the message describes, and reply in the form that it asks for.'],
-];
 
 export type ModelChoice =
   | { readonly kind: 'builtin'; readonly name: string }
   | { readonly kind: 'command'; readonly name: string; readonly command: Command }
-  | { readonly kind: 'openai'; readonly name: string; readonly endpoint: Endpoint };
-
-const invalid = (problem: string): AgentrtError => new AgentrtError('invalid_model', problem);
+  | { readonly kind: 'http'; readonly name: string; readonly endpoint: Endpoint };
 
 /** Quotes and backslashes work as in a shell. Nothing else does: there are no variables, globs or pipes. */
 export function splitCommandLine(line: string): string[] {
-  if (line.replace(WORD, '').trim() !== '') throw invalid('the cmd: line has a quote that is not closed');
+  if (line.replace(WORD, '').trim() !== '') throw invalidModel('the cmd: line has a quote that is not closed');
   const unquote = (_: string, escaped?: string, single?: string, double?: string): string =>
     escaped ?? single ?? double?.replace(/\\(["\\])/g, '$1') ?? '';
   return (line.match(WORD) ?? []).map((word) => word.replace(QUOTING, unquote));
-}
-
-function endpointFor(model: string, env: NodeJS.ProcessEnv): Endpoint {
-  const address = `${(env['OPENAI_BASE_URL']?.trim() || OPENAI_URL).replace(/\/+$/, '')}/chat/completions`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username) {
-    throw invalid(`OPENAI_BASE_URL must be an http or https URL without a password, such as ${OPENAI_URL}`);
-  }
-  const key = env['OPENAI_API_KEY']?.trim() || undefined;
-  if (!key && address.startsWith(OPENAI_URL))
-    throw invalid('set OPENAI_API_KEY, or OPENAI_BASE_URL for another endpoint');
-  return { url, key, model };
 }
 
 /** Reads a model setting, and starts nothing. A `cmd:` program will run in `root`. Throws `invalid_model`. */
@@ -53,7 +36,7 @@ export function chooseModel(setting: string, root: string, env: NodeJS.ProcessEn
   const kind = typed.trim().toLowerCase();
   const model = (): string => {
     if (/^[^\s-]\S*$/.test(rest)) return rest;
-    throw invalid(`"${name}" needs the name of a model after the colon, as in ${kind}:<model>`);
+    throw invalidModel(`"${name}" needs the name of a model after the colon, as in ${kind}:<model>`);
   };
   const preset = (argv: string[], extra = {}): ModelChoice => ({
     kind: 'command',
@@ -61,19 +44,16 @@ export function chooseModel(setting: string, root: string, env: NodeJS.ProcessEn
     command: { argv, env: { ...env, ...extra } },
   });
   if (kind === 'builtin' && rest === '') return { kind, name: kind };
-  if (kind === 'openai') return { kind, name, endpoint: endpointFor(model(), env) };
-  if (kind === 'llm') return preset(['llm', '-m', model(), '--no-stream', '-n', '-R']);
-  if (kind === 'ollama') return preset(['ollama', 'run', model(), '--nowordwrap', '--hidethinking']);
-  // Otherwise an @path in a prompt makes claude read that file itself.
-  if (kind === 'claude')
-    return preset([...CLAUDE, ...(rest ? ['--model', model()] : [])], { CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1' });
+  if (isProvider(kind)) return { kind: 'http', name, endpoint: endpointFor(kind, model(), env) };
+  if (kind === 'llm') return preset(['llm', '-m', model(), '--no-stream', '-n']);
+  if (kind === 'claude') return preset([...CLAUDE_ARGV, ...(rest ? ['--model', model()] : [])], CLAUDE_ENV);
   if (kind === 'cmd') {
     const argv = splitCommandLine(rest);
-    if (!argv[0]) throw invalid('cmd: needs a command line after the colon');
+    if (!argv[0]) throw invalidModel('cmd: needs a command line after the colon');
     return { kind: 'command', name, command: { argv, cwd: root, env } };
   }
   const guess = closest(kind, KINDS);
-  throw invalid(
+  throw invalidModel(
     `"${name}" is not a model${guess && guess !== kind ? ` (did you mean ${guess}?)` : ''}; choose ${MODEL_CHOICES}`,
   );
 }
@@ -83,7 +63,7 @@ export function modelOf(choice: ModelChoice): Model | undefined {
   if (choice.kind === 'builtin') return undefined;
   return choice.kind === 'command'
     ? commandModel(choice.name, choice.command)
-    : openAiModel(choice.name, choice.endpoint);
+    : HTTP_MODELS[choice.endpoint.provider](choice.name, choice.endpoint);
 }
 
 function isExecutable(path: string): boolean {

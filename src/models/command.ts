@@ -2,13 +2,18 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { clip, isList, isObject, ModelError, parseJson, type Model, type ModelResponse } from '../core/index.ts';
+import { ModelError, type Model, type ModelResponse } from '../core/index.ts';
+import { errorInResult, responseInResult, resultIn, textInLine } from './claude.ts';
+import { handlingOf, quoted } from './failure.ts';
 import { runModelProgram, type Exit } from './program.ts';
 import { promptText } from './prompt.ts';
-import { countOf, isTransientStatus } from './usage.ts';
 
 const LOGIN_ERROR = /\blog ?in\b|logged in|api[ _-]?key|unauthori[sz]ed|authenticat|no key found/i;
-const TRANSIENT_ERROR = /rate.?limit|overloaded|too many requests|temporarily unavailable/i;
+/** The status that a program's words stand for, when it names none. */
+const STATUS_BY_WORDS = [
+  [/rate.?limit|too many requests|error code: 429/i, 429],
+  [/overloaded|temporarily unavailable|error code: 5\d\d|connection (error|refused|dropped)|unable to connect/i, 503],
+] as const;
 
 export interface Command {
   readonly argv: readonly string[];
@@ -17,72 +22,56 @@ export interface Command {
   readonly env: NodeJS.ProcessEnv;
 }
 
-function failed(program: string, what: string, detail: string, retryable = TRANSIENT_ERROR.test(detail)): ModelError {
+/** A shorter value would turn up in ordinary words. */
+const keysIn = (env: NodeJS.ProcessEnv): (string | undefined)[] =>
+  Object.keys(env)
+    .filter((name) => /KEY|TOKEN|SECRET/.test(name))
+    .map((name) => env[name]?.trim())
+    .filter((value = '') => value.length >= 8);
+
+function failed({ argv: [program], env }: Command, what: string, detail: string, status?: number): ModelError {
   const lines = stripVTControlCharacters(detail)
     .split(/[\r\n]+/)
-    .map((line) => line.trim())
-    .filter(Boolean);
-  const said = clip(lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? '', 300);
+    .filter((line) => line.trim() !== '');
+  const said = quoted(lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? '', keysIn(env));
   const wayOut = LOGIN_ERROR.test(detail)
     ? `run ${program} yourself to log in or set its key`
     : 'check that it works by itself';
-  return new ModelError(`the model program "${program}" ${what}${said && ` (${said})`}; ${wayOut}`, { retryable });
-}
-
-/** Reads the result object of `claude -p --output-format json`, which can report an error and yet exit 0. */
-function unwrap(program: string, result: Record<string, unknown>): ModelResponse {
-  const text = typeof result['result'] === 'string' ? result['result'] : '';
-  if (result['is_error'] === true || (result['subtype'] ?? 'success') !== 'success') {
-    const detail = isList(result['errors']) ? result['errors'].join('; ') : text;
-    const status = countOf(result['api_error_status']);
-    throw failed(
-      program,
-      'reported an error',
-      detail || String(result['subtype']),
-      status ? isTransientStatus(status) : undefined,
-    );
-  }
-  const usage = isObject(result['usage']) ? result['usage'] : {};
-  const inputs = ['input_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'].flatMap(
-    (key) => countOf(usage[key]) ?? [],
+  return new ModelError(
+    `the model program "${program}" ${what}${said && ` (${said})`}; ${wayOut}`,
+    handlingOf(status ?? STATUS_BY_WORDS.find(([words]) => words.test(detail))?.[1], said),
   );
-  return {
-    text,
-    usage: {
-      inputTokens: inputs.length > 0 ? inputs.reduce((sum, count) => sum + count) : undefined,
-      outputTokens: countOf(usage['output_tokens']),
-      costUsd: countOf(result['total_cost_usd']),
-    },
-  };
 }
 
-function responseOf(program: string, { status, stdout, stderr }: Exit): ModelResponse {
-  const printed = parseJson(stdout);
-  // With its verbose setting on, claude prints every message, and the result last.
-  const last = isList(printed) ? printed.at(-1) : printed;
-  const response = isObject(last) && last['type'] === 'result' ? unwrap(program, last) : { text: stdout };
+/** Any program may print claude's result object, as a script that wraps claude does. */
+function replyOf(command: Command, { status, stdout, stderr }: Exit): ModelResponse {
+  const result = resultIn(stdout);
+  const error = result && errorInResult(result);
+  if (error) throw failed(command, 'reported an error', error.detail, error.status);
+  const response = result ? responseInResult(result) : { text: stdout };
+  if (response.incomplete) return response;
   if (status !== 0) {
-    throw failed(
-      program,
-      typeof status === 'number' ? `exited with ${status}` : `was ended by ${status}`,
-      stderr.trim() || stdout,
-    );
+    const what = typeof status === 'number' ? `exited with ${status}` : `was ended by ${status}`;
+    throw failed(command, what, stderr.trim() || stdout);
   }
-  if (response.text.trim() === '') throw failed(program, 'printed no reply', stderr);
+  if (response.text.trim() === '') throw failed(command, 'printed no reply', stderr);
   return response;
 }
 
 /** A model that is a program: the prompt goes to its stdin, and its stdout is the reply. */
-export function commandModel(name: string, { argv, cwd, env }: Command): Model {
+export function commandModel(name: string, command: Command): Model {
+  const { argv, cwd, env } = command;
   return {
     name,
-    async generate(request, { signal }) {
+    async generate(request, { signal, onText }) {
       const folder = cwd ?? mkdtempSync(join(tmpdir(), 'agentrt-model-'));
+      const onLine = (line: string): void => {
+        const piece = textInLine(line);
+        if (piece) onText?.(piece);
+      };
       try {
-        return responseOf(
-          argv[0] ?? '',
-          await runModelProgram({ argv, cwd: folder, env, input: promptText(request), signal }),
-        );
+        const input = promptText(request);
+        return replyOf(command, await runModelProgram({ argv, cwd: folder, env, input, signal, onLine }));
       } finally {
         if (folder !== cwd) rmSync(folder, { recursive: true, force: true });
       }

@@ -1,4 +1,6 @@
 export { modelAgent } from './agent.ts';
+export { fromLanguageModel, type AiSdkModelOptions } from './ai-sdk.ts';
 export { builtinAgent } from './builtin.ts';
 export { chooseModel, missingProgram, MODEL_CHOICES, modelOf, type ModelChoice } from './choose.ts';
+export { probeModel } from './probe.ts';
 export { answerIn, type Reply } from './reply.ts';

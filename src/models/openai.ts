@@ -1,134 +1,99 @@
-import {
-  clip,
-  codeOf,
-  isList,
-  isObject,
-  messageOf,
-  ModelError,
-  parseJson,
-  type Model,
-  type ModelMessage,
-  type ModelRequest,
-  type ModelResponse,
-} from '../core/index.ts';
-import { countOf, isTransientStatus } from './usage.ts';
+// `openai:` is OpenAI's Responses API at OpenAI, and Chat Completions anywhere else.
+import { isObject, type Model, type ModelRequest, type ModelResponse } from '../core/index.ts';
+import { readChatReply } from './chat-reply.ts';
+import { wireMessages, withToolsAsText, type CallOptions, type WireMessage } from './conversation.ts';
+import { urlBelow, type Endpoint } from './endpoint.ts';
+import { EndpointError } from './failure.ts';
+import { countOf, fieldsOf, type Fields } from './fields.ts';
+import { responsesModel } from './hosted.ts';
+import { lookUp, post } from './http.ts';
+import { functionTools } from './wire-tools.ts';
 
-const MAX_RESPONSE_BYTES = 8 * 1024 * 1024;
+/** A URL that ends in the path of an API chooses that API. */
+const API_PATH = /\/(chat\/completions|responses)$/;
 
-export interface Endpoint {
-  readonly url: URL;
-  readonly key: string | undefined;
-  readonly model: string;
+/** What some endpoints need, each with the words in which they refuse a request that lacks it. */
+const NEEDS = {
+  responsesApi: /v1\/responses|Responses API/i,
+  newCapName: /max_completion_tokens/,
+  noStreamOptions: /stream_options/,
+  toolsAsText: /does not support tools|support tool use|enable-auto-tool-choice/i,
+};
+type Need = keyof typeof NEEDS;
+
+function knownNeeds({ url }: Endpoint): Need[] {
+  const isOpenAi = /(^|\.)api\.openai\.com$/.test(url.hostname);
+  const path = API_PATH.exec(urlBelow(url, '').pathname)?.[1];
+  if (path === 'responses' || (isOpenAi && !path)) return ['responsesApi'];
+  return isOpenAi || url.hostname.endsWith('.azure.com') ? ['newCapName'] : [];
 }
 
-const fieldsOf = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
-const firstOf = (value: unknown): Record<string, unknown> => fieldsOf(isList(value) ? value[0] : undefined);
-
-function wireMessage(message: ModelMessage): object {
-  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.toolCallId, content: message.content };
-  if (message.role !== 'assistant' || !message.toolCall) return { role: message.role, content: message.content };
-  const { id, tool, args } = message.toolCall;
-  // A name that the model made up is shown back to it, and must not make the endpoint refuse the request.
-  const call = { name: tool.replace(/[^\w-]/g, '_').slice(0, 64), arguments: JSON.stringify(args) };
+function chatMessage(message: WireMessage): object {
+  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.id, content: message.content };
+  if (message.role !== 'assistant') return message;
+  if (isObject(message.turn)) return message.turn;
+  if (message.calls.length === 0) return { role: 'assistant', content: message.content };
   return {
     role: 'assistant',
     content: message.content || null,
-    tool_calls: [{ id, type: 'function', function: call }],
+    tool_calls: message.calls.map(({ id, name, args }) => ({
+      id,
+      type: 'function',
+      function: { name, arguments: JSON.stringify(args) },
+    })),
   };
 }
 
-function requestBody(model: string, { messages, tools = [], maxOutputTokens, options }: ModelRequest): string {
-  const functions = tools.map(({ name, description, inputSchema }) => ({
-    type: 'function',
-    function: { name, description, parameters: inputSchema },
-  }));
-  return JSON.stringify({
-    model,
-    messages: messages.map(wireMessage),
-    ...(functions.length > 0 && { tools: functions }),
-    max_completion_tokens: maxOutputTokens,
-    ...options,
-  });
-}
-
-/** `Retry-After` is seconds or a date. */
-function retryAfterMs(header: string | null): number | undefined {
-  if (!header) return undefined;
-  return countOf(/^[\d.]+$/.test(header) ? Number(header) * 1000 : Math.max(0, Date.parse(header) - Date.now()));
-}
-
-function refusal({ url, key }: Endpoint, { status, headers }: Response, text: string): ModelError {
-  const { error } = fieldsOf(parseJson(text));
-  const detail = error ? messageOf(error) : text;
-  const said = clip((key ? detail.replaceAll(key, '[key]') : detail).replace(/\s+/g, ' ').trim(), 300);
-  const retryable = isTransientStatus(status) && codeOf(error) !== 'insufficient_quota';
-  const wayOut = [401, 403].includes(status)
-    ? 'check OPENAI_API_KEY'
-    : retryable
-      ? 'try again later'
-      : "check the model's name, your account and OPENAI_BASE_URL";
-  return new ModelError(`${url.host} answered ${status}${said && ` (${said})`}; ${wayOut}`, {
-    retryable,
-    retryAfterMs: retryAfterMs(headers.get('retry-after')),
-  });
-}
-
-async function bodyText(response: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-    chunks.push(chunk);
-    if ((bytes += chunk.length) > MAX_RESPONSE_BYTES) throw new ModelError('the model sent over 8 MiB');
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-/**
- * If a reply has several tool calls, only the first is taken. The model sees its result, and can ask for the others
- * again.
- */
-function responseOf(body: Record<string, unknown>): ModelResponse {
-  const message = fieldsOf(firstOf(body['choices'])['message']);
-  const call = firstOf(message['tool_calls']);
-  const { name, arguments: given } = fieldsOf(call['function']);
-  const args = typeof given === 'string' ? (parseJson(given.trim() || '{}') ?? given) : (given ?? {});
-  const usage = fieldsOf(body['usage']);
-  return {
-    text: typeof message['content'] === 'string' ? message['content'] : '',
-    ...(typeof name === 'string' && { toolCall: { id: String(call['id']), tool: name, args } }),
-    usage: {
-      inputTokens: countOf(usage['prompt_tokens']),
-      outputTokens: countOf(usage['completion_tokens']),
-      costUsd: countOf(usage['cost']),
-    },
-  };
-}
-
-/** A model behind an OpenAI-compatible Chat Completions endpoint. */
 export function openAiModel(name: string, endpoint: Endpoint): Model {
-  const { url, key, model } = endpoint;
-  return {
-    name,
-    async generate(request, { signal }) {
-      try {
-        const response = await fetch(url, {
-          method: 'POST',
-          headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) },
-          body: requestBody(model, request),
-          redirect: 'manual',
-          signal,
-        });
-        const text = await bodyText(response);
-        const body = fieldsOf(parseJson(text));
-        if (!response.ok || body['error'] || !isList(body['choices'])) throw refusal(endpoint, response, text);
-        const reply = responseOf(body);
-        if (reply.toolCall || reply.text.trim() !== '') return reply;
-        throw new ModelError(`${url.host} sent an empty reply; check that ${model} can call tools`);
-      } catch (error) {
-        if (error instanceof ModelError || signal.aborted) throw error;
-        const cause = codeOf((error as Error).cause) ?? 'the request failed';
-        throw new ModelError(`cannot reach ${url.host} (${cause}); check OPENAI_BASE_URL`, { retryable: true });
-      }
-    },
-  };
+  const base = urlBelow(endpoint.url, '', API_PATH);
+  const responses = responsesModel(name, { ...endpoint, url: base });
+  const needs = new Set(knownNeeds(endpoint));
+  let llamaCpp: Fields | undefined;
+
+  /** llama.cpp tells the size of its context, and whether its template has tools. If not, it drops them in silence. */
+  async function learnFrom(headers: Headers | undefined, signal: AbortSignal): Promise<void> {
+    if (llamaCpp || headers?.get('server') !== 'llama.cpp') return;
+    llamaCpp = await lookUp(endpoint, urlBelow(base, '/props', /\/v1$/), signal);
+    if (fieldsOf(llamaCpp['chat_template_caps'])['supports_tools'] === false) needs.add('toolsAsText');
+  }
+
+  function bodyOf(request: ModelRequest): object {
+    return {
+      model: endpoint.model,
+      messages: wireMessages(request, name).map(chatMessage),
+      tools: functionTools(request),
+      [needs.has('newCapName') ? 'max_completion_tokens' : 'max_tokens']: request.maxOutputTokens,
+      stream: true,
+      stream_options: needs.has('noStreamOptions') ? undefined : { include_usage: true },
+      ...request.options,
+    };
+  }
+
+  /** Sends the request again only for a need that is new, so at most once for each. */
+  async function generate(request: ModelRequest, options: CallOptions): Promise<ModelResponse> {
+    if (needs.has('responsesApi')) return responses.generate(request, options);
+    const tried = new Set(needs);
+    const sent = needs.has('toolsAsText') ? withToolsAsText(request) : request;
+    const abandon = new AbortController();
+    const signal = AbortSignal.any([options.signal, abandon.signal]);
+    try {
+      const response = await post(endpoint, urlBelow(base, '/chat/completions'), bodyOf(sent), signal);
+      await learnFrom(response.headers, signal);
+      const lostItsTools = needs.has('toolsAsText') && Boolean(sent.tools?.length);
+      if (!lostItsTools) return await readChatReply({ name, endpoint, request }, response, options);
+    } catch (error) {
+      if (!(error instanceof EndpointError)) throw error;
+      await learnFrom(error.headers, signal);
+      const need = (Object.keys(NEEDS) as Need[]).find((need) => !tried.has(need) && error.objectsTo(NEEDS[need]));
+      if (!need) throw error;
+      needs.add(need);
+    } finally {
+      abandon.abort();
+    }
+    return generate(request, options);
+  }
+
+  const contextTokens = async (): Promise<number | undefined> =>
+    countOf(fieldsOf(llamaCpp?.['default_generation_settings'])['n_ctx']) || undefined;
+  return { name, generate, contextTokens };
 }

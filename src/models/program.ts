@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
 import { codeOf, ModelError } from '../core/index.ts';
 
 const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
@@ -42,6 +43,8 @@ export interface ProgramOptions {
   readonly env: NodeJS.ProcessEnv;
   readonly input: string;
   readonly signal: AbortSignal;
+  /** Gets each line of stdout as it is printed. */
+  readonly onLine: (line: string) => void;
 }
 
 export interface Exit {
@@ -60,7 +63,7 @@ function startFailure(program: string, error: Error): ModelError {
 }
 
 /** Runs a program in a process group of its own, which does not outlive the call or this process. */
-export function runModelProgram({ argv, cwd, env, input, signal }: ProgramOptions): Promise<Exit> {
+export function runModelProgram({ argv, cwd, env, input, signal, onLine }: ProgramOptions): Promise<Exit> {
   const [program = '', ...args] = argv;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
@@ -85,6 +88,7 @@ export function runModelProgram({ argv, cwd, env, input, signal }: ProgramOption
       bytes += chunk.length;
       if (bytes > MAX_OUTPUT_BYTES) fail(new ModelError(`the model program "${program}" printed over 8 MiB`));
     });
+    createInterface({ input: child.stdout }).on('line', onLine);
     child.stderr
       .setEncoding('utf8')
       .on('data', (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR_LENGTH)));

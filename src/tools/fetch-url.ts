@@ -1,4 +1,5 @@
 import { clip, headBytes, messageOf } from '../core/index.ts';
+import { httpFetch } from '../http/index.ts';
 import { Denial, type Rules } from '../permissions/index.ts';
 import { MAX_OUTPUT_BYTES, objectSchema, type Builtin } from './builtin.ts';
 
@@ -18,7 +19,7 @@ function admit(rules: Rules, text: string, base?: URL): { url: URL; rule: string
 async function follow(rules: Rules, text: string, signal: AbortSignal): Promise<Response> {
   let { url } = admit(rules, text);
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await fetch(url, { redirect: 'manual', signal }).catch((error: Error) => {
+    const response = await httpFetch(url, { redirect: 'manual', signal }).catch((error: Error) => {
       throw new Error(`cannot fetch ${clip(url.href, 200)}: ${messageOf(error.cause ?? error)}`, { cause: error });
     });
     const location = response.headers.get('location');

@@ -1,0 +1,108 @@
+// Reads a reply from a Chat Completions endpoint, streamed or not.
+import {
+  isList,
+  isObject,
+  messageOf,
+  parseJson,
+  type ModelRequest,
+  type ModelResponse,
+  type ModelToolCall,
+  type ModelUsage,
+} from '../core/index.ts';
+import { responseOf, type CallOptions } from './conversation.ts';
+import { textOf, withDelta } from './deltas.ts';
+import type { Endpoint } from './endpoint.ts';
+import { brokenOff, EndpointError, quoted } from './failure.ts';
+import { countOf, fieldsOf, listOf, stringOf, type Fields } from './fields.ts';
+import { eventsIn } from './http.ts';
+import { callsOf, wireArgs, wireName } from './wire-tools.ts';
+
+interface Completion {
+  message: Fields;
+  usage?: Fields;
+  finishReason?: string;
+  error?: unknown;
+}
+
+async function readCompletion(endpoint: Endpoint, response: Response, { onText }: CallOptions): Promise<Completion> {
+  const completion: Completion = { message: {} };
+  let isWhole = false;
+  for await (const data of eventsIn(response)) {
+    if (data === '[DONE]') return completion;
+    if (data === '') continue;
+    const chunk = parseJson(data);
+    // Skipping a piece that cannot be read would leave a hole in the reply.
+    if (!isObject(chunk) && data.startsWith('{')) throw brokenOff(endpoint.url.host);
+    if (!isObject(chunk)) throw new EndpointError(endpoint, { status: 200, body: data });
+    const { delta, message, finish_reason: finishReason, error = chunk['error'] } = fieldsOf(listOf(chunk['choices'])[0]);
+    if (isObject(delta)) completion.message = withDelta(completion.message, delta);
+    else if (isObject(message)) completion.message = message;
+    const piece = textOf(fieldsOf(delta)['content']);
+    if (piece) onText?.(piece);
+    if (isObject(chunk['usage'])) completion.usage = chunk['usage'];
+    if (finishReason) completion.finishReason = stringOf(finishReason);
+    if (error) return { ...completion, error };
+    isWhole ||= Boolean(finishReason) || (!delta && isObject(message));
+  }
+  if (!isWhole) throw brokenOff(endpoint.url.host);
+  return completion;
+}
+
+function incompleteOf({ key }: Endpoint, { message, finishReason, error }: Completion): ModelResponse['incomplete'] {
+  const refusal = stringOf(message['refusal']);
+  if (error) return { reason: 'failed', message: quoted(messageOf(error), [key]) };
+  if (refusal) return { reason: 'refused', message: quoted(refusal, [key]) };
+  if (finishReason === undefined) return undefined;
+  if (/length|max_tokens/i.test(finishReason)) return { reason: 'cut_off' };
+  if (/content_filter|safety|refusal|recitation|prohibited|sensitive/i.test(finishReason)) return { reason: 'refused' };
+  const hasFailed = /error|abort|insufficient|malformed/i.test(finishReason);
+  return hasFailed ? { reason: 'failed', message: `it ended with "${quoted(finishReason, [key])}"` } : undefined;
+}
+
+function usageOf(usage: Fields = {}): ModelUsage {
+  const details = fieldsOf(usage['prompt_tokens_details']);
+  const [input, output, total] = ['prompt_tokens', 'completion_tokens', 'total_tokens'].map((key) => countOf(usage[key]));
+  return {
+    inputTokens: input,
+    cachedInputTokens: countOf(details['cached_tokens'] ?? usage['prompt_cache_hit_tokens']),
+    cacheWriteTokens: countOf(details['cache_write_tokens']),
+    // Some endpoints count reasoning in the total alone.
+    outputTokens: input === undefined || total === undefined ? output : Math.max(output ?? 0, total - input),
+    costUsd: countOf(usage['cost']),
+  };
+}
+
+/** A call as it came, mended only where the endpoint itself would refuse to take it back. */
+function returnable(given: Fields, { id, tool, args }: ModelToolCall): Fields {
+  const text = stringOf(fieldsOf(given['function'])['arguments']);
+  const call = { name: wireName(tool), arguments: isObject(parseJson(text)) ? text : JSON.stringify(wireArgs(args)) };
+  return { ...given, index: undefined, id, type: 'function', function: call };
+}
+
+export async function readChatReply(
+  { name, endpoint, request }: { name: string; endpoint: Endpoint; request: ModelRequest },
+  response: Response,
+  options: CallOptions,
+): Promise<ModelResponse> {
+  const completion = await readCompletion(endpoint, response, options);
+  const { tool_calls: listed, function_call: single, content, ...rest } = completion.message;
+  const given = (listOf(listed).length === 0 && single ? [{ function: single }] : listOf(listed)).map(fieldsOf);
+  const text = textOf(content);
+  if (completion.error && !completion.usage && text === '' && given.length === 0)
+    throw new EndpointError(endpoint, { status: 200, body: JSON.stringify({ error: completion.error }) });
+
+  const calls = callsOf(
+    given.map((call) => ({ id: call['id'], ...fieldsOf(call['function']) })),
+    request,
+  );
+  // Strict endpoints refuse the empty members that they send themselves.
+  const kept = Object.entries(rest).filter(([, value]) => value !== null && !(isList(value) && value.length === 0));
+  const turn = {
+    ...Object.fromEntries(kept),
+    role: 'assistant',
+    content: content ?? null,
+    tool_calls: calls.length > 0 ? calls.map((call, index) => returnable(given[index] ?? {}, call)) : undefined,
+  };
+  const incomplete = incompleteOf(endpoint, completion);
+  return responseOf(name, { text, calls, turn, incomplete, usage: usageOf(completion.usage) });
+}

@@ -1,0 +1,69 @@
+// The `claude` program as a plain model: how it is started, and what it prints.
+import { isList, isObject, parseJson, type ModelResponse } from '../core/index.ts';
+import { countOf, fieldsOf, stringOf, type Fields } from './fields.ts';
+
+// Everything that would let claude act by itself is off, so that every effect passes our gate. `--safe-mode` keeps out
+// hooks, and the CLAUDE.md files of the user and of the folders above, and leaves the login working.
+export const CLAUDE_ARGV = [
+  ...['claude', '-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
+  ...['--safe-mode', '--tools', '', '--strict-mcp-config', '--disable-slash-commands'],
+  ...['--no-session-persistence', '--permission-mode', 'dontAsk'],
+  ...['--system-prompt', 'Act as the agent that the message describes, and reply in the form that it asks for.'],
+];
+
+export const CLAUDE_ENV = {
+  // Otherwise an @path in a prompt makes claude read that file itself.
+  CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1',
+  // Otherwise it tries a wrong key for three minutes. The runtime retries what is worth retrying.
+  CLAUDE_CODE_MAX_RETRIES: '0',
+};
+
+/** The piece of the reply's text that one line of its output holds, if any. */
+export function textInLine(line: string): string {
+  const { type, text } = fieldsOf(fieldsOf(fieldsOf(parseJson(line))['event'])['delta']);
+  return type === 'text_delta' ? stringOf(text) : '';
+}
+
+/** The result object: alone, last in a list, or on a line of a stream. */
+export function resultIn(stdout: string): Fields | undefined {
+  const whole = parseJson(stdout);
+  const printed = whole === undefined ? stdout.split('\n').map(parseJson) : isList(whole) ? whole : [whole];
+  // A reply in prose may quote such an object.
+  if (!isObject(printed[0])) return undefined;
+  return printed.map(fieldsOf).findLast(({ type }) => type === 'result');
+}
+
+/** What went wrong, if anything did. The program can report an error and yet exit 0. */
+export function errorInResult(result: Fields): { detail: string; status: number | undefined } | undefined {
+  const { is_error: isError, subtype = 'success', errors, api_error_status: status } = result;
+  if ((isError !== true && subtype === 'success') || incompleteOf(result)) return undefined;
+  const detail = isList(errors) ? errors.join('; ') : stringOf(result['result']);
+  return { detail: detail || stringOf(subtype), status: countOf(status) };
+}
+
+function incompleteOf({ stop_reason: reason, result, is_error: isError }: Fields): ModelResponse['incomplete'] {
+  if (reason === 'refusal') return { reason: 'refused' };
+  const isCutOff =
+    reason === 'max_tokens' ||
+    reason === 'model_context_window_exceeded' ||
+    (isError === true && /output token maximum/.test(stringOf(result)));
+  return isCutOff ? { reason: 'cut_off' } : undefined;
+}
+
+export function responseInResult(result: Fields): ModelResponse {
+  const usage = fieldsOf(result['usage']);
+  const [fresh, written, read] = ['input_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'].map((key) =>
+    countOf(usage[key]),
+  );
+  return {
+    text: stringOf(result['result']),
+    incomplete: incompleteOf(result),
+    usage: {
+      inputTokens: fresh === undefined ? undefined : fresh + (written ?? 0) + (read ?? 0),
+      cachedInputTokens: read,
+      cacheWriteTokens: written,
+      outputTokens: countOf(usage['output_tokens']),
+      costUsd: countOf(result['total_cost_usd']),
+    },
+  };
+}
