@@ -12,6 +12,8 @@ import { brokenOff, quoted } from './failure.ts';
 import { countOf, fieldsOf, stringOf } from './fields.ts';
 import { callsOf, wireArgs, wireName } from './wire-tools.ts';
 
+type Block = LanguageModelV3Text | LanguageModelV3Reasoning;
+
 /** The stop reason and the usage have one form in version 2 of the interface, and another after it. */
 interface SdkReply {
   content: LanguageModelV3Content[];
@@ -37,7 +39,7 @@ function usageOf({ usage }: SdkReply): ModelUsage {
 }
 
 /** A block's signature can come with any of its pieces. */
-function addMetadata(block: { providerMetadata?: SharedV3ProviderMetadata }, more: SharedV3ProviderMetadata = {}): void {
+function addMetadata(block: Block, more: SharedV3ProviderMetadata = {}): void {
   for (const [provider, fields] of Object.entries(more)) {
     const merged = { ...block.providerMetadata?.[provider], ...fields };
     block.providerMetadata = { ...block.providerMetadata, [provider]: merged };
@@ -51,7 +53,7 @@ export async function readStream(
   onText: CallOptions['onText'],
 ): Promise<SdkReply> {
   const reply: SdkReply = { content: [] };
-  const open = new Map<string, LanguageModelV3Text | LanguageModelV3Reasoning>();
+  const open = new Map<string, Block>();
   for await (const part of stream) {
     if (part.type === 'tool-call') reply.content.push(part);
     else if (part.type === 'error') reply.error ??= part.error;
@@ -59,7 +61,7 @@ export async function readStream(
     else if (/^(text|reasoning)-/.test(part.type) && 'id' in part) {
       const type = part.type.startsWith('text') ? 'text' : 'reasoning';
       const key = `${type} ${part.id}`;
-      const block = (part.type.endsWith('-start') ? undefined : open.get(key)) ?? { type, text: '' };
+      const block: Block = (part.type.endsWith('-start') ? undefined : open.get(key)) ?? { type, text: '' };
       if (open.get(key) !== block) reply.content.push(block);
       open.set(key, block);
       if ('delta' in part) block.text += part.delta;

@@ -92,7 +92,9 @@ export function fromLanguageModel(model: Exclude<LanguageModel, string>, options
     async generate(request, { signal, onText }) {
       try {
         // The versions of the interface agree on all that is sent here. `readStream` knows where their replies differ.
-        const { stream } = await (model as LanguageModelV3).doStream(withProviderDefaults(sdkCall(name, request, signal)));
+        const { stream } = await (model as LanguageModelV3).doStream(
+          withProviderDefaults(sdkCall(name, request, signal)),
+        );
         return sdkResponse({ name, request }, await readStream(name, stream, onText));
       } catch (error) {
         signal.throwIfAborted();

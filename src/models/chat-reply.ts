@@ -34,7 +34,12 @@ async function readCompletion(endpoint: Endpoint, response: Response, { onText }
     // Skipping a piece that cannot be read would leave a hole in the reply.
     if (!isObject(chunk) && data.startsWith('{')) throw brokenOff(endpoint.url.host);
     if (!isObject(chunk)) throw new EndpointError(endpoint, { status: 200, body: data });
-    const { delta, message, finish_reason: finishReason, error = chunk['error'] } = fieldsOf(listOf(chunk['choices'])[0]);
+    const {
+      delta,
+      message,
+      finish_reason: finishReason,
+      error = chunk['error'],
+    } = fieldsOf(listOf(chunk['choices'])[0]);
     if (isObject(delta)) completion.message = withDelta(completion.message, delta);
     else if (isObject(message)) completion.message = message;
     const piece = textOf(fieldsOf(delta)['content']);
@@ -61,7 +66,9 @@ function incompleteOf({ key }: Endpoint, { message, finishReason, error }: Compl
 
 function usageOf(usage: Fields = {}): ModelUsage {
   const details = fieldsOf(usage['prompt_tokens_details']);
-  const [input, output, total] = ['prompt_tokens', 'completion_tokens', 'total_tokens'].map((key) => countOf(usage[key]));
+  const [input, output, total] = ['prompt_tokens', 'completion_tokens', 'total_tokens'].map((key) =>
+    countOf(usage[key]),
+  );
   return {
     inputTokens: input,
     cachedInputTokens: countOf(details['cached_tokens'] ?? usage['prompt_cache_hit_tokens']),

@@ -52,7 +52,9 @@ export function wireMessages({ messages }: ModelRequest, name: string): WireMess
 
 /** For a model whose chat template has no place for tools: they are described, and called, in the text. */
 export const withToolsAsText = (request: ModelRequest): ModelRequest =>
-  request.tools?.length ? { ...request, messages: [{ role: 'user', content: promptText(request) }], tools: [] } : request;
+  request.tools?.length
+    ? { ...request, messages: [{ role: 'user', content: promptText(request) }], tools: [] }
+    : request;
 
 /** Puts a response together. One with neither text nor a call has failed, but was paid for like any other. */
 export function responseOf(

@@ -24,8 +24,8 @@ export async function probeModel(model: Model, signal: AbortSignal): Promise<str
     const { text, toolCall, incomplete } = await model.generate(REQUEST, { signal });
     if (incomplete)
       return `its reply ${INCOMPLETE[incomplete.reason]}${incomplete.message ? ` (${incomplete.message})` : ''}`;
-    const written = parseReply(text);
-    const call = toolCall ?? (written.kind === 'tool_call' ? written : undefined);
+    const written = parseReply(text, ['echo']);
+    const call = toolCall ?? (written.kind === 'tool_calls' ? written.calls[0] : undefined);
     if (call?.tool === 'echo' && typeof fieldsOf(call.args)['word'] === 'string') return undefined;
     const said = quoted(call ? JSON.stringify({ tool: call.tool, args: call.args }) : text, []);
     return `it replied, but not with the call that it was asked for (${said}); choose a model that can use tools`;
