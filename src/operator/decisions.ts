@@ -114,7 +114,10 @@ export async function resolveShown(
   return decide(store, decision, decision.happened ? 'happened' : 'did_not_happen');
 }
 
-/** Ends an unfinished run, and its unfinished descendants. Each is a commit, so one that was cut short can be repeated. */
+/**
+ * Ends an unfinished run, and its unfinished descendants. Each is a commit, so one that was cut short can be repeated.
+ * A descendant whose call is listed as in doubt stays, as only a decision about that very call may end it (G4).
+ */
 export async function cancel(
   store: Store,
   { runId, ...attribution }: Attribution & { readonly runId: string },
@@ -130,12 +133,14 @@ export async function cancel(
   let endedAny = !isRepeat;
   const family = await store.read.children(runId);
   for (const { id } of family) {
-    let wasOpen = false;
+    await storeUnattended(store, await store.load(id), attribution.observer);
+    let ends = false;
     await end(id, (draft) => {
-      wasOpen = !isFinished(draft.run.status);
-      if (wasOpen) cancelRun(draft, attribution);
+      const asksAboutDoubt = draft.approval?.status === 'pending' && draft.step.doubt !== null;
+      ends = !isFinished(draft.run.status) && !asksAboutDoubt;
+      if (ends) cancelRun(draft, attribution);
     });
-    endedAny ||= wasOpen;
+    endedAny ||= ends;
     family.push(...(await store.read.children(id)));
   }
   // Where it found nothing to do, this says that the run has finished.

@@ -175,13 +175,13 @@ export async function admitOpen(site: CallSite, step: StepRecord): Promise<Admis
   if (approval) assertIntact(run, step, approval);
   const bodies = await runtime.store.read.bodiesOf(step, [step.args, approval?.capability, approval?.presentation]);
   const args = unseal(step.args, bodies) as JsonObject;
-  const agreed = approval && termsOf(approval, bodies);
+  const approvalTerms = approval && termsOf(approval, bodies);
   const tool = runtime.tools.get(step.tool);
   const hasChanged = tool && tool.definition.hash !== step.toolHash;
   const call = { tool: step.tool, args, problem: hasChanged ? await problemUnder(tool, args) : undefined };
   const judged = await judge(site, call);
   if (judged === ABORTED) return ABORTED;
-  return admissionOf(site, call, { ...judged, agreed }, (draft) => {
+  return admissionOf(site, call, { ...judged, approvalTerms }, (draft) => {
     if (draft.step.status === 'executing') interruptStep(draft, LAPSE_CAUSE);
   });
 }

@@ -56,7 +56,7 @@ export interface StartOptions extends Limits {
 export interface Driver {
   /** Returns once the run has finished or waits. */
   start(goal: string, options?: StartOptions): Promise<Run>;
-  /** As `start`. A run that has finished, or still waits, is returned as it is; one held by another throws `run_leased`. */
+  /** As `start`. A run that has finished, or waits for a decision, is returned as it is; one held by another throws `run_leased`. */
   resume(runId: string, options?: { readonly signal?: AbortSignal }): Promise<Run>;
   /** Resolves to true once `resume` would get somewhere, and to false on abort or time-out. */
   wait(runId: string, options?: { readonly signal?: AbortSignal; readonly timeoutMs?: number }): Promise<boolean>;

@@ -27,7 +27,7 @@ class RunToWaitFor {
 }
 
 /**
- * Returned by a read-only tool, this parks its run as `WAITING_FOR_RUN` with no lease. The next resume calls the tool
+ * Returned by a driver's read-only tool (it is not public), this parks its run as `WAITING_FOR_RUN` with no lease. The next resume calls the tool
  * again with the same idempotency key.
  */
 export function waitForRun(runId: string): object {

@@ -37,7 +37,7 @@ export type PermitReport =
   | { readonly status: 'done'; readonly result?: unknown }
   /** `failed` says that the attempt certainly had no effect. When that is not certain, say `unknown`. */
   | { readonly status: 'failed' | 'unknown'; readonly message: string }
-  /** The permit was not used. The attempt does not count, and its approval is still good. */
+  /** The permit was not used. The attempt does not count. Its approval is still good, unless a lapse was recorded. */
   | { readonly status: 'not_started' };
 
 export interface Gate {

@@ -75,7 +75,7 @@ function concluding(decision: Exclude<Decided, { kind: 'tool_call' }>): Transiti
 async function hasCancelledAncestor(store: Store, parentRunId: string | null): Promise<boolean> {
   if (parentRunId === null) return false;
   const { run } = await store.load(parentRunId);
-  return run.status === 'CANCELLED' || hasCancelledAncestor(store, run.parentRunId);
+  return run.reason === 'operator_cancelled' || hasCancelledAncestor(store, run.parentRunId);
 }
 
 const orphaned: Transition = (draft) =>
@@ -134,7 +134,8 @@ export async function runLoop(
     // The agent is asked only under a lease.
     else if (!session.claimed) await session.claim();
     // Asked once this run is stored: a cancellation either is seen here, or finds this run among the children.
-    else if (run.steps === 0 && (await hasCancelledAncestor(store, run.parentRunId))) await session.commit(orphaned);
+    // It is asked before each step, because a cancellation leaves a child that is in doubt until that is settled.
+    else if (await hasCancelledAncestor(store, run.parentRunId)) await session.commit(orphaned);
     else {
       const next = await decide();
       if (typeof next === 'function') await session.commit(next);

@@ -53,7 +53,7 @@ export async function perform<Value = unknown>(
     if (outcome.status !== 'running' && outcome.status !== 'pending') return { outcome };
     if (outcome.status === 'running' && signal?.aborted) throw stopped(runId);
     const leftMs = Math.max(0, startedAt + waitMs - runtime.store.clock.now());
-    begun = await permits.begin({ runId, knew: state }, { kind: 'here' }, { waitMs: leftMs, signal });
+    begun = await permits.begin({ runId, known: state }, { kind: 'here' }, { waitMs: leftMs, signal });
   }
   return { outcome: begun };
 }

@@ -35,8 +35,8 @@ export interface GateWait {
   readonly signal?: AbortSignal;
 }
 
-/** A call by what it says, or by the run that it began. `knew` is that run as this process last committed it. */
-export type CallTarget = KeyedCall | { readonly runId: string; readonly knew?: RunState };
+/** A call by what it says, or by the run that it began. `known` is that run as this process last committed it. */
+export type CallTarget = KeyedCall | { readonly runId: string; readonly known?: RunState };
 
 /** Who is to hold the permit, should the call get one. */
 export type Taker =
@@ -63,7 +63,7 @@ interface Taking {
   /** Absent for a peek, which does not record a verdict that would start the call. */
   readonly taker: Taker | undefined;
   readonly signal: AbortSignal | undefined;
-  readonly knew: RunState | undefined;
+  readonly known: RunState | undefined;
 }
 
 export class Permits {
@@ -128,7 +128,7 @@ export class Permits {
   async #advance(target: CallTarget, taker: Taker | undefined, { waitMs = 0, signal }: GateWait): Promise<Progress> {
     if (typeof waitMs !== 'number' || !(waitMs >= 0)) throw invalid('waitMs must be a number from 0');
     const { store } = this.runtime;
-    const taking = { taker, signal, knew: 'knew' in target ? target.knew : undefined };
+    const taking = { taker, signal, known: 'known' in target ? target.known : undefined };
     const giveUpAt = store.clock.now() + waitMs;
     let progress = await ('tool' in target
       ? this.#send(checkCall(target), taking)
@@ -187,7 +187,7 @@ export class Permits {
   async #carryOn(loaded: LoadedRun, taking: Taking): Promise<Progress> {
     const { store } = this.runtime;
     for (let stored = loaded; ; stored = await store.load(loaded.run.id)) {
-      const trusted = taking.knew ? withKnownCall(stored, taking.knew) : stored;
+      const trusted = taking.known ? withKnownCall(stored, taking.known) : stored;
       const { state, claim } = await claimIfFree(this.runtime, trusted, this.#newHolder(taking));
       if (!claim || !state.step || backoffLeftMs(state.step, store.clock.now()) > 0) return outcomeOf(store, state);
       const site = this.#site(state, taking);

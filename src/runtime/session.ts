@@ -28,7 +28,7 @@ export class Session {
   #countedTo: number;
   #closed = false;
 
-  /** `claim` takes the lease. It rides on the first commit, and so costs none of its own. */
+  /** `claim` takes the lease, as part of the first commit. */
   constructor(
     runtime: Runtime,
     start: { state: RunState; goal: string; holder: string; claim: Transition },
@@ -82,7 +82,7 @@ export class Session {
     await this.commit(() => {});
   }
 
-  /** Commits a fact that stands with or without the lease. */
+  /** As `commit`, but for a fact such as a tool's outcome, which is written even if the lease is gone. */
   async record(transition: Transition): Promise<void> {
     if (await this.commit(transition)) return;
     this.state = await this.runtime.store.apply(this.state.run.id, transition, this.runtime.observer);

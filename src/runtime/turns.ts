@@ -37,11 +37,11 @@ export function assertOwner({ kind, name }: Runtime, run: RunRecord): void {
 }
 
 /**
- * `stored`, with the context and the call as this process `knew` them. They never change, so a difference is an
+ * `stored`, with the context and the call as they are in `known`. They never change, so a difference is an
  * alteration of the database, and the next approval's hash must not vouch for it (G2).
  */
-export function withKnownCall<State extends RunState>(stored: State, knew: RunState): State {
-  const { run, step } = knew;
+export function withKnownCall<State extends RunState>(stored: State, known: RunState): State {
+  const { run, step } = known;
   return {
     ...stored,
     run: run.version === 0 ? stored.run : { ...stored.run, context: run.context },

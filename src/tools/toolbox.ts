@@ -17,7 +17,7 @@ const compiled = new Map<Builtin<unknown>, Schema>();
 /** A tool's JSON Schema, compiled once for all agents and only when first called: a manifest needs no validator. */
 function lazySchema(builtin: Builtin<unknown>): Schema {
   return {
-    json: builtin.input as JsonObject,
+    json: builtin.input,
     parse(value) {
       const schema = compiled.get(builtin) ?? fromJsonSchema(builtin.input);
       compiled.set(builtin, schema);

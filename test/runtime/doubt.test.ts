@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { createApprover } from '../../src/api/approver.ts';
 import { prune, verifyState } from '../../src/api/audit.ts';
-import { approveShown, cancel, UnknownOutcomeError } from '../../src/api/index.ts';
+import { approveShown, cancel, resolveShown, UnknownOutcomeError } from '../../src/api/index.ts';
 import { getRun, listPending, pendingApproval, showRun } from '../../src/api/view.ts';
 import { withdraw } from '../../src/operator/index.ts';
 import { sweeperOf } from '../../src/operator/sweep.ts';
@@ -213,4 +213,30 @@ test('a child or grandchild of a cancelled run runs nothing', async () => {
     const child = await w.driver({ policy: allowAll }).start('pay', { parentRunId: id });
     expect(child).toMatchObject({ status: 'CANCELLED', reason: 'parent_cancelled', steps: 0 });
   }
+});
+
+test("cancelling a parent leaves its child's call in doubt listed, and the child ends once that is settled", async () => {
+  const w = await world('sqlite');
+  const root = await w.driver().start('waits');
+  let payments = 0;
+  const tools = [w.tool({ execute: () => (payments++, unknown()) })];
+  const driver = w.driver({ tools, policy: allowAll, script: [call('pay'), call('pay'), complete()] });
+  const child = await driver.start('pay', { parentRunId: root.id });
+  await cancel(w.store, { runId: root.id, by: 'me' });
+  const { approvals } = await listPending(w.store);
+  expect(approvals).toMatchObject([{ runId: child.id, interrupted: true }]);
+
+  const [{ id: approvalId, hash }] = approvals;
+  await resolveShown(w.store, { runId: child.id, approvalId, hash, by: 'me', happened: false });
+  expect(await driver.resume(child.id)).toMatchObject({ status: 'CANCELLED', reason: 'parent_cancelled', steps: 1 });
+  expect(payments).toBe(1);
+});
+
+test('a read that is cancelled while it runs is not in doubt', async () => {
+  const w = await world('sqlite');
+  const gate = w.gate({ tools: [w.tool({ effect: 'read_only' })], policy: allowAll });
+  const { runId } = await gate.begin(pay);
+  await cancel(w.store, { runId, by: 'me' });
+  expect(await gate.peek(pay)).toMatchObject({ status: 'failed', message: 'the call was cancelled' });
+  expect((await verifyState(w.store)).problems).toEqual([]);
 });

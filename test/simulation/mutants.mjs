@@ -39,7 +39,7 @@ export const MUTANTS = {
     ],
   ],
   'G2 a changed tool voids the grant': [never(VERDICT, 'approval.toolHash !== tool?.hash')],
-  'G2 a changed verdict voids the grant': [[VERDICT, 'canonical(terms) === canonical(agreed)', 'true']],
+  'G2 a changed verdict voids the grant': [[VERDICT, 'canonical(terms) === canonical(approvalTerms)', 'true']],
   'G2 terms are compared unmasked': [
     [VERDICT, 'const basis = basisOf(verdict);', 'const basis = basisOf(verdict, secrets.redact);'],
   ],
@@ -84,15 +84,15 @@ export const MUTANTS = {
   'G4 a later error does not end doubt': [
     [
       ATTEMPTS,
-      "(status === 'done' || standing.isAlone)",
-      "(status === 'done' || standing.isAlone || standing.isRunning)",
+      "(status === 'done' || standing.isOnlyAttempt)",
+      "(status === 'done' || standing.isOnlyAttempt || standing.isRunning)",
     ],
   ],
   'G4 a late success of any attempt settles its step': [
     [
       ATTEMPTS,
-      "(status === 'done' || standing.isAlone)",
-      "((status === 'done' && standing.isRunning) || standing.isAlone)",
+      "(status === 'done' || standing.isOnlyAttempt)",
+      "((status === 'done' && standing.isRunning) || standing.isOnlyAttempt)",
     ],
   ],
   'G4 a late outcome is recorded': [without(EXECUTOR, 'running.then(reportLate).catch(() => {});')],
@@ -101,7 +101,7 @@ export const MUTANTS = {
   ],
   'G4 a late outcome yields to an operator': [without(ATTEMPTS, ' && step.observation === null')],
   'G4 a report counts once': [never(ATTEMPTS, "earlier === 'done' || (earlier !== null && report.status !== 'done')")],
-  "G4 an unused permit leaves an earlier attempt's doubt": [[ATTEMPTS, 'isAlone ? null : doubt', 'null']],
+  "G4 an unused permit leaves an earlier attempt's doubt": [[ATTEMPTS, 'isOnlyAttempt ? null : doubt', 'null']],
   'G4 doubt never expires': [without(APPROVALS, ' || step.doubt !== null'), never(APPROVALS, 'kind === INTERRUPTED')],
   'G4 the active time does not end doubt': [never('runtime/driver-step.ts', 'mayHaveActed(step)')],
   'G4 a lapsed permit is not renewed': [[PERMITS, 'unlessExpired: true', 'unlessExpired: false']],
@@ -150,7 +150,8 @@ export const MUTANTS = {
   'G7 a lease is renewed': [
     without('runtime/lease.ts', "store.renew(run.id, run.leaseHolder ?? '', leaseTtlMs).catch(() => {});"),
   ],
-  'G7 a child of a cancelled run does nothing': [never(LOOP, 'run.steps === 0')],
+  'G7 a child of a cancelled run does nothing': [never(LOOP, 'await hasCancelledAncestor(store, run.parentRunId)')],
+  "G4 a parent's cancellation leaves a question about doubt": [without('operator/decisions.ts', ' && !asksAboutDoubt')],
   'G7 only the holder renews': [[WRITES, 'AND lease_holder = ?', 'AND ? IS NOT NULL']],
   'G7 a lost lease ends all intents': [
     [SESSION, 'this.state.run.leaseHolder === this.holder', 'this.state.run.leaseHolder !== null'],

@@ -103,7 +103,8 @@ async function operator(process, team) {
       (error) => noteError(process, error, { by }),
     );
   };
-  const cancel = (runId) => sign({ answer: 'cancel' }, (signature) => runtime.cancel(store, { runId, ...signature }));
+  const cancel = (runId) =>
+    sign({ answer: 'cancel', runId }, (signature) => runtime.cancel(store, { runId, ...signature }));
   const decide = (shown, hash = shown.hash) => {
     const answer = random.pick(ANSWERS);
     const how = answer === 'approve' ? 'approveShown' : answer.includes('happen') ? 'resolveShown' : 'rejectShown';

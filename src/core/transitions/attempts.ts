@@ -75,10 +75,10 @@ export function interruptStep(draft: Draft, cause: string, { backOff = false } =
 interface Standing {
   /** The step is `executing` under this permit. */
   readonly isRunning: boolean;
-  /** The step has no outcome yet, so a report can give it one. */
-  readonly isAwaited: boolean;
-  /** No other attempt can have had an effect, so this one's word is the last. */
-  readonly isAlone: boolean;
+  /** The step has no outcome yet, even if it was cancelled, so a report can give it one. */
+  readonly needsOutcome: boolean;
+  /** It is the latest, and no earlier attempt left doubt, so its word is the last. */
+  readonly isOnlyAttempt: boolean;
   readonly members: AttemptMembers;
 }
 
@@ -87,8 +87,8 @@ function standingOf(step: StepRecord, made: Attempt, permit: PermitRecord | unde
   const isRunning = isLatest && step.status === 'executing';
   return {
     isRunning,
-    isAwaited: permit !== undefined && step.observation === null,
-    isAlone: isLatest && (step.attempts === 1 || step.doubt === null),
+    needsOutcome: permit !== undefined && step.observation === null,
+    isOnlyAttempt: isLatest && (step.attempts === 1 || step.doubt === null),
     members: { attempt: made.attempt, late: isRunning ? undefined : true },
   };
 }
@@ -96,7 +96,7 @@ function standingOf(step: StepRecord, made: Attempt, permit: PermitRecord | unde
 function reportOutcome(draft: Draft, made: Attempt, standing: Standing, observed: Observation): void {
   const { secrets, stepIndex: index } = made;
   const { status, kind, value } = observed;
-  if (standing.isAwaited && (status === 'done' || standing.isAlone)) {
+  if (standing.needsOutcome && (status === 'done' || standing.isOnlyAttempt)) {
     voidApproval(draft, 'late_outcome');
     return endStep(draft, observed, { secrets, attempt: standing.members });
   }
@@ -109,13 +109,17 @@ function reportOutcome(draft: Draft, made: Attempt, standing: Standing, observed
 }
 
 /** An attempt that never started does not count, and leaves the step as it was before. */
-function withdrawAttempt(draft: Draft, made: Attempt, { isRunning, isAwaited, isAlone, members }: Standing): void {
+function withdrawAttempt(
+  draft: Draft,
+  made: Attempt,
+  { isRunning, needsOutcome, isOnlyAttempt, members }: Standing,
+): void {
   const { status, attempts, doubt } = draft.step;
-  if (!isRunning && !(isAwaited && isAlone)) {
+  if (!isRunning && !(needsOutcome && isOnlyAttempt)) {
     return draft.emit('step.not_started', { ...members, superseded: true }, made.stepId);
   }
   voidApproval(draft, 'late_outcome');
-  const earlierDoubt = isAlone ? null : doubt;
+  const earlierDoubt = isOnlyAttempt ? null : doubt;
   const before = earlierDoubt === null ? 'decided' : 'interrupted';
   draft.updateStep({ status: isOpen(status) ? before : status, attempts: attempts - 1, doubt: earlierDoubt });
   draft.emit('step.not_started', members, made.stepId);

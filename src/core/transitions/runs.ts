@@ -111,7 +111,8 @@ export function finishRun(draft: Draft, { status, reason, detail, by }: Ending):
   voidApproval(draft, reason);
   const step = draft.latestStep;
   if (step && isOpen(step.status)) {
-    const doubt = step.status === 'executing' ? 'the run ended while the tool was running' : step.doubt;
+    const cutsChangeShort = step.status === 'executing' && mayHaveActed(step);
+    const doubt = cutsChangeShort ? 'the run ended while the tool was running' : step.doubt;
     draft.updateStep({ status: 'cancelled', doubt });
   }
   const stored = detail ? storable(detail) : null;

@@ -1,4 +1,4 @@
-// The one place that decides whether a call runs (G1 to G4). ARCHITECTURE.md draws the table below.
+// The one place that decides whether a call runs (G1 to G4 in docs/guarantees.md). ARCHITECTURE.md draws the table below.
 import { canonical } from '../hash.ts';
 import type { StepRecord } from '../records.ts';
 import type { Secrets } from '../secrets.ts';
@@ -22,7 +22,7 @@ export interface Judged {
   readonly secrets: Secrets;
   readonly verdict: Verdict;
   /** The terms of the step's latest approval, unmasked. */
-  readonly agreed?: Terms | undefined;
+  readonly approvalTerms?: Terms | undefined;
 }
 
 type Situation =
@@ -73,7 +73,7 @@ function mayReuseGrant({ effect, permits }: StepRecord, situation: Situation): b
 /** Why the step's approval does not let it start on any of the `accepted` terms; undefined when it does. */
 function flawInGrant(
   draft: Draft,
-  { tool, agreed }: Judged,
+  { tool, approvalTerms }: Judged,
   situation: Situation,
   accepted: readonly Terms[],
 ): string | undefined {
@@ -81,7 +81,7 @@ function flawInGrant(
   if (approval?.status !== 'approved') return 'no_grant';
   if (approval.spentAt !== null && !mayReuseGrant(step, situation)) return 'no_grant';
   if (approval.toolHash !== tool?.hash) return 'tool_changed';
-  if (!accepted.some((terms) => canonical(terms) === canonical(agreed))) return 'verdict_changed';
+  if (!accepted.some((terms) => canonical(terms) === canonical(approvalTerms))) return 'verdict_changed';
   const { grantTtlMs = Infinity } = run.limits;
   return (approval.decidedAt ?? 0) + grantTtlMs <= now ? 'grant_expired' : undefined;
 }

@@ -130,7 +130,8 @@ export function foldIn(fold: Fold, event: LoggedEvent): void {
       set(run, { status: payload.status, reason: payload.reason, detail: payload.detail ?? null, finishedAt: at });
       set(run, { leased: false, pendingApprovalId: null, waitingOnRunId: null });
       if (step && isOpen(step.status)) {
-        set(step, { status: 'cancelled', inDoubt: step.inDoubt || step.status === 'executing' });
+        const cutsChangeShort = step.status === 'executing' && step.effect !== 'read_only';
+        set(step, { status: 'cancelled', inDoubt: step.inDoubt || cutsChangeShort });
       }
       break;
     case 'run.pruned':

@@ -73,7 +73,8 @@ async function* problemsIn(store: Store, snapshot: Snapshot): AsyncGenerator<str
     return differences(
       `step ${index}`,
       { ...folded, ...erased },
-      stored && { ...stored, inDoubt: stored.doubt !== null },
+      // Under schema 1, a read that was cancelled while it ran was marked too.
+      stored && { ...stored, inDoubt: stored.doubt !== null && stored.effect !== 'read_only' },
     );
   }
 

@@ -36,14 +36,21 @@ export function doubtRules({ must, reach, requests }) {
       step.isSettled = true;
     },
     'approval.decided'({ data }, run, step) {
+      step.asksAboutDoubt = false;
       step.isDecided = data.status !== 'approved';
       step.isSettled = data.status === 'resolved';
     },
+    'approval.voided': ({ data }, run, step) => (step.asksAboutDoubt &&= data.cause === 'operator_cancelled'),
     'approval.expired': (event, run, step) => must(!isInDoubt(step), 'G4', 'a question about doubt expired'),
     'step.ended': (event, run, step) => mustBeAPersonsWord(step, 'a step ended'),
-    'run.finished'({ data }, run) {
+    'approval.requested': (event, run, step) => (step.asksAboutDoubt = isInDoubt(step)),
+    'run.finished'({ data, runId }, run) {
       const step = run.steps.at(-1);
-      if (step && requests.get(data.by)?.answer === 'cancel') step.isDecided = true;
+      const request = requests.get(data.by);
+      // Cancelling a run also stops what its descendants are doing, but does not answer their questions.
+      if (step && request?.answer === 'cancel' && (request.runId === runId || !step.asksAboutDoubt)) {
+        step.isDecided = true;
+      }
       mustBeAPersonsWord(step, `a run ended with ${data.reason}`);
     },
     'step.decided': (event, run) => mustBeAPersonsWord(run.steps.at(-2), 'the agent went on'),

@@ -18,7 +18,7 @@ export function recordRules({ must, reach, runs, log, requests, head, query }) {
       run.status = type === 'run.finished' ? data.status : (STATUS_AFTER[type] ?? run.status);
       if (type === 'run.finished' && data.reason === 'operator_cancelled') requests.get(data.by).recorded = true;
     },
-    'run.started': (event, run) => (run.isOrphan = run.parent?.end?.status === 'CANCELLED'),
+    'run.started': (event, run) => (run.isOrphan = run.parent?.end?.reason === 'operator_cancelled'),
     'step.decided': (event, run) => must(!run.isOrphan, 'G7', 'a run worked for a parent that had been cancelled'),
     commit({ runs: rows, writes }) {
       must(rows.length === runs.size, 'G5', 'a run was stored without its event');
