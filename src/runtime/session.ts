@@ -42,7 +42,7 @@ export class Session {
     this.#countedTo = runtime.store.clock.now();
     const { limits, activeMs } = start.state.run;
     this.#cancelOrDeadline = limits.maxActiveMs === undefined ? this.#cancel : new AbortController();
-    setMaxListeners(0, this.cancelOrDeadline);
+    setMaxListeners(Infinity, this.cancelOrDeadline);
 
     this.#cleanups.push(onAbort(stop, () => this.#abort(stopped(this.state.run.id))));
 

@@ -116,7 +116,7 @@ export async function allOrNone<Item, Result>(
 ): Promise<Result[]> {
   const ended = new AbortController();
   const either = signal ? AbortSignal.any([signal, ended.signal]) : ended.signal;
-  setMaxListeners(0, either);
+  setMaxListeners(Infinity, either);
   try {
     return await Promise.all(items.map((item) => waitFor(item, { signal: either, timeoutMs })));
   } finally {

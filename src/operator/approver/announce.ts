@@ -32,7 +32,7 @@ export interface AnnounceOptions {
 export async function announce(store: Store, channel: Channel, options: AnnounceOptions = {}): Promise<void> {
   const ended = new AbortController();
   const signal = AbortSignal.any([ended.signal, ...(options.signal ? [options.signal] : [])]);
-  setMaxListeners(0, signal);
+  setMaxListeners(Infinity, signal);
   const due: { runId: string; approvalId: string; failures: number }[] = [];
   let senders = 0;
 
