@@ -19,7 +19,7 @@ if (uid !== process.getuid()) {
 try {
   const { outcome, reason, capability } = await policy({ tool: tool.definition, args });
   if (outcome !== 'allow') throw new Error(`${outcome}: ${reason}`);
-  const result = await tool.execute(args, { capability, signal: new AbortController().signal });
+  const result = await tool.code.execute(args, { capability, signal: new AbortController().signal });
   console.log(JSON.stringify({ result }));
 } catch (error) {
   console.log(JSON.stringify({ error: error.message }));

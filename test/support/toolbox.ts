@@ -24,7 +24,7 @@ export function agentWith(frontMatter: string, files: Record<string, string | Ui
     const execute = async (signal = new AbortController().signal) => {
       if (verdict.outcome === 'deny') throw new Error(`denied: ${verdict.reason}`);
       const capability = verdict.capability ?? null;
-      return tool.execute(parsed.args, { signal, capability, idempotencyKey: 'key', runId: 'run', context: null });
+      return tool.code.execute(parsed.args, { signal, capability, idempotencyKey: 'key', runId: 'run', context: null });
     };
     return { verdict, execute };
   }
