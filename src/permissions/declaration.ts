@@ -5,7 +5,17 @@ import { projectGlob } from './glob-syntax.ts';
 import { commandLine, normalizeHost, normalizePrefix } from './patterns.ts';
 import { checked, keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
 
-const PERMISSION_NAMES = ['read', 'write', 'network', 'env', 'exec', 'scratch', 'ask'] as const;
+const PERMISSION_NAMES = [
+  'read',
+  'write',
+  'network',
+  'env',
+  'exec',
+  'unconfined',
+  'toolchains',
+  'scratch',
+  'ask',
+] as const;
 export type PermissionName = (typeof PERMISSION_NAMES)[number];
 export type Permissions = Readonly<Record<PermissionName, readonly string[]>>;
 
@@ -18,7 +28,12 @@ export interface Declaration {
   /** The text after the front matter. */
   readonly role: string;
   readonly model?: string;
+  /** In lower case. */
   readonly tools: readonly string[];
+  /** Files that export the user's own tools, from the project root. */
+  readonly modules: readonly string[];
+  /** The config of the MCP servers whose tools it has, from the project root. */
+  readonly mcp?: string;
   readonly permissions: Permissions;
   readonly auto: readonly AutoRule[];
   readonly limits: Limits;
@@ -39,6 +54,8 @@ const KEYS = [
   'description',
   'model',
   'tools',
+  'modules',
+  'mcp',
   'permissions',
   'auto',
   'limits',
@@ -63,12 +80,32 @@ function scratchFolder(typed: string): string {
   return folder;
 }
 
+function toolchainFolder(typed: string): string {
+  const folder = posix
+    .normalize(typed.replace(/^\$(HOME|\{HOME\})(?=\/)/, '~').replace(/\/\*\*$/, ''))
+    .replace(/\/$/, '');
+  if (!/^~?\/[^*?[\]{}\\$]+$/.test(folder)) {
+    throw new Error(`"${typed}" must be a folder below / or ~/, without wildcards or variables, as in "~/.rustup"`);
+  }
+  return folder;
+}
+
+function projectFile(typed: string): string {
+  const path = posix.normalize(typed.replaceAll('\\', '/'));
+  if (/^(\.{0,2}|~)(\/|$)|[*?]|\/$/.test(path)) {
+    throw new Error(`"${typed}" must be the path of one file, from the project root`);
+  }
+  return path;
+}
+
 const NORMALIZE: Record<PermissionName, (typed: string) => string> = {
   read: projectGlob,
   write: projectGlob,
   network: normalizeHost,
   env: matching(/^[A-Za-z_]\w*$/, 'the name of a variable; list names alone, without values or wildcards'),
   exec: normalizePrefix,
+  unconfined: normalizePrefix,
+  toolchains: toolchainFolder,
   scratch: scratchFolder,
   ask: matching(/^(\*|[^\s/\\*]+)$/, 'the name of an agent, or *'),
 };
@@ -79,12 +116,12 @@ function listOf(field: Field, key: string): [text: string, field: Field][] {
     return field
       .items()
       .map((item) => [
-        item.isList && key === 'permissions.exec' ? commandLine(item.items().map(textOf)) : textOf(item),
+        item.isList && /exec|unconfined/.test(key) ? commandLine(item.items().map(textOf)) : textOf(item),
         item,
       ]);
   }
   // Globs, folders and commands may hold spaces, and commas within braces or quotes.
-  const item = /read|write|exec|scratch/.test(key)
+  const item = /read|write|exec|unconfined|toolchains|scratch|modules/.test(key)
     ? /(?:\{[^\n]*?\}(?![^{,]*\})|"[^"]*"|'[^']*'|[^,\n])+/g
     : /[^\s,;]+/g;
   const texts = field.scalar === null ? [] : (textOf(field).match(item) ?? []);
@@ -162,6 +199,13 @@ function readPrice(field: Field): NonNullable<Declaration['price']> {
   };
 }
 
+function readMcp(field: Field): string | undefined {
+  const [only, another] = field.items();
+  if (another || (only && only.scalar === undefined))
+    field.fail('is the path of one config, as agentrt-proxy init writes');
+  return only && checked(only, () => projectFile(textOf(only)));
+}
+
 /** Reads the text of an AGENT.md. Throws `invalid_declaration`, naming `file` and the line. */
 export function parseDeclaration(name: string, text: string, file = `${name}/AGENT.md`): Declaration {
   const { front, role } = split(text, file);
@@ -199,6 +243,7 @@ export function parseDeclaration(name: string, text: string, file = `${name}/AGE
   });
   const optionalText = (field: Field | undefined): string => (field && field.scalar !== null ? textOf(field) : '');
   const model = optionalText(top.model);
+  const mcp = top.mcp && readMcp(top.mcp);
   return {
     name,
     file,
@@ -206,6 +251,8 @@ export function parseDeclaration(name: string, text: string, file = `${name}/AGE
     role,
     ...(model && { model }),
     tools: list('tools', top.tools, (tool) => tool.toLowerCase()) ?? DEFAULT_TOOLS,
+    modules: list('modules', top.modules, projectFile) ?? [],
+    ...(mcp && { mcp }),
     permissions: Object.fromEntries(permissions) as Permissions,
     auto: readAutoRules(top.auto).map((rule) => ({ ...rule, tool: rule.tool.toLowerCase() })),
     limits: Object.fromEntries(limits) as Limits,

@@ -5,8 +5,11 @@ const invalid = (text: string, problem: string): AgentrtError =>
 
 const WORD = /(?:[^\s'"]|'[^']*'|"[^"]*")+/g;
 
-/** The words of an argv prefix. Quotes group words, and nothing else is special. */
+const ANY_COMMAND = '*';
+
+/** The words of an argv prefix. Quotes group words, and `*` alone has none, so every command begins with it. */
 export function prefixWords(prefix: string): string[] {
+  if (prefix === ANY_COMMAND) return [];
   // `shellWord` writes a single quote as '\''.
   const words = prefix.replaceAll(`'\\''`, `'"'"'`).match(WORD) ?? [];
   return words.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
@@ -19,6 +22,7 @@ export function commandLine(argv: readonly string[]): string {
 
 /** Normalises the quoting and spacing of an argv prefix. */
 export function normalizePrefix(typed: string): string {
+  if (typed === ANY_COMMAND) return typed;
   const plain = typed.replaceAll(`'\\''`, '');
   if (plain.replace(WORD, '').trim() !== '') throw invalid(typed, 'has a quote that is not closed');
   if (/[|&;<>`$*]/.test(plain.replace(/'[^']*'|"[^"]*"/g, ''))) {

@@ -19,6 +19,8 @@ export interface Rules {
   read(path: string): string;
   write(path: string): string;
   exec(argv: readonly string[]): string;
+  /** The rule under which a command runs outside the sandbox, if one names it. It never throws. */
+  unconfined(argv: readonly string[]): string | undefined;
   network(url: URL): string;
   ask(agent: string): string;
   /** The verdict on a change that `rule` permits: it runs if `auto` covers each of its `parts`, and else waits. */
@@ -45,6 +47,10 @@ export function rulesOf({ permissions, auto }: Declaration): Rules {
     read: (path) => ruleFor('read', path, readable.match(path), envHint(path)),
     write: (path) => ruleFor('write', path, writable.match(path), envHint(path)),
     exec: (argv) => first('exec', commandLine(argv), (prefix) => prefixCovers(prefix, argv)),
+    unconfined(argv) {
+      const prefix = permissions.unconfined.find((candidate) => prefixCovers(candidate, argv));
+      return prefix && ruleFor('unconfined', prefix, prefix);
+    },
     network: (url) => first('network', url.host, (pattern) => hostCovers(pattern, hostOf(url))),
     ask: (agent) => first('ask', agent, (name) => name === '*' || name === agent),
     change(tool, parts, rule) {

@@ -24,5 +24,7 @@ export function manifestAgent(declaration: Declaration, model = declaration.mode
     return manifestTool({ ...definitionOf(builtin), permissions: authority }, { enforced: true, mode, auto: rules });
   });
   const delegation = builtins.some(({ uses }) => uses.includes('ask')) ? permissions.ask : [];
-  return { name, model: model ?? null, price, limits, delegation, tools };
+  const { unconfined, toolchains } = permissions;
+  const outside = builtins.some(({ uses }) => uses.includes('exec')) ? { unconfined, toolchains } : {};
+  return { name, model: model ?? null, price, limits, delegation, outside, tools };
 }

@@ -285,3 +285,28 @@ test('the hash is that of the RFC 8785 text, whatever the keys', () => {
     { numRuns: 300 },
   );
 });
+
+describe('what lies outside the sandbox', () => {
+  const withPermissions = (permissions) =>
+    team({ a: { tools: ['run_command'], permissions: { exec: ['npm'], ...permissions } } });
+  const baseline = withPermissions({ unconfined: ['git push'], toolchains: ['~/.rustup'] });
+
+  test.each([
+    [{ unconfined: ['git push origin'], toolchains: ['$HOME/.rustup/toolchains/'] }, ''],
+    [{ unconfined: ['git'] }, 'agent.outside.widened'],
+    [{ unconfined: ['*'] }, 'agent.outside.widened'],
+    [{ toolchains: ['~/.rustup-old'] }, 'agent.outside.widened'],
+    [{ exec: ['*'] }, 'tool.exec.widened'],
+  ])('%j gives "%s"', (permissions, expected) => {
+    expect(codes(withPermissions(permissions), baseline)).toBe(expected);
+  });
+
+  test('any prefix is within "*", and an agent with nothing outside has no such member', () => {
+    expect(codes(withPermissions({}), withPermissions({ exec: ['*'] }))).toBe('');
+    expect(withPermissions({}).agents[0]).not.toHaveProperty('outside');
+  });
+
+  test.each(['~', '/', '~/..', 'vendor', '/opt/*'])('%s is no toolchain', (folder) => {
+    expect(() => withPermissions({ toolchains: [folder] })).toThrow('must be a folder below / or ~/');
+  });
+});

@@ -45,6 +45,18 @@ export interface ManifestTool {
   readonly approval: { readonly mode: ApprovalMode; readonly auto: readonly Condition[] };
 }
 
+/** What an agent reaches beyond the sandbox and the project. An empty list is left out. */
+export interface Outside {
+  /** The user's modules, with the files that they import: the SHA-256 of each, by its path. */
+  readonly modules?: Readonly<Record<string, string>>;
+  /** MCP servers: the SHA-256 of each one's command line or URL, by its name. */
+  readonly servers?: Readonly<Record<string, string>>;
+  /** Prefixes of the commands that run outside the sandbox. */
+  readonly unconfined?: readonly string[];
+  /** Folders outside the project that commands may read. */
+  readonly toolchains?: readonly string[];
+}
+
 export interface ManifestAgent {
   readonly name: string;
   readonly model: string | null;
@@ -53,6 +65,7 @@ export interface ManifestAgent {
   readonly limits: Limits;
   /** The agents that it may ask. */
   readonly delegation: readonly string[];
+  readonly outside?: Outside;
   readonly tools: readonly ManifestTool[];
 }
 
@@ -133,9 +146,23 @@ export function contentHash(content: object): string {
   return keys.has('__proto__') ? hashOf(content) : sha256(JSON.stringify(content, [...keys].sort()));
 }
 
+/** Undefined if it is empty, so that an agent with none of this keeps the hash that earlier releases gave it. */
+function sortedOutside({ modules = {}, servers = {}, unconfined, toolchains }: Outside = {}): Outside | undefined {
+  const byKey = (hashes: Readonly<Record<string, string>>): object =>
+    Object.fromEntries(Object.entries(hashes).sort(([a], [b]) => order(a, b)));
+  const members = Object.entries({
+    modules: byKey(modules),
+    servers: byKey(servers),
+    unconfined: sorted(unconfined),
+    toolchains: sorted(toolchains),
+  }).filter(([, value]) => Object.keys(value).length > 0);
+  return members.length > 0 ? Object.fromEntries(members) : undefined;
+}
+
 /** Orders and hashes the agents, so that equal authority gives equal bytes. */
 export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
-  const ordered = byName(agents).map(({ name, model, price, limits, delegation, tools }) => {
+  const ordered = byName(agents).map(({ name, model, price, limits, delegation, tools, ...rest }) => {
+    const outside = sortedOutside(rest.outside);
     const defaults: Limits = DEFAULT_LIMITS;
     const set = LIMIT_NAMES.map((key) => [key, limits[key] ?? defaults[key]]).filter(
       ([, value]) => value !== undefined,
@@ -146,6 +173,7 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
       ...(price && { price: { input: price.input, output: price.output } }),
       limits: Object.fromEntries(set) as Limits,
       delegation: sorted(delegation),
+      ...(outside && { outside }),
       tools: byName(tools),
     };
   });

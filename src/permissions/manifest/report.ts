@@ -18,6 +18,13 @@ const CAUSES: Partial<Record<FindingCode, readonly string[]>> = {
   'tool.exec.widened': ['permissions.exec'],
 };
 
+const OUTSIDE_CAUSES: Partial<Record<string, readonly string[]>> = {
+  modules: ['modules'],
+  servers: ['mcp'],
+  unconfined: ['permissions.unconfined'],
+  toolchains: ['permissions.toolchains'],
+};
+
 /** The line of an AGENT.md that caused a finding; for something that was removed, the line of what held it. */
 export function lineOf({ code, path, tool, pattern = '' }: Finding, { lines, auto }: Declaration): number {
   if (code === 'tool.approval.relaxed') {
@@ -25,7 +32,7 @@ export function lineOf({ code, path, tool, pattern = '' }: Finding, { lines, aut
     const naming = rules.find(({ when }) => Object.values(when).flat().includes(pattern));
     return (naming ?? rules.find(({ when }) => Object.keys(when).length === 0))?.line ?? 1;
   }
-  const causes = CAUSES[code];
+  const causes = code === 'agent.outside.widened' ? OUTSIDE_CAUSES[path.replace(/.*\./s, '')] : CAUSES[code];
   const keys = causes
     ? [
         ...causes.map((key) => `${key} ${key.endsWith('scratch') ? pattern.slice(0, -3) : pattern}`),
@@ -58,8 +65,8 @@ export function sarifOf(findings: readonly Finding[], locate: (finding: Finding)
     return {
       ruleId: code,
       level: levelOf(finding.severity),
-      // In a SARIF message, square brackets would make a link.
-      message: { text: sanitize(message).replace(/[[\]]/g, '\\$&') },
+      // In a SARIF message, square brackets would make a link, and braces a placeholder.
+      message: { text: sanitize(message).replace(/[[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') },
       locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: line } } }],
       properties,
     };

@@ -1,4 +1,5 @@
 import { compareGlobs, compareNames, type Comparison, type Excess } from '../containment.ts';
+import { outsideDifferences } from './compare-outside.ts';
 import { authorityOf, toolDifferences } from './compare-tool.ts';
 import { FINDING_CODES, type Difference, type Finding } from './finding.ts';
 import type { Manifest } from './format.ts';
@@ -29,6 +30,7 @@ function* newAgentDifferences(agent: AgentView, baseline: ManifestView): Generat
     ...(tools.length > 0 ? [`use ${tools.join(', ')}`] : []),
     ...(agent.delegation.length > 0 ? [`ask ${agent.delegation.join(', ')}`] : []),
     ...(knownProviders.includes(agent.provider) ? [] : [`use the model ${agent.model}`]),
+    ...[...outsideDifferences(agent.outside)].map(({ message }) => message.replace('may now ', '')),
     ...agent.grants,
   ];
   if (authority.length > 0) yield { code: 'agent.added', message: `is new, and may ${authority.join(' and ')}` };
@@ -61,6 +63,7 @@ function* agentDifferences(now: AgentView, before: AgentView): Generator<Differe
     const message = `may now ask ${excess.pattern === '*' ? 'any agent' : excess.pattern}`;
     yield { code: 'agent.delegation.widened', at: 'delegation', message, ...excess };
   }
+  yield* outsideDifferences(now.outside, before.outside);
   for (const { pattern } of compareNames(now.grants, before.grants)) {
     yield { code: 'agent.capability.added', message: `may now ${pattern}` };
   }

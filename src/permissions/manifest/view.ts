@@ -1,7 +1,7 @@
 import { EFFECTS, RISKS, type Effect, type Risk } from '../../core/index.ts';
 import type { Condition } from '../auto.ts';
 import { extrasOf, FOREIGN_FORMAT, type AgentTerms } from './foreign.ts';
-import { APPROVAL_MODES, FORMAT, VERSION, type ApprovalMode } from './format.ts';
+import { APPROVAL_MODES, FORMAT, VERSION, type ApprovalMode, type Outside } from './format.ts';
 import { Shape } from './shape.ts';
 
 export const SECTIONS = ['read', 'write', 'network', 'env', 'exec'] as const;
@@ -24,6 +24,7 @@ export interface ToolView {
 export interface AgentView extends AgentTerms {
   readonly name: string;
   readonly price: ReadonlyMap<string, number>;
+  readonly outside: Required<Outside>;
   readonly tools: ReadonlyMap<string, ToolView>;
 }
 
@@ -88,6 +89,22 @@ function providerOf(model: string): string {
   return kind === 'cmd' || kind === 'llm' ? model : kind;
 }
 
+function outsideOf(outside: Shape): Required<Outside> {
+  const hashes = (key: string): Record<string, string> =>
+    Object.fromEntries(
+      outside
+        .at(key)
+        .entries()
+        .map(([name, hash]) => [name, hash.text()]),
+    );
+  return {
+    modules: hashes('modules'),
+    servers: hashes('servers'),
+    unconfined: outside.at('unconfined').texts(),
+    toolchains: outside.at('toolchains').texts(),
+  };
+}
+
 function agentOf(agent: Shape): AgentView {
   const model = agent.at('model').isAbsent ? null : agent.at('model').text();
   return {
@@ -97,6 +114,7 @@ function agentOf(agent: Shape): AgentView {
     price: numbersOf(agent.at('price')),
     limits: numbersOf(agent.at('limits')),
     delegation: agent.at('delegation').texts(),
+    outside: outsideOf(agent.at('outside')),
     grants: [],
     guards: new Map(),
     tools: byName(agent.at('tools'), toolOf),

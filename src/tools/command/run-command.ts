@@ -48,7 +48,7 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
   effect: 'local_mutation',
   risk: 'high',
   uses: ['exec'],
-  authority: (permissions) => (permissions.exec.length > 0 ? reachOf(permissions) : {}),
+  authority: (permissions) => (permissions.exec.length + permissions.unconfined.length > 0 ? reachOf(permissions) : {}),
   autoArgument: 'argv',
   async judge({ argv }, { root, rules, declaration }) {
     if (argv.some((word) => word.includes('\0'))) throw new Denial('an argument cannot hold a NUL character');
