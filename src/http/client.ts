@@ -1,29 +1,13 @@
 import type { RequestInit as UndiciInit } from 'undici';
+import { proxySettings } from './proxies.ts';
 
-const THIS_MACHINE = 'localhost,127.0.0.1,[::1],0.0.0.0';
 /** A slow model or tool can be silent for many minutes, so only the caller's signal ends a wait. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
-
-const setting = (name: string): string | undefined => (process.env[name] ?? process.env[name.toUpperCase()])?.trim();
-
-/** As curl does, this reads `host:port` as an HTTP proxy. */
-function proxyIn(name: string): string {
-  const value = setting(name) ?? '';
-  return value === '' || value.includes('://') ? value : `http://${value}`;
-}
-
-/** A proxy elsewhere cannot reach this machine's own servers, so they go direct unless the list is set and empty. */
-function directHosts(): string {
-  const listed = setting('no_proxy');
-  return listed === '' || listed === '*' ? listed : `${THIS_MACHINE},${listed ?? ''}`;
-}
 
 async function createClient(): Promise<typeof httpFetch> {
   const { EnvHttpProxyAgent, fetch, Pool } = await import('undici');
   const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: proxyIn('http_proxy'),
-    httpsProxy: proxyIn('https_proxy'),
-    noProxy: directHosts(),
+    ...proxySettings(process.env),
     // Many proxies open tunnels only to port 443, so a plain HTTP request is handed to the proxy as it is.
     proxyTunnel: false,
     factory: (origin, options) => new Pool(origin, { ...options, ...NO_TIMEOUTS }),

@@ -1,1 +1,2 @@
 export { httpFetch } from './client.ts';
+export { proxyVariables } from './proxies.ts';

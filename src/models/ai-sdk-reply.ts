@@ -8,7 +8,7 @@ import type {
 } from '@ai-sdk/provider';
 import { isObject, messageOf, type ModelRequest, type ModelResponse, type ModelUsage } from '../core/index.ts';
 import { responseOf, type CallOptions } from './conversation.ts';
-import { brokenOff, quoted } from './failure.ts';
+import { BROKE_OFF, brokenOff, modelErrorIn, quoted } from './failure.ts';
 import { countOf, fieldsOf, stringOf } from './fields.ts';
 import { callsOf, wireArgs, wireName } from './wire-tools.ts';
 
@@ -46,34 +46,47 @@ function addMetadata(block: Block, more: SharedV3ProviderMetadata = {}): void {
   }
 }
 
-/** Throws the provider's error if it came before anything that is paid for. */
+/** `blocks` holds the text and reasoning so far, by their ids. */
+function addPart(reply: SdkReply, blocks: Map<string, Block>, part: LanguageModelV3StreamPart): void {
+  if (part.type === 'tool-call') reply.content.push(part);
+  else if (part.type === 'error') reply.error ??= part.error;
+  else if (part.type === 'finish') Object.assign(reply, { finishReason: part.finishReason, usage: part.usage });
+  else if (/^(text|reasoning)-/.test(part.type) && 'id' in part) {
+    const type = part.type.startsWith('text') ? 'text' : 'reasoning';
+    const key = `${type} ${part.id}`;
+    const begun = part.type.endsWith('-start') ? undefined : blocks.get(key);
+    const block: Block = begun ?? { type, text: '' };
+    if (!begun) reply.content.push(block);
+    blocks.set(key, block);
+    if ('delta' in part) block.text += part.delta;
+    if ('providerMetadata' in part) addMetadata(block, part.providerMetadata);
+  }
+}
+
+/** Throws if the stream fails before anything that is paid for. After that, the failure is the reply's `error`. */
 export async function readStream(
   name: string,
   stream: ReadableStream<LanguageModelV3StreamPart>,
-  onText: CallOptions['onText'],
+  { signal, onText }: CallOptions,
 ): Promise<SdkReply> {
   const reply: SdkReply = { content: [] };
-  const open = new Map<string, Block>();
-  for await (const part of stream) {
-    if (part.type === 'tool-call') reply.content.push(part);
-    else if (part.type === 'error') reply.error ??= part.error;
-    else if (part.type === 'finish') Object.assign(reply, { finishReason: part.finishReason, usage: part.usage });
-    else if (/^(text|reasoning)-/.test(part.type) && 'id' in part) {
-      const type = part.type.startsWith('text') ? 'text' : 'reasoning';
-      const key = `${type} ${part.id}`;
-      const block: Block = (part.type.endsWith('-start') ? undefined : open.get(key)) ?? { type, text: '' };
-      if (open.get(key) !== block) reply.content.push(block);
-      open.set(key, block);
-      if ('delta' in part) block.text += part.delta;
-      if ('providerMetadata' in part) addMetadata(block, part.providerMetadata);
+  const blocks = new Map<string, Block>();
+  let hasBegun = false;
+  try {
+    for await (const part of stream) {
+      addPart(reply, blocks, part);
+      hasBegun ||= reply.content.length > 0 || part.type === 'tool-input-start';
       if (part.type === 'text-delta' && part.delta) onText?.(part.delta);
     }
+  } catch (error) {
+    if (!hasBegun || signal.aborted || modelErrorIn(error)?.retryable === false) throw error;
+    reply.error ??= BROKE_OFF;
   }
   const { unified, raw } = stopOf(reply);
-  if (reply.error !== undefined) {
-    if (reply.content.length === 0 && !usageOf(reply).inputTokens) throw reply.error as Error;
-  } else if (['', 'other', 'unknown'].includes(unified) && raw === '') throw brokenOff(name);
-  return reply;
+  const hasEnded = raw !== '' || !['', 'other', 'unknown'].includes(unified);
+  if (reply.error === undefined && hasEnded) return reply;
+  if (hasBegun || usageOf(reply).inputTokens) return { ...reply, error: reply.error ?? BROKE_OFF };
+  throw (reply.error as Error | undefined) ?? brokenOff(name);
 }
 
 function incompleteOf(reply: SdkReply, key: string | undefined): ModelResponse['incomplete'] {

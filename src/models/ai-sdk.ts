@@ -6,7 +6,7 @@ import type {
   SharedV3ProviderOptions,
 } from '@ai-sdk/provider';
 import type { LanguageModel } from 'ai';
-import { isList, messageOf, ModelError, type Model, type ModelRequest } from '../core/index.ts';
+import { AgentrtError, isList, messageOf, ModelError, type Model, type ModelRequest } from '../core/index.ts';
 import { readStream, sdkResponse } from './ai-sdk-reply.ts';
 import { wireMessages, type WireMessage } from './conversation.ts';
 import { modelFailure, quoted, type Failure } from './failure.ts';
@@ -46,12 +46,15 @@ export function sdkCall(name: string, request: ModelRequest, signal: AbortSignal
   };
 }
 
-/** Anthropic caches only when asked. OpenAI keeps nothing if asked, and then sends its reasoning along, encrypted. */
+/**
+ * Anthropic caches only when asked, and checks a call's JSON only if it need not stream it. OpenAI keeps nothing if asked,
+ * and then sends its reasoning along, encrypted.
+ */
 export function withProviderDefaults(call: LanguageModelV3CallOptions): LanguageModelV3CallOptions {
   const { anthropic, openai, ...others } = call.providerOptions ?? {};
   const providerOptions: SharedV3ProviderOptions = {
     ...others,
-    anthropic: { cacheControl: { type: 'ephemeral' }, ...anthropic },
+    anthropic: { cacheControl: { type: 'ephemeral' }, toolStreaming: false, ...anthropic },
     openai: { store: false, ...openai },
   };
   return { ...call, providerOptions };
@@ -82,20 +85,25 @@ export interface AiSdkModelOptions {
 }
 
 /** Turns a language model of the AI SDK, such as `mistral('mistral-large-latest')`, into a `Model`. */
-export function fromLanguageModel(model: Exclude<LanguageModel, string>, options: AiSdkModelOptions = {}): Model {
-  if (typeof model === 'string') throw new TypeError("pass a provider's language model, not the name of one");
-  const { name = `${model.provider}:${model.modelId}`, price, contextTokens } = options;
+export function fromLanguageModel(model: Exclude<LanguageModel, string>, settings: AiSdkModelOptions = {}): Model {
+  if (typeof model?.doStream !== 'function')
+    throw new AgentrtError(
+      'invalid_argument',
+      "fromLanguageModel takes a language model, as from mistral('…'), not a provider or a name",
+    );
+  const { name = `${model.provider}:${model.modelId}`, price, contextTokens } = settings;
   return {
     name,
     price,
     contextTokens: async () => contextTokens,
-    async generate(request, { signal, onText }) {
+    async generate(request, options) {
+      const { signal } = options;
       try {
         // The versions of the interface agree on all that is sent here. `readStream` knows where their replies differ.
         const { stream } = await (model as LanguageModelV3).doStream(
           withProviderDefaults(sdkCall(name, request, signal)),
         );
-        return sdkResponse({ name, request }, await readStream(name, stream, onText));
+        return sdkResponse({ name, request }, await readStream(name, stream, options));
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof ModelError) throw error;

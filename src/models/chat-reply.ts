@@ -3,6 +3,7 @@ import {
   isList,
   isObject,
   messageOf,
+  ModelError,
   parseJson,
   type ModelRequest,
   type ModelResponse,
@@ -12,45 +13,56 @@ import {
 import { responseOf, type CallOptions } from './conversation.ts';
 import { textOf, withDelta } from './deltas.ts';
 import type { Endpoint } from './endpoint.ts';
-import { brokenOff, EndpointError, quoted } from './failure.ts';
+import { BROKE_OFF, brokenOff, EndpointError, quoted } from './failure.ts';
 import { countOf, fieldsOf, listOf, stringOf, type Fields } from './fields.ts';
 import { eventsIn } from './http.ts';
 import { callsOf, wireArgs, wireName } from './wire-tools.ts';
 
 interface Completion {
   message: Fields;
+  /** Whether the endpoint has said that nothing of the message is still to come. */
+  hasEnded: boolean;
   usage?: Fields;
   finishReason?: string;
   error?: unknown;
 }
 
-async function readCompletion(endpoint: Endpoint, response: Response, { onText }: CallOptions): Promise<Completion> {
-  const completion: Completion = { message: {} };
-  let isWhole = false;
-  for await (const data of eventsIn(response)) {
-    if (data === '[DONE]') return completion;
-    if (data === '') continue;
-    const chunk = parseJson(data);
-    // Skipping a piece that cannot be read would leave a hole in the reply.
-    if (!isObject(chunk) && data.startsWith('{')) throw brokenOff(endpoint.url.host);
-    if (!isObject(chunk)) throw new EndpointError(endpoint, { status: 200, body: data });
-    const {
-      delta,
-      message,
-      finish_reason: finishReason,
-      error = chunk['error'],
-    } = fieldsOf(listOf(chunk['choices'])[0]);
-    if (isObject(delta)) completion.message = withDelta(completion.message, delta);
-    else if (isObject(message)) completion.message = message;
-    const piece = textOf(fieldsOf(delta)['content']);
-    if (piece) onText?.(piece);
-    if (isObject(chunk['usage'])) completion.usage = chunk['usage'];
-    if (finishReason) completion.finishReason = stringOf(finishReason);
-    if (error) return { ...completion, error };
-    isWhole ||= Boolean(finishReason) || (!delta && isObject(message));
+const isBlank = (message: Fields): boolean => Object.entries(message).every(([key, value]) => key === 'role' || !value);
+
+function addChunk(completion: Completion, chunk: Fields, { onText }: CallOptions): void {
+  const { delta, message, finish_reason: finishReason, error } = fieldsOf(listOf(chunk['choices'])[0]);
+  // Some gateways put an empty delta beside a whole message.
+  const isWhole = isObject(message) && isBlank(fieldsOf(delta));
+  completion.message = isWhole ? { ...completion.message, ...message } : withDelta(completion.message, fieldsOf(delta));
+  const piece = textOf(fieldsOf(delta)['content']);
+  if (piece) onText?.(piece);
+  if (isObject(chunk['usage'])) completion.usage = chunk['usage'];
+  if (finishReason) completion.finishReason = stringOf(finishReason);
+  completion.error = error || chunk['error'];
+  completion.hasEnded ||= Boolean(finishReason) || Boolean(completion.error) || (isObject(message) && !delta);
+}
+
+async function readCompletion(endpoint: Endpoint, response: Response, options: CallOptions): Promise<Completion> {
+  const completion: Completion = { message: {}, hasEnded: false };
+  let unknownText: string | undefined;
+  try {
+    for await (const data of eventsIn(response)) {
+      if (data === '') continue;
+      if (data === '[DONE]') return { ...completion, hasEnded: true };
+      const chunk = parseJson(data);
+      // Skipping a piece that cannot be read would leave a hole in the reply.
+      if (!isObject(chunk) && data.startsWith('{')) break;
+      if (isObject(chunk)) addChunk(completion, chunk, options);
+      if (completion.error) break;
+      unknownText = isList(fieldsOf(chunk)['choices']) ? undefined : data;
+      if (!isObject(chunk)) break;
+    }
+  } catch (error) {
+    if (!(error instanceof ModelError && error.retryable)) throw error;
   }
-  if (!isWhole) throw brokenOff(endpoint.url.host);
-  return completion;
+  if (completion.hasEnded) return completion;
+  if (!isBlank(completion.message)) return { ...completion, error: BROKE_OFF };
+  throw unknownText ? new EndpointError(endpoint, { status: 200, body: unknownText }) : brokenOff(endpoint.url.host);
 }
 
 function incompleteOf({ key }: Endpoint, { message, finishReason, error }: Completion): ModelResponse['incomplete'] {
@@ -95,7 +107,8 @@ export async function readChatReply(
   const { tool_calls: listed, function_call: single, content, ...rest } = completion.message;
   const given = (listOf(listed).length === 0 && single ? [{ function: single }] : listOf(listed)).map(fieldsOf);
   const text = textOf(content);
-  if (completion.error && !completion.usage && text === '' && given.length === 0)
+  const wasPaidFor = completion.usage || completion.error === BROKE_OFF || text !== '' || given.length > 0;
+  if (completion.error && !wasPaidFor)
     throw new EndpointError(endpoint, { status: 200, body: JSON.stringify({ error: completion.error }) });
 
   const calls = callsOf(

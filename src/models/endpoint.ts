@@ -78,3 +78,6 @@ export function urlBelow(base: URL, path: string, ending?: RegExp): URL {
   url.pathname = base.pathname.replace(/\/+$/, '').replace(ending ?? '', '') + path;
   return url;
 }
+
+export const isAzureDeployment = ({ pathname, searchParams }: URL): boolean =>
+  searchParams.has('api-version') || pathname.includes('/openai/deployments/');

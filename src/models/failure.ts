@@ -4,7 +4,7 @@ import type { Endpoint } from './endpoint.ts';
 import { countOf, fieldsOf } from './fields.ts';
 
 const TOO_LONG =
-  /context[ _](length|size|window)|(prompt|input) is (too long|longer)|maximum (prompt length|number of tokens allowed)/i;
+  /context[ _](length|size|window|limit)|(prompt|input) is (too long|longer)|maximum (prompt length|number of tokens allowed)/i;
 const NO_CREDIT = /insufficient_quota/;
 /** Google answers a wrong key with 400. */
 const WRONG_KEY = /API_KEY_INVALID|API key not valid/;
@@ -23,9 +23,12 @@ export function handlingOf(status: number | undefined, said: string): Pick<Model
   return { retryable: status === 408 || (status ?? 0) >= 500, kind: undefined };
 }
 
-/** One short line, without any of `keys`. */
+/** One short line, without any of `keys`. A placeholder such as `x`, as local servers are given, is no secret. */
 export function quoted(text: string, keys: readonly (string | undefined)[]): string {
-  const hidden = keys.reduce<string>((rest, key) => (key ? rest.replaceAll(key, '[key]') : rest), text);
+  const hidden = keys.reduce<string>(
+    (rest, key) => (key && key.length > 3 ? rest.replaceAll(key, '[key]') : rest),
+    text,
+  );
   return clip(hidden.replace(/\s+/g, ' ').trim(), 300);
 }
 
@@ -91,14 +94,23 @@ export class EndpointError extends ModelError {
   }
 }
 
-/** For a model whose endpoint is not ours to know. */
-export function modelFailure(name: string, { status, body, headers }: Failure): ModelError {
+/** For a failure whose endpoint is not ours to know, or that came from no endpoint. */
+export function modelFailure(name: string, { status, body, headers }: Failure, key?: string): ModelError {
   const error = errorIn(body);
-  return new ModelError(`${name} failed (${quoted(error.message, [])})`, {
+  return new ModelError(`${name} failed (${quoted(error.message, [key])})`, {
     ...handlingOf(status === 200 ? error.status : status, body),
     retryAfterMs: retryAfterMs(headers, body),
   });
 }
 
+/** The `ModelError` that `error` is, or that it wraps, as the AI SDK's packages wrap what `fetch` throws. */
+export function modelErrorIn(error: unknown): ModelError | undefined {
+  if (error instanceof ModelError) return error;
+  return error instanceof Error ? modelErrorIn(error.cause) : undefined;
+}
+
+export const BROKE_OFF = 'the reply broke off';
+
+/** For a reply of which nothing usable came. One that had begun was paid for, and is `incomplete` instead. */
 export const brokenOff = (name: string): ModelError =>
   new ModelError(`the reply from ${name} broke off; try again`, { retryable: true });

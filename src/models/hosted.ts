@@ -1,13 +1,13 @@
 // Anthropic, Google and OpenAI's Responses API. Their rules change with each model, and the AI SDK's packages keep up
 // with them. A package is loaded at its model's first call.
 import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider';
-import { ModelError, type Model, type ModelRequest, type ModelResponse } from '../core/index.ts';
+import { parseJson, type Model, type ModelRequest, type ModelResponse } from '../core/index.ts';
 import { readStream, sdkResponse } from './ai-sdk-reply.ts';
 import { failureIn, sdkCall, withProviderDefaults } from './ai-sdk.ts';
 import type { CallOptions } from './conversation.ts';
 import { urlBelow, type Endpoint } from './endpoint.ts';
-import { EndpointError } from './failure.ts';
-import { countOf } from './fields.ts';
+import { EndpointError, modelErrorIn, modelFailure } from './failure.ts';
+import { countOf, fieldsOf } from './fields.ts';
 import { keyHeaders, lookUp, send } from './http.ts';
 
 type Connect = (settings: { baseURL: string; apiKey: string; fetch: typeof fetch }) => Promise<LanguageModelV3>;
@@ -22,10 +22,14 @@ function sendFor(endpoint: Endpoint, address: string, init: RequestInit = {}): P
   return send(endpoint, url, { ...init, headers: { ...Object.fromEntries(others), ...keyHeaders(endpoint) } });
 }
 
-/** The packages wrap what `fetch` throws. */
-function ownErrorIn(error: unknown): ModelError | undefined {
-  if (error instanceof ModelError) return error;
-  return error instanceof Error ? ownErrorIn(error.cause) : undefined;
+/** An `Error` with no status is the package's own, such as one about a setting. */
+function asModelError(name: string, endpoint: Endpoint, error: unknown): Error {
+  const isFromEndpoint = !(error instanceof Error) || 'statusCode' in error;
+  const failure = failureIn(error);
+  return (
+    modelErrorIn(error) ??
+    (isFromEndpoint ? new EndpointError(endpoint, failure) : modelFailure(name, failure, endpoint.key))
+  );
 }
 
 function hostedModel(
@@ -38,8 +42,8 @@ function hostedModel(
   // `sendFor` adds the real key. Without one here, a package would look for its own in the environment.
   const settings = { baseURL: url.origin + url.pathname, apiKey: 'none' };
 
-  async function generate(request: ModelRequest, { signal, onText }: CallOptions): Promise<ModelResponse> {
-    const call = adjust(withProviderDefaults(sdkCall(name, request, signal)));
+  async function generate(request: ModelRequest, options: CallOptions): Promise<ModelResponse> {
+    const call = adjust(withProviderDefaults(sdkCall(name, request, options.signal)));
     let plain: Response | undefined;
     const streaming = await connect({
       ...settings,
@@ -52,13 +56,15 @@ function hostedModel(
     });
     try {
       const { stream } = await streaming.doStream(call);
-      return sdkResponse({ name, request, key }, await readStream(name, stream, onText));
+      return sdkResponse({ name, request, key }, await readStream(name, stream, options));
     } catch (error) {
       if (!plain) throw error;
     }
     // Some gateways answer with plain JSON. The package reads that as the reply to a plain request, which is not sent.
-    const reply = plain;
-    const reading = await connect({ ...settings, fetch: async () => reply });
+    const body = await plain.text();
+    const parsed = fieldsOf(parseJson(body));
+    if (parsed['error'] || Object.keys(parsed).length === 0) throw new EndpointError(endpoint, { status: 200, body });
+    const reading = await connect({ ...settings, fetch: async () => new Response(body) });
     return sdkResponse({ name, request, key }, await reading.doGenerate(call));
   }
 
@@ -67,7 +73,7 @@ function hostedModel(
     generate: (request, options) =>
       generate(request, options).catch((error: unknown) => {
         options.signal.throwIfAborted();
-        throw ownErrorIn(error) ?? new EndpointError(endpoint, failureIn(error));
+        throw asModelError(name, endpoint, error);
       }),
   };
 }
@@ -102,17 +108,23 @@ export function anthropicModel(name: string, given: Endpoint): Model {
   const endpoint = { ...given, url: urlBelow(given.url, '/v1', /\/v1$/) };
   const connect: Connect = async (settings) =>
     (await import('@ai-sdk/anthropic')).createAnthropic(settings)(endpoint.model);
+  const dropping = hostedModel(name, endpoint, connect, droppingStaleThinking);
+  let current = hostedModel(name, endpoint, connect);
   return {
     name,
     contextTokens: contextLookup(endpoint, 'max_input_tokens'),
     // The newest models refuse earlier thinking once the history before it has been shortened, unless they are told to
     // drop it. Older ones do not know that setting, so it is sent only after such a refusal.
-    generate: (request, options) =>
-      hostedModel(name, endpoint, connect)
-        .generate(request, options)
-        .catch((error: unknown) => {
-          if (!(error instanceof EndpointError && error.objectsTo(/thinking/i))) throw error;
-          return hostedModel(name, endpoint, connect, droppingStaleThinking).generate(request, options);
-        }),
+    async generate(request, options) {
+      const tried = current;
+      try {
+        return await tried.generate(request, options);
+      } catch (error) {
+        if (tried === dropping || !(error instanceof EndpointError && error.objectsTo(/thinking/i))) throw error;
+        const response = await dropping.generate(request, options);
+        current = dropping;
+        return response;
+      }
+    },
   };
 }

@@ -1,8 +1,7 @@
 // Requests to a model's endpoint, and the streams that it answers with.
-import { createParser } from 'eventsource-parser';
-import { codeOf, messageOf, ModelError, parseJson } from '../core/index.ts';
-import { httpFetch } from '../http/index.ts';
-import type { Endpoint } from './endpoint.ts';
+import { AgentrtError, codeOf, messageOf, ModelError, parseJson } from '../core/index.ts';
+import { httpFetch, proxyVariables } from '../http/index.ts';
+import { isAzureDeployment, type Endpoint } from './endpoint.ts';
 import { brokenOff, EndpointError, quoted } from './failure.ts';
 import { fieldsOf, type Fields } from './fields.ts';
 
@@ -11,12 +10,14 @@ const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
 const LOOKUP_TIMEOUT_MS = 5000;
 
 function unreachable({ provider, url, key, urlVariable }: Endpoint, error: unknown): ModelError {
+  if (error instanceof AgentrtError) return new ModelError(error.message);
   let cause = error;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
   const code = codeOf(cause) ?? '';
-  const why = /^E[A-Z_]+$/.test(code) ? code : quoted(messageOf(cause), [key]);
+  const why = /^E(AI_)?[A-Z]+$/.test(code) ? code : quoted(messageOf(cause), [key]);
   const wayOut = provider === 'ollama' ? 'start it with "ollama serve", or check' : 'check';
-  return new ModelError(`cannot reach ${url.host} (${why}); ${wayOut} ${urlVariable}`, { retryable: true });
+  const settings = [urlVariable, ...proxyVariables(process.env)].join(' and ');
+  return new ModelError(`cannot reach ${url.host} (${why}); ${wayOut} ${settings}`, { retryable: true });
 }
 
 async function* bounded(host: string, { body }: Response, signal?: AbortSignal | null): AsyncGenerator<Uint8Array> {
@@ -54,25 +55,24 @@ export function post(endpoint: Endpoint, url: URL, body: object, signal: AbortSi
   return send(endpoint, url, { method: 'POST', headers, body: JSON.stringify(body), signal });
 }
 
-/** Azure takes a key in a header of its own, and only its deployment URLs refuse the usual one. */
+/** Azure's deployment URLs take a key only in a header of their own. */
 export function keyHeaders({ provider, url, key }: Endpoint): Record<string, string> {
   if (!key) return {};
   if (provider === 'anthropic') return { 'x-api-key': key, 'anthropic-version': '2023-06-01' };
   if (provider === 'google') return { 'x-goog-api-key': key };
-  const isAzure = url.searchParams.has('api-version') || url.pathname.includes('/openai/deployments/');
   // A token from Microsoft's sign-in service is a JWT, and goes as a bearer token there too.
-  return isAzure && !key.startsWith('eyJ') ? { 'api-key': key } : { authorization: `Bearer ${key}` };
+  return isAzureDeployment(url) && !key.startsWith('eyJ') ? { 'api-key': key } : { authorization: `Bearer ${key}` };
 }
 
 /** Facts about a model that are good to have. There are none if the endpoint does not give them promptly. */
 export async function lookUp(endpoint: Endpoint, url: URL, signal: AbortSignal): Promise<Fields> {
-  const init = {
-    headers: keyHeaders(endpoint),
-    signal: AbortSignal.any([signal, AbortSignal.timeout(LOOKUP_TIMEOUT_MS)]),
-  };
-  return send(endpoint, url, init)
+  // Not AbortSignal.timeout: inside AbortSignal.any, Node 20 lets it be collected before it fires.
+  const tooSlow = new AbortController();
+  const timer = setTimeout(() => tooSlow.abort(), LOOKUP_TIMEOUT_MS);
+  return send(endpoint, url, { headers: keyHeaders(endpoint), signal: AbortSignal.any([signal, tooSlow.signal]) })
     .then((response) => response.json())
-    .then(fieldsOf, () => ({}));
+    .then(fieldsOf, () => ({}))
+    .finally(() => clearTimeout(timer));
 }
 
 const textIn = ({ body }: Response): AsyncIterable<string> | string[] =>
@@ -80,6 +80,7 @@ const textIn = ({ body }: Response): AsyncIterable<string> | string[] =>
 
 /** The data of each server-sent event. A body that has no events, such as plain JSON, is given whole. */
 export async function* eventsIn(response: Response): AsyncGenerator<string> {
+  const { createParser } = await import('eventsource-parser');
   const events: string[] = [];
   const parser = createParser({ onEvent: ({ data }) => events.push(data) });
   let whole: string | undefined = '';

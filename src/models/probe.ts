@@ -13,13 +13,14 @@ const REQUEST: ModelRequest = {
     },
   ],
   // The call itself takes some 20 tokens. The rest is room for a model that thinks first.
-  maxOutputTokens: 1024,
+  maxOutputTokens: 2048,
 };
 
 const INCOMPLETE = { cut_off: 'was cut off', refused: 'was a refusal', failed: 'failed' };
 
 /** Asks a model for one call of a tool, which is not run. Says what is wrong, or nothing if all is well. */
-export async function probeModel(model: Model, signal: AbortSignal): Promise<string | undefined> {
+export async function probeModel(model: Model, timeoutMs: number | undefined): Promise<string | undefined> {
+  const signal = timeoutMs ? AbortSignal.timeout(timeoutMs) : new AbortController().signal;
   try {
     const { text, toolCall, incomplete } = await model.generate(REQUEST, { signal });
     if (incomplete)

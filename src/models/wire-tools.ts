@@ -1,7 +1,7 @@
 // Tools and calls, in the plain form that every provider accepts.
 import { randomBytes } from 'node:crypto';
 import { isObject, parseJson, sha256, type JsonObject, type ModelRequest, type ModelToolCall } from '../core/index.ts';
-import { fieldsOf, listOf, stringOf } from './fields.ts';
+import { fieldsOf, listOf, stringOf, type Fields } from './fields.ts';
 
 /** llama.cpp unrolls a bound into grammar rules, multiplies nested ones, and refuses 2,000 rules. */
 const MAX_BOUND = 100;
@@ -17,16 +17,28 @@ export interface WireTool {
 export const wireName = (name: string): string =>
   /^[\w-]{1,64}$/.test(name) ? name : `${name.replace(/[^\w-]/g, '_').slice(0, 55)}_${sha256(name).slice(0, 8)}`;
 
+/** The properties of all the schemas. One that they describe in different ways may take any of them. */
+function propertiesOf(schemas: readonly unknown[]): Fields {
+  const forms = new Map<string, Set<string>>();
+  for (const [name, form] of schemas.flatMap((schema) => Object.entries(fieldsOf(fieldsOf(schema)['properties']))))
+    forms.set(name, (forms.get(name) ?? new Set<string>()).add(JSON.stringify(form)));
+  return Object.fromEntries(
+    [...forms].map(([name, texts]) => {
+      const anyOf = [...texts].map((text) => parseJson(text));
+      return [name, anyOf.length > 1 ? { anyOf } : anyOf[0]];
+    }),
+  );
+}
+
 /** One object at the top, and no large bounds. This only guides the model: the gate checks the real schema. */
 export function plainSchema(schema: JsonObject): JsonObject {
   const withoutBounds = JSON.stringify(schema, (key, value: unknown) =>
     typeof value === 'number' && value > MAX_BOUND && BOUND.test(key) ? undefined : value,
   );
   const { anyOf, oneOf, allOf, ...top } = fieldsOf(parseJson(withoutBounds));
-  delete top['$schema'];
-  const branches = [...listOf(anyOf), ...listOf(oneOf), ...listOf(allOf), top];
-  const properties = branches.flatMap((branch) => Object.entries(fieldsOf(fieldsOf(branch)['properties'])));
-  return { ...top, type: 'object', properties: Object.fromEntries(properties) } as JsonObject;
+  for (const keyword of ['$schema', 'not', 'enum']) delete top[keyword];
+  const properties = propertiesOf([top, ...listOf(anyOf), ...listOf(oneOf), ...listOf(allOf)]);
+  return { ...top, type: 'object', properties } as JsonObject;
 }
 
 export const wireTools = ({ tools = [] }: ModelRequest): WireTool[] =>

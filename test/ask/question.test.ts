@@ -237,13 +237,13 @@ test('init makes a team that answers at once, passes doctor, and keeps its state
 test('doctor names what is wrong, and calls no model', async () => {
   const { ask, calls } = team({
     a: agentFile('tools: [write_file, ask]\npermissions: { ask: [nobody] }'),
-    b: agentFile('', 'ollama:x'),
+    b: agentFile('', 'llm:x'),
     c: agentFile('limits: { maxStep: 1 }'),
   });
   const { code, stdout } = await ask('doctor');
   expect(code).toBe(2);
   expect(stdout).toMatch(
-    /^ok +a:.*\nwarning a: .*write_file.*\nwarning a: .*"nobody".*\nerror +b: .*"ollama" was not found.*\nerror +c: .*line 3.*\n$/,
+    /^ok +a:.*\nwarning a: .*write_file.*\nwarning a: .*"nobody".*\nerror +b: .*"llm" was not found.*\nerror +c: .*line 3.*\n$/,
   );
   expect(calls()).toEqual([]);
 });

@@ -1,10 +1,11 @@
 import { folderWarnings, misnamedWarnings, readAgent, wideningsOf } from '../../agents/index.ts';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
-import { missingProgram } from '../../models/index.ts';
+import { missingProgram, modelOf, probeModel, type ModelChoice } from '../../models/index.ts';
 import { agentsIn } from '../../project/index.ts';
 import { commandWarnings } from '../../tools/index.ts';
-import { print } from '../shared/index.ts';
+import { print, UsageError } from '../shared/index.ts';
 import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Invocation } from './invocation.ts';
+import { timeoutMsOf } from './question.ts';
 
 /** The permission without which a tool can do nothing. */
 const NEEDS = {
@@ -22,7 +23,30 @@ interface Finding {
   readonly text: string;
 }
 
-async function examine({ project, flags }: Invocation, name: string, team: readonly string[]): Promise<Finding[]> {
+type Probe = (choice: ModelChoice) => Promise<Finding[]>;
+
+/** Calls each model once, however many agents use it. */
+function prober(timeoutMs: number | undefined): Probe {
+  const problems = new Map<string, string | undefined>();
+  return async (choice) => {
+    const model = modelOf(choice);
+    if (!model) return [];
+    if (!problems.has(model.name)) problems.set(model.name, await probeModel(model, timeoutMs));
+    const problem = problems.get(model.name);
+    return [
+      problem === undefined
+        ? { level: 'ok', text: `${model.name} replied with the tool call that it was asked for` }
+        : { level: 'error', text: `${model.name} failed the probe: ${problem}` },
+    ];
+  };
+}
+
+async function examine(
+  { project, flags }: Invocation,
+  name: string,
+  team: readonly string[],
+  probe?: Probe,
+): Promise<Finding[]> {
   if (!agentsIn(project.agentsDir).includes(name)) return [{ level: 'ok', text: 'defined on another machine' }];
   try {
     const loaded = readAgent(project, name, flags.model);
@@ -52,23 +76,29 @@ async function examine({ project, flags }: Invocation, name: string, team: reado
       errors.length > 0
         ? errors.map((text) => ({ level: 'error', text }))
         : [{ level: 'ok', text: `model ${model.name}; tools ${tools.join(', ') || 'none'}` }];
-    return [...verdicts, ...doubts.map((text) => ({ level: 'warning' as const, text }))];
+    const probed = probe && !missing ? await probe(model) : [];
+    return [...verdicts, ...probed, ...doubts.map((text) => ({ level: 'warning' as const, text }))];
   } catch (error) {
     return [{ level: 'error', text: messageOf(error) }];
   }
 }
 
-/** Calls no model, so it costs nothing, and cannot tell whether a login is good. */
+/** Without `--probe` it calls no model, so it costs nothing, and cannot tell whether a login is good. */
 export async function doctor(invocation: Invocation, [only]: string[]): Promise<number> {
+  const { flags } = invocation;
+  if (flags.timeout !== undefined && !flags.probe) throw new UsageError('ask doctor takes --timeout only with --probe');
+  const probe = flags.probe ? prober(timeoutMsOf(invocation)) : undefined;
   if (only !== undefined) await requireAgent(invocation, only);
   const team = await invocation.transport.agents();
   if (only === undefined)
     for (const text of misnamedWarnings(invocation.project.agentsDir)) print(sanitize(`warning ${text}`));
   if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(invocation));
-  const findings: (Finding & { name: string })[] = [];
+  let hasError = false;
   for (const name of only === undefined ? team : [only]) {
-    for (const finding of await examine(invocation, name, team)) findings.push({ name, ...finding });
+    for (const { level, text } of await examine(invocation, name, team, probe)) {
+      print(sanitize(`${level.padEnd(8)}${name}: ${text}`));
+      hasError ||= level === 'error';
+    }
   }
-  for (const { name, level, text } of findings) print(sanitize(`${level.padEnd(8)}${name}: ${text}`));
-  return findings.some(({ level }) => level === 'error') ? EXIT.unavailable : EXIT.answered;
+  return hasError ? EXIT.unavailable : EXIT.answered;
 }

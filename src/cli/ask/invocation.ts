@@ -16,6 +16,7 @@ export const FLAGS = {
   'stuck-after': 'text',
   lease: 'text',
   transport: 'text',
+  probe: 'switch',
 } as const;
 
 export const COMMANDS = {
@@ -30,7 +31,7 @@ export const COMMANDS = {
   peek: { operands: '<agent>', flags: 'json' },
   tail: { operands: '[agent]', flags: 'json lines no-follow' },
   init: { operands: '', flags: '' },
-  doctor: { operands: '[agent]', flags: 'model' },
+  doctor: { operands: '[agent]', flags: 'model probe timeout' },
 } as const;
 
 export const HELP = `Talk to the agents in ./agents (or AGENTS_DIR).
@@ -57,8 +58,9 @@ Flags:
   --json                     print JSON
   --async                    print the message id, and do not wait
   --timeout <seconds>        120, or none at a terminal; 0 is none
-  --model <model>            builtin, claude[:model], llm:<model>, ollama:<model>, openai:<model>
-                             or cmd:<command line>; overrides ASK_MODEL and AGENT.md
+  --model <model>            builtin, claude[:model], anthropic:<model>, google:<model>, openai:<model>,
+                             ollama:<model>, llm:<model> or cmd:<command line>; overrides ASK_MODEL and AGENT.md
+  --probe                    doctor: make one small real call, with a tool, to each model
   --lines <n>, --no-follow   tail: begin with the last n messages (10); stop after them
   --stuck-after <seconds>    up: begin a step again that takes this long (600)
   --lease <seconds>          up: how long its runs wait for it if it freezes (30)
