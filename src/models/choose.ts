@@ -1,10 +1,11 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { closest, type Model } from '../core/index.ts';
-import { CLAUDE_ARGV, CLAUDE_ENV } from './claude.ts';
+import { claudeCommand } from './claude.ts';
 import { commandModel, type Command } from './command.ts';
 import { endpointFor, invalidModel, isProvider, type Endpoint } from './endpoint.ts';
 import { anthropicModel, googleModel } from './hosted.ts';
+import { llmCommand } from './llm.ts';
 import { ollamaModel } from './ollama.ts';
 import { openAiModel } from './openai.ts';
 
@@ -38,15 +39,10 @@ export function chooseModel(setting: string, root: string, env: NodeJS.ProcessEn
     if (/^[^\s-]\S*$/.test(rest)) return rest;
     throw invalidModel(`"${name}" needs the name of a model after the colon, as in ${kind}:<model>`);
   };
-  const preset = (argv: string[], extra = {}): ModelChoice => ({
-    kind: 'command',
-    name,
-    command: { argv, env: { ...env, ...extra } },
-  });
   if (kind === 'builtin' && rest === '') return { kind, name: kind };
   if (isProvider(kind)) return { kind: 'http', name, endpoint: endpointFor(kind, model(), env) };
-  if (kind === 'llm') return preset(['llm', '-m', model(), '--no-stream', '-n']);
-  if (kind === 'claude') return preset([...CLAUDE_ARGV, ...(rest ? ['--model', model()] : [])], CLAUDE_ENV);
+  if (kind === 'llm') return { kind: 'command', name, command: llmCommand(model(), env) };
+  if (kind === 'claude') return { kind: 'command', name, command: claudeCommand(rest && model(), env) };
   if (kind === 'cmd') {
     const argv = splitCommandLine(rest);
     if (!argv[0]) throw invalidModel('cmd: needs a command line after the colon');

@@ -18,10 +18,12 @@ function standIn(program: string, setting: string, code: string) {
   });
   chmodSync(join(root, program), 0o755);
   const model = modelOf(chooseModel(setting, root, { PATH: root }));
+  const pieces: string[] = [];
   return {
     root,
+    pieces,
     generate: (content = 'hello', signal = new AbortController().signal) =>
-      model.generate({ messages: [{ role: 'user', content }] }, { signal }),
+      model.generate({ messages: [{ role: 'user', content }] }, { signal, onText: (piece) => pieces.push(piece) }),
     call: () => JSON.parse(readFileSync(join(root, 'call.json'), 'utf8')),
   };
 }
@@ -43,25 +45,74 @@ test('any argv survives being quoted and split', () => {
   );
 });
 
-test('claude runs in an empty folder with its own tools off, and its usage is read', async () => {
+const streamed = (delta: object) => printing({ type: 'stream_event', event: { delta } });
+const success = (result: string, more = {}) => printing({ type: 'result', subtype: 'success', result, ...more });
+
+test('claude runs in an empty folder with all of its own off, streams, and its usage is read', async () => {
   const usage = { input_tokens: 3, cache_read_input_tokens: 100, cache_creation_input_tokens: 20, output_tokens: 7 };
-  const result = { type: 'result', subtype: 'success', is_error: false, result: 'hi', total_cost_usd: 0.25, usage };
-  const { generate, call } = standIn('claude', 'claude:opus', printing(result));
-  expect(await generate()).toEqual({ text: 'hi', usage: { inputTokens: 123, outputTokens: 7, costUsd: 0.25 } });
+  const code = [
+    streamed({ type: 'thinking_delta', thinking: 'Hm.' }),
+    streamed({ type: 'text_delta', text: 'hi' }),
+    success('hi', { total_cost_usd: 0.25, usage }),
+  ];
+  const { generate, call, pieces } = standIn('claude', 'claude:opus', code.join('\n'));
+  expect(await generate()).toEqual({
+    text: 'hi',
+    usage: { inputTokens: 123, cachedInputTokens: 100, cacheWriteTokens: 20, outputTokens: 7, costUsd: 0.25 },
+  });
+  expect(pieces).toEqual(['hi']);
   const { args, files, env, cwd } = call();
-  expect(args.join('|')).toMatch(
-    /^-p\|--output-format\|json\|--tools\|\|--strict-mcp-config\|--disable-slash-commands\|.*\|--model\|opus$/,
-  );
-  expect([files, env.CLAUDE_CODE_DISABLE_FILE_MENTIONS, existsSync(cwd)]).toEqual([[], '1', false]);
+  expect(args.join('|')).toMatch(/\|--safe-mode\|--tools\|\|--strict-mcp-config\|.*\|--model\|opus$/);
+  expect(env).toMatchObject({ CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1', CLAUDE_CODE_MAX_RETRIES: '0' });
+  expect([files, existsSync(cwd)]).toEqual([[], false]);
 });
 
 test.each([
-  ['llm', 'llm:small', ['-m', 'small', '--no-stream', '-n', '-R']],
-  ['ollama', 'Ollama: qwen3:8b', ['run', 'qwen3:8b', '--nowordwrap', '--hidethinking']],
-])('the %s preset', async (program, setting, args) => {
-  const { generate, call } = standIn(program, setting, 'console.log("hi")');
-  await generate();
-  expect(call().args).toEqual(args);
+  ['cut_off', success('It is safe unless', { stop_reason: 'max_tokens' })],
+  ['cut_off', `${success('It exceeded the 64000 output token maximum', { is_error: true })}; process.exitCode = 1`],
+  ['cut_off', `${streamed({ stop_reason: 'max_tokens' })}; ${success('safe to open.', { stop_reason: 'end_turn' })}`],
+  ['refused', success('No.', { stop_reason: 'refusal' })],
+])("claude's reply is %s: %s", async (reason, code) => {
+  expect((await standIn('claude', 'claude', code).generate()).incomplete).toEqual({ reason });
+});
+
+/** An `llm` that replies, and then runs `onLogs` when it is asked for its log. */
+const llm = (onLogs: string) =>
+  standIn('llm', 'llm:small', `if (call.args[0] === 'logs') { ${onLogs} } else console.log(call.args.join(' '))`);
+
+test('llm gets only flags that old versions have, and a log of its own that is removed', async () => {
+  const { generate, call } = llm(printing([{ input_tokens: 12, output_tokens: 3 }]));
+  expect(await generate()).toEqual({
+    text: '-m small --no-stream --log --database reply.db\n',
+    usage: { inputTokens: 12, outputTokens: 3 },
+  });
+  expect(existsSync(call().cwd)).toBe(false);
+});
+
+test.each([
+  [{ choices: [{ finish_reason: 'length' }] }, 'cut_off'],
+  [{ stop_reason: 'max_tokens' }, 'cut_off'],
+  [{ candidates: [{ finishReason: 'MAX_TOKENS' }] }, 'cut_off'],
+  [{ incomplete_details: { reason: 'max_output_tokens' } }, 'cut_off'],
+  [{ choices: [{ finish_reason: 'content_filter' }] }, 'refused'],
+  [{ choices: [{ finish_reason: 'error' }] }, 'failed'],
+  [{ choices: [{ finish_reason: 'stop', message: { content: '{"finish_reason":"length"}' } }] }, undefined],
+  [null, undefined],
+])('with %j in the log of llm, the reply is incomplete: %s', async (logged, reason) => {
+  expect((await llm(printing([{ response_json: logged }])).generate()).incomplete?.reason).toBe(reason);
+});
+
+test('a reply of llm is not used if its log cannot be had', async () => {
+  await expect(llm('process.exit(1)').generate()).rejects.toThrow('did not say how its reply ended');
+});
+
+test.each([
+  ['Error: Error code: 429 - slow down', { kind: 'rate_limit', retryable: true }],
+  ['Error: Connection error.', { retryable: true }],
+  ["Error: This model's maximum context length is 8192 tokens", { kind: 'prompt_too_long', retryable: false }],
+])("a program's words say how its failure is handled: %s", async (words, handling) => {
+  const { generate } = standIn('m', 'cmd:m', `console.error(${JSON.stringify(words)}); process.exit(1)`);
+  await expect(generate()).rejects.toMatchObject(handling);
 });
 
 test.each([

@@ -20,6 +20,11 @@ export interface Command {
   /** Without one it runs in an empty folder, where it finds no project's settings or hooks. */
   readonly cwd?: string;
   readonly env: NodeJS.ProcessEnv;
+  /** A second command, run in the same folder after a reply, that tells how the reply ended and what it took. */
+  readonly report?: {
+    readonly argv: readonly string[];
+    readonly read: (stdout: string) => Pick<ModelResponse, 'incomplete' | 'usage'>;
+  };
 }
 
 /** A shorter value would turn up in ordinary words. */
@@ -44,11 +49,11 @@ function failed({ argv: [program], env }: Command, what: string, detail: string,
 }
 
 /** Any program may print claude's result object, as a script that wraps claude does. */
-function replyOf(command: Command, { status, stdout, stderr }: Exit): ModelResponse {
+function replyOf(command: Command, { status, stdout, stderr }: Exit, reported?: Partial<ModelResponse>): ModelResponse {
   const result = resultIn(stdout);
   const error = result && errorInResult(result);
   if (error) throw failed(command, 'reported an error', error.detail, error.status);
-  const response = result ? responseInResult(result) : { text: stdout };
+  const response = result ? responseInResult(result) : { text: stdout, ...reported };
   if (response.incomplete) return response;
   if (status !== 0) {
     const what = typeof status === 'number' ? `exited with ${status}` : `was ended by ${status}`;
@@ -60,7 +65,7 @@ function replyOf(command: Command, { status, stdout, stderr }: Exit): ModelRespo
 
 /** A model that is a program: the prompt goes to its stdin, and its stdout is the reply. */
 export function commandModel(name: string, command: Command): Model {
-  const { argv, cwd, env } = command;
+  const { argv, cwd, env, report } = command;
   return {
     name,
     async generate(request, { signal, onText }) {
@@ -70,8 +75,12 @@ export function commandModel(name: string, command: Command): Model {
         if (piece) onText?.(piece);
       };
       try {
-        const input = promptText(request);
-        return replyOf(command, await runModelProgram({ argv, cwd: folder, env, input, signal, onLine }));
+        const shared = { cwd: folder, env, signal };
+        const exit = await runModelProgram({ ...shared, argv, input: promptText(request), onLine });
+        if (!report || exit.status !== 0) return replyOf(command, exit);
+        const reported = await runModelProgram({ ...shared, argv: report.argv, input: '' });
+        if (reported.status !== 0) throw failed(command, 'did not say how its reply ended', reported.stderr);
+        return replyOf(command, exit, report.read(reported.stdout));
       } finally {
         if (folder !== cwd) rmSync(folder, { recursive: true, force: true });
       }

@@ -44,7 +44,7 @@ export interface ProgramOptions {
   readonly input: string;
   readonly signal: AbortSignal;
   /** Gets each line of stdout as it is printed. */
-  readonly onLine: (line: string) => void;
+  readonly onLine?: (line: string) => void;
 }
 
 export interface Exit {
@@ -88,7 +88,7 @@ export function runModelProgram({ argv, cwd, env, input, signal, onLine }: Progr
       bytes += chunk.length;
       if (bytes > MAX_OUTPUT_BYTES) fail(new ModelError(`the model program "${program}" printed over 8 MiB`));
     });
-    createInterface({ input: child.stdout }).on('line', onLine);
+    if (onLine) createInterface({ input: child.stdout }).on('line', onLine);
     child.stderr
       .setEncoding('utf8')
       .on('data', (text: string) => (stderr = (stderr + text).slice(-KEPT_STDERR_LENGTH)));
