@@ -66,6 +66,7 @@ export { MAX_TIMER_MS, systemClock, type Clock } from './clock.ts';
 export {
   isOpen,
   mayHaveActed,
+  succeededAfterAll,
   usageOf,
   type ApprovalRecord,
   type ApprovalStatus,

@@ -129,6 +129,11 @@ export function mayHaveActed({ status, effect, doubt }: StepRecord): boolean {
   return doubt !== null || (status === 'executing' && effect !== 'read_only');
 }
 
+/** Whether an attempt reported success after a person had ended the step in another way. */
+export function succeededAfterAll({ status, permits }: StepRecord): boolean {
+  return status !== 'done' && permits.some(({ reported }) => reported === 'done');
+}
+
 export function usageOf({ modelCalls, inputTokens, outputTokens, costUsd }: Usage): Usage {
   return { modelCalls, inputTokens, outputTokens, costUsd };
 }

@@ -83,6 +83,8 @@ export const NO_SECRETS = secretsOf({}, []);
 /** For a stored call. Without the tool's own list of `fields`, they are those that were masked when it was stored. */
 export function secretsInStep(args: Sealed, bodies: Bodies, fields?: readonly string[]): Secrets {
   const patches = readBody(bodies, args.secret ?? '') as readonly Patch[] | undefined;
+  // Once its secrets are erased, nothing can tell which text echoes one.
+  if (!patches && args.secret) return { ...NO_SECRETS, redactText: () => MASK, redact: () => MASK };
   if (!patches) return secretsOf({}, fields ?? []);
   const wereMasked = patches.map(([path]) => path.filter((key) => !/^\d+$/.test(key)).join('.'));
   return secretsOf(unseal(args, bodies) as JsonObject, [...new Set([...(fields ?? []), ...wereMasked])]);

@@ -4,8 +4,10 @@ import { autoRuleFor, describeAutoRule } from '../permissions/index.ts';
 import { toolWithSchema, uncheckedSchema, type Schema, type Tool } from '../runtime/index.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
 
+export const OWNER_PREFIX = 'proxy:';
+
 /** Each server has a gate of its own, under this name. */
-export const ownerOf = ({ name }: ServerConfig): string => `proxy:${name}`;
+export const ownerOf = ({ name }: ServerConfig): string => OWNER_PREFIX + name;
 
 /**
  * The pin stands for the description and schemas, so the definition is known without the server. Another pin, or a

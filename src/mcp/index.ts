@@ -13,7 +13,7 @@ export {
   type ToolConfig,
 } from './config.ts';
 export { survey, type ServerReply } from './connection.ts';
-export { declareServerTool, ownerOf, verdictOn } from './declared.ts';
+export { declareServerTool, OWNER_PREFIX, ownerOf, verdictOn } from './declared.ts';
 export { inspect, pinOf, proposedEffect, type Listing, type Offer } from './listing.ts';
 export { readTarget, TARGET_KEYS, variablesOf, type Target } from './target.ts';
 export { Upstream, type Offers } from './upstream.ts';

@@ -11,6 +11,7 @@ import {
   type RunRecord,
   type RunStatus,
   type StepRecord,
+  succeededAfterAll,
 } from '../core/index.ts';
 import type { Approval } from '../runtime/index.ts';
 import type { Page, Store } from '../store/index.ts';
@@ -123,8 +124,10 @@ async function summarize(store: Store, run: RunRecord): Promise<RunSummary> {
 }
 
 function stepSummary(step: StepRecord, waiting: readonly Approval[]): StepSummary {
-  const { index, id, tool, decision, status, policy, observation, summary, attempts, doubt } = step;
-  const inDoubt = doubt !== null || waiting.some(({ stepId, interrupted }) => interrupted && stepId === id);
+  const { index, id, tool, decision, status, policy, observation, attempts, doubt } = step;
+  const isListed = waiting.some(({ stepId, interrupted }) => interrupted && stepId === id);
+  const inDoubt = (doubt !== null || isListed) && !succeededAfterAll(step);
+  const summary = succeededAfterAll(step) ? 'it DID take effect: its success was reported after this' : step.summary;
   return { index, id, tool, decision, status, policy, observation, summary, attempts, in_doubt: inDoubt };
 }
 

@@ -1,6 +1,8 @@
 // What an integration may read of the calls that were sent to its gate.
 import {
   isFinished,
+  succeededAfterAll,
+  unseal,
   type Effect,
   type EventPayloads,
   type Json,
@@ -18,7 +20,8 @@ export interface CallRecord extends Pick<StepRecord, 'tool' | 'toolHash' | 'stat
   readonly finishedAgoMs: number | null;
   /** The gate has asked a person about it, whatever came of that. */
   readonly wasAsked: boolean;
-  readonly inDoubt: boolean;
+  /** It took effect, or may have, and no result of it can be given. */
+  readonly hasUntoldEffect: boolean;
 }
 
 const ATTEMPT_EVENTS: (keyof EventPayloads)[] = ['step.tool_started', 'step.tool_finished'];
@@ -54,6 +57,22 @@ export class CallLog {
     return found.flatMap((state) => this.#recordOf(state) ?? []);
   }
 
+  /** The changes that are under way or in doubt at any gate whose name begins with `prefix`, with unmasked arguments. */
+  async unsettledAt(prefix: string): Promise<{ runId: string; tool: string; args: Json }[]> {
+    const { read } = this.#store;
+    const calls = [];
+    for (const { run, step } of await read.unsettledChanges()) {
+      if (!step || run.kind !== 'gate' || !run.owner.startsWith(prefix)) continue;
+      const bodies = await read.bodiesOf(step, [step.args]);
+      try {
+        calls.push({ runId: run.id, tool: step.tool, args: unseal(step.args, bodies) });
+      } catch {
+        // Its arguments were altered or lost, which must not stop other calls.
+      }
+    }
+    return calls;
+  }
+
   /** How many calls wait for a decision. */
   pendingCount(): Promise<number> {
     return this.#store.read.approvalCount({ waitingFor: this.#owner, pendingAt: this.#store.clock.now() });
@@ -67,9 +86,11 @@ export class CallLog {
   #recordOf(state: RunState | undefined): CallRecord | undefined {
     if (state?.run.kind !== 'gate' || state.run.owner !== this.#owner || !state.step) return undefined;
     const { id: runId, context, status: runStatus, finishedAt } = state.run;
-    const { tool, toolHash, status, attempts, approvalId, doubt } = state.step;
+    const { tool, toolHash, status, attempts, approvalId, doubt, observation } = state.step;
     const finishedAgoMs = isFinished(runStatus) ? this.#store.clock.now() - (finishedAt ?? 0) : null;
-    const [wasAsked, inDoubt] = [approvalId !== null, doubt !== null];
-    return { runId, context, tool, toolHash, status, attempts, finishedAgoMs, wasAsked, inDoubt };
+    const wasAsked = approvalId !== null;
+    const wasFoundToHappen = status === 'done' && observation === 'resolved';
+    const hasUntoldEffect = doubt !== null || wasFoundToHappen || succeededAfterAll(state.step);
+    return { runId, context, tool, toolHash, status, attempts, finishedAgoMs, wasAsked, hasUntoldEffect };
   }
 }

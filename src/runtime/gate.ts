@@ -68,7 +68,7 @@ function checkMembers(call: GateCall, known: readonly string[]): void {
 function checkReport(report: PermitReport): AttemptReport {
   const statuses = 'done, failed, unknown or not_started';
   if (!isObject(report)) throw invalid(`a report is an object whose status is ${statuses}`);
-  refuseMisspelt(report, ['status', 'result', 'message']);
+  checkKeys(report, ['status', 'result', 'message']);
   switch (report.status) {
     case 'done':
       return reportOfResult(() => report.result);
@@ -127,7 +127,11 @@ export function createGate(options: GateOptions): Gate {
       return permits.peek(call, call);
     },
 
-    renew: async (token) => ({ expiresAt: new Date(await permits.renew(token)).toISOString() }),
+    async renew(token, ...more: unknown[]) {
+      if (isObject(more[0])) throw invalid('renew takes only the token; a permit keeps the ttlMs that it began with');
+      return { expiresAt: new Date(await permits.renew(token)).toISOString() };
+    },
+
     report: async (token, report) => permits.reportByToken(token, checkReport(report)),
   };
 }

@@ -1,5 +1,5 @@
 // What a gate's caller is told of a call.
-import { backoffLeftMs, isFinished, type Body, type Json, type RunState } from '../core/index.ts';
+import { backoffLeftMs, isFinished, succeededAfterAll, type Body, type Json, type RunState } from '../core/index.ts';
 import type { Store } from '../store/index.ts';
 import { readApproval, type Approval } from './approval.ts';
 import { outputOf } from './history.ts';
@@ -27,6 +27,9 @@ export async function outcomeOf(store: Store, state: RunState, written: readonly
     const retryAt = backoffLeftMs(step, store.clock.now()) > 0 && new Date(step?.retryAt ?? 0).toISOString();
     return { runId, status: 'running', ...(retryAt && { retryAt }) };
   }
+  if (succeededAfterAll(step)) {
+    return { runId, status: 'done', result: null, message: 'it reported success after a person had ended it' };
+  }
   const output = written.find(({ digest }) => digest === step.output);
   const bodies = output ? new Map([[output.digest, output]]) : await store.read.bodies(runId, step.index);
   const { result, message } = outputOf(step, bodies);
@@ -37,7 +40,7 @@ export async function outcomeOf(store: Store, state: RunState, written: readonly
     return { runId, status: 'done', result, ...(said !== null && { message: said }) };
   }
   const doubt = step.doubt === null ? '' : ' (it may have taken effect)';
-  const text = message ?? erased ?? `the call was cancelled${run.detail ? `: ${run.detail}` : ''}${doubt}`;
+  const text = message ?? (erased ?? `the call was cancelled${run.detail ? `: ${run.detail}` : ''}`) + doubt;
   if (step.status === 'rejected') return { runId, status: 'rejected', note: approval?.note ?? null, message: text };
   return { runId, status: step.status === 'denied' ? 'denied' : 'failed', reason, message: text };
 }

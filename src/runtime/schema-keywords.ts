@@ -16,6 +16,8 @@ const RESTRICTIONS = KEYWORDS.filter((keyword) => !['$defs', 'definitions', 'the
 const SHORT_FORMS = new Map([
   ['min', 'minimum'],
   ['max', 'maximum'],
+  ['additionalProperty', 'additionalProperties'],
+  ['unevaluatedProperty', 'unevaluatedProperties'],
 ]);
 
 function schemasUnder(keyword: string, value: Json): [place: string, schema: Json][] {

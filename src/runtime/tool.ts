@@ -150,6 +150,7 @@ export function defineTool<Args = JsonObject>({ execute, ...declared }: ToolOpti
 
 /** As `defineTool`, for a tool that runs somewhere else: a gate's `begin` permits its calls, and `report` records them. */
 export function declareTool<Args = JsonObject>(options: DeclareToolOptions<Args>): Tool {
+  if (!isObject(options)) throw invalidTool('', 'declareTool takes an object with name, description, input and effect');
   if ('execute' in options) throw invalidTool(options.name, 'declareTool takes no execute; use defineTool');
   return toolFrom(options);
 }

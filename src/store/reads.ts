@@ -62,6 +62,11 @@ const LOAD_UNHELD_CHANGES = loadWith(
   `r.status = 'RUNNING' AND (r.lease_holder IS NULL OR r.lease_expires_at <= now_ms())
    AND s.status IN ('executing', 'interrupted') AND s.effect <> 'read_only' ORDER BY r.seq`,
 );
+const LOAD_UNSETTLED_CHANGES = loadWith(
+  LEASE_LEFT,
+  `r.status IN ('RUNNING', 'WAITING_FOR_APPROVAL') AND s.effect <> 'read_only'
+   AND (s.status = 'executing' OR s.doubt IS NOT NULL)`,
+);
 /** An earlier release gave questions about doubt a time to expire, which no longer counts. */
 const CAN_EXPIRE = `a.expires_at IS NOT NULL AND a.kind <> '${INTERRUPTED}'`;
 
@@ -117,6 +122,11 @@ export class Reads {
   /** The runs whose change was started and has no outcome, and whose lease is free or has expired. Oldest first. */
   async unheldChanges(): Promise<LoadedRun[]> {
     return (await this.#query(LOAD_UNHELD_CHANGES)).map(loadedIn);
+  }
+
+  /** The unfinished runs whose change is under way or in doubt. */
+  async unsettledChanges(): Promise<LoadedRun[]> {
+    return (await this.#query(LOAD_UNSETTLED_CHANGES)).map(loadedIn);
   }
 
   /** The runs whose approval had expired by `time`, and is still stored as pending. */

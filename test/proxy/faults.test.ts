@@ -74,6 +74,31 @@ describe('G4: a change is never repeated unasked', () => {
     expect(bank.calls()).toHaveLength(1);
   });
 
+  test('that was found to have happened, however late it is sent again', async () => {
+    const bank = faultyServer();
+    const entry = bank.entry({ auto: 'pay', timeout_seconds: 0.3, replay_seconds: 0 });
+    const { connect, store, shown } = await project({ bank: entry });
+    const host = await connect();
+    const { id } = outcomeOf(await host.call('pay', { until: 'never' }));
+    await resolveShown(store, { ...(await shown(id)), happened: true });
+    expect(textOf(await host.call('pay', { until: 'never' }))).toContain(`may already have taken effect, in run ${id}`);
+    expect(bank.calls()).toHaveLength(1);
+  });
+
+  test.for([
+    ['its server is renamed', 'bank2', {}],
+    ['an argument is made sensitive', 'bank', { sensitive: ['until'] }],
+  ])('that is in doubt when %s', async ([, name, settings]) => {
+    const bank = faultyServer([listing('pay', { inputSchema: { type: 'object', properties: { until: {} } } })]);
+    const more = { auto: 'pay', timeout_seconds: 0.3 };
+    const { connect, configure } = await project({ bank: bank.entry(more) }, { salt: 'pepper' });
+    const { id } = outcomeOf(await (await connect()).call('pay', { until: 'never' }));
+    configure({ [name]: bank.entry(more, { pay: settings }) });
+    const again = await (await connect()).call('pay', { until: 'never' });
+    expect(textOf(again)).toContain(`may already have taken effect, in run ${id}`);
+    expect(bank.calls()).toHaveLength(1);
+  });
+
   test('after a reply that is nested too deeply to record or pass on', async () => {
     const bank = faultyServer();
     const { connect } = await project({ bank: bank.entry({ auto: 'pay' }) });

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { createApprover } from '../../src/api/approver.ts';
 import { prune, verifyState } from '../../src/api/audit.ts';
-import { approveShown, cancel, resolveShown, UnknownOutcomeError } from '../../src/api/index.ts';
+import { approveShown, cancel, rejectShown, resolveShown, UnknownOutcomeError } from '../../src/api/index.ts';
 import { getRun, listPending, pendingApproval, showRun } from '../../src/api/view.ts';
 import { withdraw } from '../../src/operator/index.ts';
 import { sweeperOf } from '../../src/operator/sweep.ts';
@@ -239,4 +239,37 @@ test('a read that is cancelled while it runs is not in doubt', async () => {
   await cancel(w.store, { runId, by: 'me' });
   expect(await gate.peek(pay)).toMatchObject({ status: 'failed', message: 'the call was cancelled' });
   expect((await verifyState(w.store)).problems).toEqual([]);
+});
+
+test.for(['not_happened', 'reject'])(
+  'a success that is reported after a person said %s is not hidden',
+  async (word) => {
+    const w = await world('sqlite');
+    const gate = w.gate({ policy: allowAll });
+    const { runId, permit } = await gate.begin(pay);
+    const { id: approvalId, hash } = (await gate.report(permit.token, { status: 'unknown', message: 'lost' })).approval;
+    const decision = { runId, approvalId, hash, by: 'me' };
+    await (word === 'reject'
+      ? rejectShown(w.store, decision)
+      : resolveShown(w.store, { ...decision, happened: false }));
+    expect((await gate.report(permit.token, { status: 'done', result: 'paid' })).status).toBe('done');
+    expect((await gate.begin(pay)).status).toBe('done');
+    expect((await showRun(w.store, runId)).steps).toMatchObject([
+      { summary: expect.stringContaining('DID take effect') },
+    ]);
+    expect((await verifyState(w.store)).problems).toEqual([]);
+  },
+);
+
+test('a pruned call still warns of its doubt, and its late result cannot show an erased secret', async () => {
+  const w = await world('sqlite');
+  const gate = w.gate({ tools: [w.tool({ sensitive: ['card'] })], policy: allowAll });
+  const sent = { ...pay, args: { card: '4242424242' } };
+  const { runId, permit } = await gate.begin(sent);
+  await cancel(w.store, { runId, by: 'me' });
+  await prune(w.store, { before: new Date(w.clock.now() + 1000), by: 'me' });
+  expect((await gate.peek(sent)).message).toContain('may have taken effect');
+  await expect(gate.report(permit.token, { status: 'done', output: 'x' })).rejects.toThrow('output is not an option');
+  await gate.report(permit.token, { status: 'done', result: 'charged 4242424242' });
+  expect((await showRun(w.store, runId)).steps).toMatchObject([{ status: 'done', summary: '[sensitive]' }]);
 });

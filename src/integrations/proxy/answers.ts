@@ -5,6 +5,7 @@ import type { GateOutcome } from '../../runtime/index.ts';
 import { RESUME_TOOL, type ServerReply } from '../../mcp/index.ts';
 
 const META_KEY = 'agentrt/outcome';
+export const MAY_HAVE_RUN = 'the same call may already have taken effect';
 
 /** A reply is recorded as JSON text, which holds what the gate refuses in a value, such as huge numbers. */
 export function recordOf(reply: ServerReply): string {
@@ -66,7 +67,7 @@ export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = f
         hasOutputSchema,
       );
     case 'pending': {
-      const { id: approval, interrupted, presentation } = outcome.approval;
+      const { id: approval, interrupted, presentation, reason } = outcome.approval;
       const command = (verb: string): string => `${commandFor(db)} ${verb} ${id} -approval ${approval}`;
       const cause = isObject(presentation) ? presentation['interrupted_because'] : undefined;
       const lines = interrupted
@@ -77,6 +78,7 @@ export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = f
           ]
         : [
             'pending. This call has not run: it waits for a person to approve it.',
+            ...(reason?.startsWith(MAY_HAVE_RUN) ? [`Mind that ${reason}.`] : []),
             `Tell the user, who reads it with: ${commandFor(db)} show ${id}`,
             `and approves it with: ${command('approve')}`,
           ];
@@ -90,7 +92,7 @@ export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = f
     case 'running':
       return notice(`this call is still running; for its result, ${resume}.`, { status, id });
     case 'rejected':
-      return notice(`a person rejected this call: ${outcome.message}`, { status, id });
+      return notice(outcome.note ? `a person rejected this call: ${outcome.message}` : outcome.message, { status, id });
     case 'denied':
       return notice(`denied: ${outcome.message}`, { status, id });
     case 'failed': {

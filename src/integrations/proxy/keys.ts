@@ -12,9 +12,10 @@ import {
   type PolicyDecision,
   type ToolDefinition,
 } from '../../core/index.ts';
+import { OWNER_PREFIX } from '../../mcp/index.ts';
 import { CallLog, gateRunId, type CallRecord } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
-import { repliedWithError } from './answers.ts';
+import { MAY_HAVE_RUN, repliedWithError } from './answers.ts';
 
 const MAX_HINTS = 10_000;
 /** How many of a call's earlier keys are known for its own when a late report comes under one. */
@@ -44,7 +45,7 @@ export interface Slot {
   readonly context?: JsonObject;
 }
 
-/** In a call's context: the run of the same call under an earlier key, which ended with nobody knowing its outcome. */
+/** In a call's context: the run of the same call under an earlier key, which may have taken effect and gave no result. */
 const EARLIER_IN_DOUBT = 'earlier_run_in_doubt';
 
 function earlierInDoubtOf(context: Json): string | undefined {
@@ -53,9 +54,14 @@ function earlierInDoubtOf(context: Json): string | undefined {
 }
 
 /** A new key must not end doubt (G4), so it is handed on until a person has let the call run. */
-function doubtLeftBy({ runId, inDoubt, attempts, context }: CallRecord): string | undefined {
-  return inDoubt ? runId : attempts === 0 ? earlierInDoubtOf(context) : undefined;
+function doubtLeftBy({ runId, hasUntoldEffect, attempts, context }: CallRecord): string | undefined {
+  return hasUntoldEffect ? runId : attempts === 0 ? earlierInDoubtOf(context) : undefined;
 }
+
+const newSlot = (key: string, inDoubt: string | undefined): Slot => ({
+  key,
+  context: inDoubt !== undefined ? { [EARLIER_IN_DOUBT]: inDoubt } : {},
+});
 
 export class Keys {
   readonly #log: CallLog;
@@ -63,6 +69,8 @@ export class Keys {
   readonly #salt: string;
   /** Where the last search for each call ended. It only saves look-ups (G10). */
   readonly #hints = new Map<string, number>();
+  /** The runs that were unsettled before this process made its first change, by tool and arguments. */
+  #unsettled: ReadonlyMap<string, string> | undefined;
 
   constructor(store: Store, scope: string, salt: string) {
     this.#log = new CallLog(store, scope);
@@ -75,14 +83,20 @@ export class Keys {
     const keyOf = (generation: number): string => `${call}/${generation}`;
     const find = (generation: number): Promise<CallRecord | undefined> =>
       this.#log.byKey(this.#scope, keyOf(generation));
+    const unsettled = (this.#unsettled ??= await this.#findUnsettled());
     const { index, item } = await lastOf(find, this.#hints.get(call) ?? -1);
-    if (!item) return { key: keyOf(0) };
+    // An unsettled call that no key here leads to was made when its server had another name, or the config another salt.
+    if (!item) return newSlot(keyOf(0), unsettled.get(canonical([tool.name, args])));
     if (this.#hints.size >= MAX_HINTS) this.#hints.clear();
     this.#hints.set(call, index);
     const recentKeys = Array.from({ length: Math.min(index, RECENT_KEYS) }, (_, back) => keyOf(index - 1 - back));
     if (await this.#stillAnswers(item, tool, replayMs, recentKeys)) return { key: keyOf(index), joins: item };
-    const inDoubt = doubtLeftBy(item);
-    return { key: keyOf(index + 1), context: inDoubt !== undefined ? { [EARLIER_IN_DOUBT]: inDoubt } : {} };
+    return newSlot(keyOf(index + 1), doubtLeftBy(item));
+  }
+
+  async #findUnsettled(): Promise<Map<string, string>> {
+    const calls = await this.#log.unsettledAt(OWNER_PREFIX);
+    return new Map(calls.map(({ runId, tool, args }) => [canonical([tool, args]), runId]));
   }
 
   // A key stays in the log for ever, where a plain hash would confirm a guess at a short secret. Other tools go
@@ -116,5 +130,5 @@ export class Keys {
 export function withEarlierDoubt(decision: PolicyDecision, context: Json): PolicyDecision {
   const runId = earlierInDoubtOf(context);
   if (runId === undefined || decision.outcome === 'deny') return decision;
-  return { outcome: 'require_approval', reason: `the same call may already have taken effect, in run ${runId}` };
+  return { outcome: 'require_approval', reason: `${MAY_HAVE_RUN}, in run ${runId}` };
 }
