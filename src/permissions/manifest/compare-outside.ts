@@ -1,0 +1,30 @@
+import { comparePrefixes } from '../containment.ts';
+import type { Difference } from './finding.ts';
+import type { Outside } from './format.ts';
+
+/** Each way in which an agent reaches further beyond the sandbox than it did. */
+export function* outsideDifferences(now: Required<Outside>, before: Outside = {}): Generator<Difference> {
+  const { modules = {}, servers = {}, unconfined = [], toolchains = [] } = before;
+  const widened = (member: keyof Outside, pattern: string, message: string): Difference => ({
+    code: 'agent.outside.widened',
+    at: `outside.${member}`,
+    pattern,
+    message,
+  });
+  // Nobody can tell from a hash what the code does, so any change of it counts as wider.
+  for (const [path, hash] of Object.entries(now.modules)) {
+    const what = Object.hasOwn(modules, path) ? `a changed ${path}` : path;
+    if (modules[path] !== hash) yield widened('modules', path, `may now run ${what} outside the sandbox`);
+  }
+  for (const [name, hash] of Object.entries(now.servers)) {
+    const how = Object.hasOwn(servers, name) ? ' with another command line or URL' : '';
+    if (servers[name] !== hash) yield widened('servers', name, `may now use the MCP server ${name}${how}`);
+  }
+  for (const { pattern, witness } of comparePrefixes(now.unconfined, unconfined)) {
+    yield { ...widened('unconfined', pattern, `may now run "${pattern}" outside the sandbox`), witness };
+  }
+  for (const folder of now.toolchains) {
+    if (toolchains.some((known) => `${folder}/`.startsWith(`${known}/`))) continue;
+    yield widened('toolchains', folder, `may now read ${folder} from its commands`);
+  }
+}
