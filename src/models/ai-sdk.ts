@@ -31,6 +31,17 @@ function sdkMessage(message: WireMessage): LanguageModelV3Message {
   return { role, content: [...(text ? [{ type: 'text', text } as const] : []), ...calls] };
 }
 
+/** The results of one turn's calls are one message. Gemini refuses them apart. */
+function sdkPrompt(name: string, request: ModelRequest): LanguageModelV3Message[] {
+  const prompt: LanguageModelV3Message[] = [];
+  for (const message of wireMessages(request, name).map(sdkMessage)) {
+    const last = prompt.at(-1);
+    if (message.role === 'tool' && last?.role === 'tool') last.content.push(...message.content);
+    else prompt.push(message);
+  }
+  return prompt;
+}
+
 /** A request's `options` are the SDK's call settings, such as `temperature` and `providerOptions`. */
 export function sdkCall(name: string, request: ModelRequest, signal: AbortSignal): LanguageModelV3CallOptions {
   const tools = wireTools(request).map(
@@ -38,7 +49,7 @@ export function sdkCall(name: string, request: ModelRequest, signal: AbortSignal
     ({ parameters, ...tool }) => ({ type: 'function', ...tool, inputSchema: parameters, strict: false }) as const,
   );
   return {
-    prompt: wireMessages(request, name).map(sdkMessage),
+    prompt: sdkPrompt(name, request),
     ...(tools.length > 0 && { tools }),
     maxOutputTokens: request.maxOutputTokens,
     ...request.options,

@@ -1,6 +1,6 @@
 // Joins the pieces of a streamed chat message into the message that a plain reply would have held. Members that are
 // unknown here are kept, because providers put reasoning and signatures in members of their own.
-import { isList, isObject } from '../core/index.ts';
+import { isList, isObject, parseJson } from '../core/index.ts';
 import { fieldsOf, listOf, stringOf, type Fields } from './fields.ts';
 
 /** The members whose text comes in pieces. Any other, such as an id or a name, may be repeated whole. */
@@ -16,15 +16,21 @@ export const textOf = (content: unknown): string =>
     .map(({ type = 'text', text }: Fields) => (type === 'text' || type === 'output_text' ? stringOf(text) : ''))
     .join('');
 
-/** A piece belongs to the call with its id, or else its index. With neither, a name begins a new call. */
+/** Whether `args` are the start of other arguments, after those of `call` have ended. */
+function followsOn(call: Fields, args: unknown): boolean {
+  const earlier = stringOf(fieldsOf(call['function'])['arguments']);
+  return stringOf(args).startsWith('{') && args !== earlier && isObject(parseJson(earlier));
+}
+
+/** A piece belongs to the last call with its index and id, where it has them. With neither, a name begins a new call. */
 function callOf(calls: readonly Fields[], piece: Fields): number {
   const { id, index } = piece;
   const { name, arguments: args } = fieldsOf(piece['function']);
-  const isWhole = isObject(args) || (Boolean(name) && index === undefined);
-  if (isWhole) return -1;
-  const matches = (call: Fields): boolean =>
-    (index === undefined || call['index'] === index) && (!id || !name || !call['id'] || call['id'] === id);
-  return calls.findLastIndex(matches);
+  if (isObject(args) || (name && !id && index === undefined)) return -1;
+  const at = calls.findLastIndex(
+    (call) => (index === undefined || call['index'] === index) && (!id || !name || !call['id'] || call['id'] === id),
+  );
+  return name && followsOn(calls[at] ?? {}, args) ? -1 : at;
 }
 
 /** A piece of text or thinking continues the last part, if that is of its kind. */

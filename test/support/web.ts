@@ -9,5 +9,5 @@ export async function webServer(listener: RequestListener) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   const { port } = server.address();
-  return { port, requests, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}` };
+  return { server, port, requests, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}` };
 }
