@@ -9,6 +9,7 @@ export {
   isMessageId,
   MAX_QUESTION_BYTES,
   newQuestion,
+  withoutWork,
   type Answer,
   type Message,
   type Question,

@@ -32,8 +32,12 @@ export interface Answer extends Reply {
   readonly run_id?: string;
   /** Why there is no answer, in snake case, when that was not the agent's own choice. `rationale` has the words. */
   readonly error?: string;
+  /** For the asker's terminal alone. */
   readonly work?: WorkDone;
 }
+
+/** An answer as it is logged, and printed as JSON. `work` quotes steps, and nothing erases a log when they are pruned. */
+export const withoutWork = ({ work: _work, ...answer }: Answer): Answer => answer;
 
 /** Where a question's run is kept. It is stored beside the question, and so travels with the agent's folder. */
 export interface Binding {

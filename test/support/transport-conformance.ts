@@ -142,6 +142,20 @@ export function transportConformance(name: string, deploy: () => Promise<() => P
       await waiting;
     });
 
+    test("an answer's work reaches the asker, and stays out of the log", async () => {
+      const { asker, server, send, signal } = await setUp();
+      const question = await send('q');
+      const work = { calls: [{ id: '1', agent: 'a', tool: 'read', target: 'x', verdict: 'allowed' }], cost_usd: 1 };
+      await (await server.claim('a', question.id)).answer({ ...reply(question), work });
+      expect((await asker.awaitAnswer('a', question.id, { signal })).work).toMatchObject(work);
+      const logged = [];
+      for await (const message of asker.messages()) logged.push([message.type, message.work]);
+      expect(logged).toEqual([
+        ['question', undefined],
+        ['answer', undefined],
+      ]);
+    });
+
     test('an aborted wait loses nothing', async () => {
       const { asker, online, send } = await setUp();
       const question = await send('q');

@@ -1,5 +1,5 @@
 import { sanitize, sanitizeLines } from '../../core/index.ts';
-import type { Answer, Message, ShownCall, WorkDone } from '../../transport/index.ts';
+import type { Answer, ShownCall, WorkDone } from '../../transport/index.ts';
 
 /** Text that could pass for a line of ours: a label, a list item, or the start of an approval. */
 const LOOKS_LIKE_OURS = /^\W|^.{0,24}:|^(answer|rationale|refs|approv|agentrt)|\n/iu;
@@ -19,9 +19,6 @@ export function formatAnswer({ answer, rationale, refs }: Pick<Answer, 'answer' 
     ...refs.map((ref) => `- ${sanitize(ref)}`),
   ].join('\n');
 }
-
-/** A message as `--json` prints it. What it says for a terminal is no part of that. */
-export const withoutWork = (message: Message): object => ({ ...message, work: undefined });
 
 export const formatCall = ({ agent, tool, target, verdict }: ShownCall): string =>
   sanitize(`${agent}: ${tool}${target && ` ${target}`}: ${verdict}`);

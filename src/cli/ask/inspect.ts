@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { AgentrtError, clip, sanitize, sanitizeLines } from '../../core/index.ts';
 import { pause, type Message, type Pending, type Presence } from '../../transport/index.ts';
 import { formatTable, notify, print, printJson, UsageError } from '../shared/index.ts';
-import { withoutWork } from './format.ts';
 import { timeoutMsOf } from './question.ts';
 import { EXIT, noAgentsHint, requireAgent, type Invocation } from './invocation.ts';
 
@@ -141,8 +140,7 @@ export async function tail(invocation: Invocation, [agent]: string[]): Promise<n
   const { transport, flags } = invocation;
   if (agent !== undefined) await requireAgent(invocation, agent);
   const { lines = DEFAULT_TAIL_LINES } = flags;
-  const show = (message: Message): void =>
-    flags.json ? printJson(withoutWork(message), 0) : print(messageLine(message));
+  const show = (message: Message): void => (flags.json ? printJson(message, 0) : print(messageLine(message)));
   let backlog: Message[] | undefined = [];
   const onCaughtUp = (): void => {
     for (const message of backlog?.slice(Math.max(0, backlog.length - lines)) ?? []) show(message);

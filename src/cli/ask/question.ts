@@ -5,10 +5,11 @@ import {
   isMessageId,
   MAX_QUESTION_BYTES,
   newQuestion,
+  withoutWork,
   type Answer,
 } from '../../transport/index.ts';
 import { flushed, isAttended, millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
-import { formatAnswer, formatWork, withoutWork } from './format.ts';
+import { formatAnswer, formatWork } from './format.ts';
 import { createProgress } from './progress.ts';
 import { EXIT, mayServe, requireAgent, type Invocation } from './invocation.ts';
 import type { LocalServer } from './serving.ts';

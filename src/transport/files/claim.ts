@@ -3,7 +3,16 @@ import { join } from 'node:path';
 import { messageOf } from '../../core/index.ts';
 import { readText, remove, replaceFile } from '../../disk/index.ts';
 import type { Delivery, Notice } from '../contract.ts';
-import { answerTo, failure, objectIn, parseBinding, parseQuestion, type Message, type Question } from '../message.ts';
+import {
+  answerTo,
+  failure,
+  objectIn,
+  parseBinding,
+  parseQuestion,
+  withoutWork,
+  type Message,
+  type Question,
+} from '../message.ts';
 import { findInLog, logMessage, logSize } from './event-log.ts';
 import { bindingPath, messagePath, readMessage, type Layout } from './layout.ts';
 import { lockHolder, tryLock } from './lock.ts';
@@ -122,7 +131,7 @@ export async function claim(layout: Layout, id: string): Promise<Delivery | 'unf
       },
       async answer(answer) {
         notices.close();
-        await log(answer);
+        await log(withoutWork(answer));
         replaceFile(messagePath(layout.outbox, id), `${JSON.stringify(answer, null, 2)}\n`);
         removeQuestion(layout, id);
         unlock();

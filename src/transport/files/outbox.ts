@@ -48,8 +48,9 @@ export async function awaitAnswer(layout: Layout, id: string, { signal, onNotice
       if (notice && JSON.stringify(notice) !== lastNotice) {
         lastNotice = JSON.stringify(notice);
         onNotice?.(notice);
+        looks = 0;
       }
-      // The folder watch wakes us for the answer. Notices are polled, less often as the wait grows long.
+      // The folder watch wakes us for the answer. Notices are polled, less often the longer none is new.
       await wakeup.wait(signal, Math.min(NOTICE_CHECK_MS + looks, 5 * NOTICE_CHECK_MS));
     }
   } finally {

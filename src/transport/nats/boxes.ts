@@ -1,7 +1,7 @@
 // A question's way from the inbox to the outbox. Each message is logged first, and each step is safe to repeat.
 import { ABORTED, raceAbort } from '../../core/index.ts';
 import type { Waiting, QuestionState } from '../contract.ts';
-import { parseAnswer, parseBinding, type Answer, type Binding, type Question } from '../message.ts';
+import { parseAnswer, parseBinding, withoutWork, type Answer, type Binding, type Question } from '../message.ts';
 import { ignoreOutage } from '../unavailable.ts';
 import { createWakeup } from '../wait.ts';
 import { readNotice } from './hold.ts';
@@ -56,9 +56,8 @@ export async function putAnswer(link: Link, answer: Answer): Promise<void> {
   // A server that was frozen may answer long after another server's answer was collected. Do not store a second one.
   const isCollected = !(await get(link, subjectOf('inbox', agent, id))) && (await loggedAnswer(link, agent, id));
   if (isCollected) return;
-  const text = await pack(link, JSON.stringify(answer));
-  await put(link, subjectOf('log', agent, id, 'answer'), text);
-  await put(link, subjectOf('outbox', agent, id), text);
+  await put(link, subjectOf('log', agent, id, 'answer'), await pack(link, JSON.stringify(withoutWork(answer))));
+  await put(link, subjectOf('outbox', agent, id), await pack(link, JSON.stringify(answer)));
   await wakeListeners(link, subjectOf('changed', agent, id));
   await removeQuestion(link, agent, id);
 }
