@@ -117,9 +117,9 @@ async function summarize(store: Store, run: RunRecord): Promise<RunSummary> {
     manifest_sha256: run.manifestSha256,
     model_calls: run.modelCalls,
     input_tokens: run.inputTokens,
-    cached_input_tokens: run.cachedInputTokens,
     output_tokens: run.outputTokens,
     cost_usd: run.costUsd,
+    cached_input_tokens: run.cachedInputTokens,
   };
 }
 
