@@ -59,6 +59,8 @@ describe('a folder of agents', () => {
     [{ limits: { maxCostUsd: 1 } }, 'agent.limit.raised'],
     [{ limits: { maxSteps: 30 } }, 'agent.limit.removed'],
     [{ price: { input: 0, output: 2 } }, 'agent.limit.raised'],
+    [{ price: { input: 1, output: 2, cachedInput: 0 } }, 'agent.limit.raised'],
+    [{ price: { input: 1, output: 2, cacheWrite: 0.5 } }, 'agent.limit.raised'],
     [{ model: 'openai:x' }, 'agent.model.changed'],
   ])('%j fails with %s', (change, expected) => {
     expect(codes(changed(change), changed({}))).toBe(expected);
@@ -79,6 +81,7 @@ describe('a folder of agents', () => {
     { tools: ['read_file'], auto: [], limits: { maxSteps: 5, maxCostUsd: 0.5, maxTokens: 9 }, model: 'claude:small' },
     { permissions: { write: ['docs/drafts/**'], exec: ['npm test'] }, auto: ['write_file', 'run_command'] },
     { tools: ['delete_file'], permissions: { write: [] } },
+    { price: { input: 1, output: 2, cachedInput: 1, cacheWrite: 1.25 } },
   ])('narrowing, reordering and rewording pass: %j', (change) => {
     expect(codes(changed(change), changed({}))).toBe('');
   });

@@ -7,6 +7,7 @@ import {
   LIMIT_NAMES,
   type Effect,
   type Limits,
+  type Model,
   type Risk,
   type ToolDefinition,
 } from '../../core/index.ts';
@@ -60,7 +61,7 @@ export interface Outside {
 export interface ManifestAgent {
   readonly name: string;
   readonly model: string | null;
-  readonly price?: { readonly input: number; readonly output: number };
+  readonly price?: Model['price'];
   /** With the defaults filled in. */
   readonly limits: Limits;
   /** The agents that it may ask. */
@@ -159,6 +160,15 @@ function sortedOutside({ modules = {}, servers = {}, unconfined, toolchains }: O
   return members.length > 0 ? Object.fromEntries(members) : undefined;
 }
 
+function statedPrices({ input, output, cachedInput, cacheWrite }: NonNullable<Model['price']>): Model['price'] {
+  return {
+    input,
+    output,
+    ...(cachedInput !== undefined && { cachedInput }),
+    ...(cacheWrite !== undefined && { cacheWrite }),
+  };
+}
+
 /** Orders and hashes the agents, so that equal authority gives equal bytes. */
 export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
   const ordered = byName(agents).map(({ name, model, price, limits, delegation, tools, ...rest }) => {
@@ -170,7 +180,7 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
     return {
       name,
       model,
-      ...(price && { price: { input: price.input, output: price.output } }),
+      ...(price && { price: statedPrices(price) }),
       limits: Object.fromEntries(set) as Limits,
       delegation: sorted(delegation),
       ...(outside && { outside }),

@@ -80,6 +80,13 @@ function byName<Item extends { name: string }>(list: Shape, read: (item: Shape) 
 const numbersOf = (object: Shape): Map<string, number> =>
   new Map(object.entries().flatMap(([key, value]) => (value.isAbsent ? [] : [[key, value.number()]])));
 
+/** A cached token with no price of its own costs as much as any other. */
+function pricesOf(price: Shape): Map<string, number> {
+  const stated = numbersOf(price);
+  const input = stated.get('input');
+  return input === undefined ? stated : new Map([['cachedInput', input], ['cacheWrite', input], ...stated]);
+}
+
 /**
  * Who receives a model's prompts. For `cmd:` and `llm:` that could be anyone, so the whole setting counts as the
  * provider.
@@ -111,7 +118,7 @@ function agentOf(agent: Shape): AgentView {
     name: agent.at('name').text(),
     model,
     provider: model === null ? null : providerOf(model),
-    price: numbersOf(agent.at('price')),
+    price: pricesOf(agent.at('price')),
     limits: numbersOf(agent.at('limits')),
     delegation: agent.at('delegation').texts(),
     outside: outsideOf(agent.at('outside')),
