@@ -80,7 +80,8 @@ export type Decision = (
 ) & {
   /**
    * JSON that the agent wants back on this step, such as its model's turn. It is stored in the step's first commit, as
-   * an erasable body, and no event or view shows it.
+   * an erasable body, and no event or view shows it. If it has a number `turnSteps`, so many steps from this one were
+   * decided at once, and their failures in a row count as one toward `maxFailures`.
    */
   readonly memo?: unknown;
 };

@@ -7,6 +7,7 @@ import { splitThinking } from './thinking.ts';
 import { encodeTurn, latestCut, latestTurn, openingOf, type Cut, type Memo, type Turn } from './transcript.ts';
 
 const CUT_OFF = 'it was cut off at the limit on its length; think less, and do less at once';
+const TOO_LARGE: Decision = { kind: 'retry', message: 'it is too large to keep' };
 const NO_TURN: Turn = { text: '', calls: [] };
 /** What is left of a prompt that the model found too long. */
 const SHRINK = 0.6;
@@ -141,10 +142,14 @@ export function modelAgent(options: ModelAgentOptions): Agent {
 
       const { turn, decision } = readResponse(response, input, options);
       const encoded = encodeTurn(turn);
-      const next: Decision = decision ??
-        (encoded ? callAt(turn, 0, input) : undefined) ?? { kind: 'retry', message: 'it is too large to keep' };
-      const needsOpening = !stored && next.kind !== 'complete';
-      const memo: Memo = { turn: encoded ?? JSON.stringify(NO_TURN), cut, ...(needsOpening && { opening }) };
+      const kept = encoded === undefined ? NO_TURN : turn;
+      const next = decision ?? callAt(kept, 0, input) ?? TOO_LARGE;
+      const memo: Memo = {
+        turn: encoded ?? JSON.stringify(NO_TURN),
+        ...(kept.calls.length > 1 && { turnSteps: kept.calls.length }),
+        cut,
+        ...(!stored && next.kind !== 'complete' && { opening }),
+      };
       return { ...next, memo };
     },
   };

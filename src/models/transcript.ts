@@ -45,6 +45,8 @@ export interface TakenTurn extends Turn {
 export interface Memo {
   /** A `Turn` as JSON text, which can hold what a memo itself cannot, such as a lone surrogate. */
   readonly turn: string;
+  /** How many calls it has, if several. */
+  readonly turnSteps?: number;
   readonly cut: Cut;
   readonly opening?: Opening;
 }

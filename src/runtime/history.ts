@@ -3,6 +3,7 @@ import {
   AgentrtError,
   canonical,
   DEFAULT_LIMITS,
+  isObject,
   isOpen,
   readBody,
   sha256,
@@ -30,6 +31,8 @@ export function outputOf({ output, observation }: StepRecord, bodies: Bodies): P
 export class History {
   readonly #steps: Step[] = [];
   #failuresInARow = 0;
+  /** The index after the last step of the latest turn. */
+  #turnEnd = 0;
   /** How often each call has given each result since the last change made by another call. */
   #repeats = new Map<string, number>();
   #latestRepeats = 0;
@@ -86,7 +89,11 @@ export class History {
     );
 
     this.#latestHidArguments = record.policy === null && record.args.secret !== undefined;
-    this.#failuresInARow = status === 'done' ? 0 : this.#failuresInARow + 1;
+    // The calls of one turn were all chosen before any of them failed, so they count once.
+    const isCounted = index < this.#turnEnd && this.#failuresInARow > 0;
+    this.#failuresInARow = status === 'done' ? 0 : this.#failuresInARow + (isCounted ? 0 : 1);
+    if (memo && isObject(memo.memo) && typeof memo.memo['turnSteps'] === 'number')
+      this.#turnEnd = index + memo.memo['turnSteps'];
     this.#latestRepeats = 0;
     // Failures in a row have a limit of their own.
     if (this.#failuresInARow > 1) return;

@@ -48,6 +48,18 @@ test('five reads asked for at once take one model call, and each gets its result
   ]);
 });
 
+test('the failed calls of one turn count once toward maxFailures, so the model gets to see them', async () => {
+  const w = await world('sqlite');
+  const failing = (first: number) => calling(...[0, 1, 2, 3, 4, 5].map((n) => ['nothing', { n: first + n }]));
+  const start = (...replies) =>
+    w.driver({ agent: agent(), model: scriptedModel(replies), limits: { maxFailures: 3 } }).start('go');
+  expect(await start(failing(0), failing(10), 'Done.')).toMatchObject({ status: 'COMPLETED', steps: 13 });
+  expect(await start(failing(0), failing(10), failing(20), 'Done.')).toMatchObject({
+    reason: 'repeated_failures',
+    steps: 13,
+  });
+});
+
 test('an approval, a rejection and a restart in the middle of a turn lose and repeat nothing', async () => {
   const w = await world('sqlite');
   const turn = calling(read(0), ['pay', { n: 1 }], ['pay', { n: 2 }], ['nothing', {}], read(4));
