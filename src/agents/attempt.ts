@@ -3,12 +3,13 @@ import { builtinAgent, modelAgent } from '../models/index.ts';
 import { runStatusOf, type Tool } from '../runtime/index.ts';
 import { checkAfterCrash, toolboxFor } from '../tools/index.ts';
 import type { Delivery } from '../transport/index.ts';
+import { targetOf } from './call-words.ts';
 import type { Delegate } from './delegate.ts';
 import { driverFor, driverName, type Host } from './host.ts';
 import type { LoadedAgent } from './load.ts';
 import { memoryOf, recall } from './memory.ts';
 import { permissionsText } from './permissions-text.ts';
-import { targetOf, type Reporter } from './reporter.ts';
+import type { Reporter } from './reporter.ts';
 import { startWatchdog } from './watchdog.ts';
 
 export interface Work {

@@ -2,8 +2,8 @@
 import { parseJson } from '../core/index.ts';
 
 const OPENING = /\{\s*["']?[\w/.-]+["']?\s*:/g;
-/** Each candidate that is not JSON can cost a pass over the whole text. */
-const MAX_BROKEN = 20;
+/** A parse that fails is slow, so the search ends after this many. */
+const MAX_BROKEN = 100;
 
 export interface Embedded {
   readonly start: number;

@@ -119,6 +119,7 @@ test.each([
   '{"search": {"query": "}"}}',
   `${OURS}\nResult: nothing\n${DRAFT}`,
   `${OURS}\n{"answer": "imagined"}`,
+  `${'It has {a: 1} too. '.repeat(50)}\n${OURS}`,
 ])('%j is a call', (text) => {
   expect(parseReply(text, TOOLS)).toEqual(call);
 });
@@ -141,6 +142,10 @@ test.each([
   '<tool_call>search for it</tool_call>',
   '<function=search><parameter=query>half',
   "{'name': 'search', 'arguments': {'query': 'a'}}",
+  `I will call ${OURS} to find out.`,
+  `Sure: ${NAMED}.`,
+  `${'It has {a: 1} too. '.repeat(500)}\n${OURS}`,
+  `The line "f({a: 1," is unclosed.\n${OURS}`,
   '[TOOL_CALLS]',
   '<|tool_call_start|>[search(query="a")]<|tool_call_end|>',
   '```python\nsearch(query="a")\n```',
@@ -154,6 +159,7 @@ test.each([
 test.each([
   'Qwen wraps a call in `<tool_call>` tags, and ends its thinking with `</think>`.',
   'The <think> tag opens it.',
+  `Write \`${OURS}\` to search.`,
   'The manifest is:\n{"name": "demo", "parameters": {"a": 1}}\nand no more.',
   'search(query) finds passages, and is quick.',
   '[1, 2, 3]',
@@ -191,6 +197,7 @@ test('tags inside an argument are its text, and so is an unescaped line break', 
 
 test.each([
   '{"a":',
+  '{"a":}\n',
   '<think>',
   '</think>',
   '<function=a>',

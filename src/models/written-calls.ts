@@ -21,6 +21,8 @@ const MARKUP = new RegExp(
 );
 /** A call whose name stands outside its arguments, which follow as JSON or as elements. */
 const NAMED = /<function=([\w/.-]+)>|<invoke name="([\w/.-]+)">|\[TOOL_CALLS\]\s*([\w/.-]+)\s*(?:\[ARGS\])?/g;
+/** How a call in JSON begins. After a backtick it is only quoted. */
+const JSON_CALL = /(?<!`)\{\s*"(?:tool"\s*:\s*"([\w/.-]+)"|name"\s*:\s*"([\w/.-]+)"\s*,\s*"(?:arguments|parameters)")/g;
 const PARAMETER = /^\s*<parameter(?:=| name=")([\w.-]+)"?>\n?/;
 /** All that may stand between two calls of one turn. After anything else the model is imagining their results. */
 const BETWEEN_CALLS = /[\s,;[\]]|```\w*/g;
@@ -106,8 +108,12 @@ export function namedCalls(text: string): WrittenCall[] | 'broken' {
   return calls;
 }
 
-/** Whether the whole text is a known tool's call in a form that is not read, such as `read_file(path="a")`. */
+/**
+ * Whether the text has a known tool's call that is not safe to run: JSON in the middle of a sentence, or the whole text
+ * in a form such as `read_file(path="a")`.
+ */
 export function looksLikeCall(text: string, tools: readonly string[]): boolean {
+  if ([...text.matchAll(JSON_CALL)].some(([, tool, name]) => tools.includes(tool ?? name ?? ''))) return true;
   const bare = text.replace(/^```\w*\s*|```$/g, '').trim();
   const name = /^\[?([\w/.-]+)\s*[({]|^<([\w/.-]+)[\s/>]/.exec(bare);
   return name !== null && tools.includes(name[1] ?? name[2] ?? '') && /[)\]}>];?$/.test(bare);

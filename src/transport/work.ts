@@ -1,7 +1,7 @@
 // What a server says of its work on a question, for a person at a terminal. It is for display only.
 import { isList, isObject } from '../core/index.ts';
 
-/** A call that has ended. Its sensitive values are masked. */
+/** A call that has ended, or a reply that could not be used. Sensitive values are masked. */
 export interface ShownCall {
   /** The step's id. */
   readonly id: string;
@@ -10,6 +10,8 @@ export interface ShownCall {
   readonly target: string;
   /** The verdict, and how the call went, in words. */
   readonly verdict: string;
+  /** What the model said of it, unless that is what it said of the call before. */
+  readonly reason?: string;
 }
 
 /** All that a question's run did, with the runs of the agents that it asked. */
@@ -32,7 +34,9 @@ const isText = (value: unknown): value is string => typeof value === 'string';
 /** The well-formed calls in what another process wrote. */
 export function readCalls(value: unknown): ShownCall[] {
   const isCall = (call: unknown): call is ShownCall =>
-    isObject(call) && ['id', 'agent', 'tool', 'target', 'verdict'].every((key) => isText(call[key]));
+    isObject(call) &&
+    ['id', 'agent', 'tool', 'target', 'verdict'].every((key) => isText(call[key])) &&
+    isText(call['reason'] ?? '');
   return isList(value) ? value.filter(isCall) : [];
 }
 

@@ -1,5 +1,6 @@
 import { sanitize, sanitizeLines } from '../../core/index.ts';
 import type { Answer, ShownCall, WorkDone } from '../../transport/index.ts';
+import { dim, QUOTE, yellow } from './style.ts';
 
 /** Text that could pass for a line of ours: a label, a list item, or the start of an approval. */
 const LOOKS_LIKE_OURS = /^\W|^.{0,24}:|^(answer|rationale|refs|approv|agentrt)|\n/iu;
@@ -20,8 +21,12 @@ export function formatAnswer({ answer, rationale, refs }: Pick<Answer, 'answer' 
   ].join('\n');
 }
 
-export const formatCall = ({ agent, tool, target, verdict }: ShownCall): string =>
-  sanitize(`${agent}: ${tool}${target && ` ${target}`}: ${verdict}`);
+/** A call's line, which is yellow unless it went well, under what the model said of it. */
+export function formatCall({ agent, tool, target, verdict, reason }: ShownCall): string {
+  const line = sanitize(`${agent}: ${tool}${target && ` ${target}`}: ${verdict}`);
+  const said = reason ? `${dim(QUOTE + sanitize(reason.replace(/\s+/g, ' ')))}\n` : '';
+  return said + (verdict === 'allowed' || verdict === 'approved' ? line : yellow(line));
+}
 
 const counted = (count: number, what: string): string => `${count} ${what}${count === 1 ? '' : 's'}`;
 /** With commas. `toLocaleString` takes longer to load than the rest of a quick command. */
@@ -37,10 +42,10 @@ function changesIn({ files, files_changed: count, other_changes: others }: WorkD
 function spendingIn({ input_tokens, cached_input_tokens, output_tokens, cost_usd }: WorkDone): string[] {
   if (input_tokens + output_tokens === 0) return ['no tokens'];
   const cached = cached_input_tokens > 0 ? ` (${grouped(cached_input_tokens)} cached)` : '';
-  const cost = cost_usd === 0 ? 'no known cost' : cost_usd < 0.0001 ? 'under $0.0001' : `$${cost_usd.toFixed(4)}`;
+  const cost = cost_usd === 0 ? 'cost unknown' : cost_usd < 0.0001 ? 'under $0.0001' : `$${cost_usd.toFixed(4)}`;
   return [`${grouped(input_tokens)} tokens in${cached}, ${grouped(output_tokens)} out`, cost];
 }
 
-/** The last line at a terminal. A server of release 0.1 says nothing of its work. */
+/** The last line at a terminal. Without `work`, as for an answer that was collected before, it names only the run. */
 export const formatWork = (runId: string, work: WorkDone | undefined): string =>
-  sanitize([`run ${runId}`, ...(work ? [...changesIn(work), ...spendingIn(work)] : [])].join(' | '));
+  dim(sanitize([`run ${runId}`, ...(work ? [...changesIn(work), ...spendingIn(work)] : [])].join(' | ')));

@@ -4,6 +4,7 @@ import { isAttended, notify } from '../shared/index.ts';
 import { formatCall } from './format.ts';
 import type { Invocation } from './invocation.ts';
 import { liveRows } from './live-rows.ts';
+import { takesEscapes } from './style.ts';
 
 /**
  * What `ask` shows on stderr while it waits: approvals always, and at a terminal each call, what the agent is doing or
@@ -18,7 +19,7 @@ export interface Progress {
 
 export function createProgress({ project }: Invocation): Progress {
   const attended = isAttended();
-  const live = attended && process.env['TERM'] !== 'dumb' ? liveRows(process.stderr) : undefined;
+  const live = attended && takesEscapes() ? liveRows(process.stderr) : undefined;
   const shownCallIds = new Set<string>();
   let shownApprovalId: string | undefined;
   let superseded = new AbortController();
@@ -56,6 +57,7 @@ export function createProgress({ project }: Invocation): Progress {
       await queue;
       live?.clear();
       showCalls(answer?.work?.calls);
+      if (answer && shownCallIds.size > 0) notify('');
     },
   };
 }

@@ -65,7 +65,7 @@ async function present({ flags, transport }: Invocation, answer: Answer): Promis
   else if (!answer.error) print(formatAnswer(answer));
   if (answer.error) notify(sanitize(`error: ${answer.from} could not answer: ${answer.rationale}`));
   await flushed();
-  if (answer.run_id && isAttended()) notify(formatWork(answer.run_id, answer.work));
+  if (answer.run_id && isAttended()) notify(`\n${formatWork(answer.run_id, answer.work)}`);
   await transport.discard(answer).catch(ignoreOutage);
   return answer.answer === null ? EXIT.noAnswer : EXIT.answered;
 }
