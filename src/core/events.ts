@@ -30,6 +30,8 @@ export interface AttemptMembers {
   readonly late?: true | undefined;
   /** The report is on record, but it did not settle the step. */
   readonly superseded?: true;
+  /** The digest of text that the tool kept beside its result. */
+  readonly attachment?: string | undefined;
 }
 
 export interface EventPayloads {

@@ -11,6 +11,7 @@ import {
   type AttemptReport,
 } from '../core/index.ts';
 import type { Permit } from './admission.ts';
+import { WithAttachment } from './attachments.ts';
 import type { Runtime } from './options.ts';
 import type { ToolCode } from './tool.ts';
 
@@ -42,9 +43,10 @@ export interface Execution<Value = unknown> {
 }
 
 /** The report of a success. A result that cannot be stored does not undo the call. */
-export function reportOfResult(result: () => unknown): AttemptReport {
+export function reportOfResult(result: () => unknown, attachment?: string): AttemptReport {
   try {
-    return { status: 'done', kind: 'result', value: toJson(result() ?? null, 'result', { useToJson: true }) };
+    const value = toJson(result() ?? null, 'result', { useToJson: true });
+    return { status: 'done', kind: 'result', value, ...(attachment && { attachment }) };
   } catch (error) {
     const problem = codeOf(error) === 'invalid_json' ? '' : 'result cannot be stored: ';
     return {
@@ -78,6 +80,7 @@ async function run<Value>(
       capability,
     });
     if (value instanceof RunToWaitFor) return { report: { status: 'waiting', childRunId: value.runId } };
+    if (value instanceof WithAttachment) return { report: reportOfResult(() => value.result, value.text) };
     return { report: reportOfResult(() => (code.record ? code.record(value) : value)), returned: { value } };
   } catch (error) {
     // A tool that gives up because it was aborted cannot know how far its request got.

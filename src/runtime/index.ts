@@ -1,4 +1,5 @@
 export { readApproval, type Approval } from './approval.ts';
+export { attachmentOf, currentStepOf, WithAttachment } from './attachments.ts';
 export { CallLog, type CallRecord } from './call-log.ts';
 export { manualClock, scriptedAgent, scriptedModel, type ManualClock, type ScriptedModel } from './doubles.ts';
 export { createDriver, runIdFor, type Driver, type DriverOptions, type StartOptions } from './driver.ts';

@@ -230,6 +230,12 @@ export class Reads {
     });
   }
 
+  /** The payloads of a step's events of one type, as JSON text. */
+  async stepPayloads({ runId, id }: StepRecord, type: string): Promise<string[]> {
+    const sql = 'SELECT payload_json FROM events WHERE run_id = ? AND step_id = ? AND type = ? ORDER BY seq';
+    return (await this.#query(sql, runId, id, type)).map(([json]) => String(json));
+  }
+
   runEventCount(runId: string): Promise<number> {
     return this.#number('SELECT COUNT(*) FROM events WHERE run_id = ?', runId);
   }

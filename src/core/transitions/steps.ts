@@ -15,6 +15,8 @@ export interface Observation {
   readonly status: Step['status'];
   readonly kind: ObservationKind;
   readonly value: Json;
+  /** Text that a tool keeps beside its result, and that no agent is shown. */
+  readonly attachment?: string | undefined;
 }
 
 /** What an event says of the parts of a value that were moved out, if any were. */
@@ -97,8 +99,10 @@ export function endStep(
     doubt: settled ? null : draft.step.doubt,
   });
   const outcome = { status, observation: kind, output };
-  if (attempt) draft.emit('step.tool_finished', { ...outcome, ...attempt }, draft.step.id);
-  else draft.emit('step.ended', outcome, draft.step.id);
+  if (attempt) {
+    const attachment = observed.attachment && draft.addBody(draft.step.index, JSON.stringify(observed.attachment));
+    draft.emit('step.tool_finished', { ...outcome, ...attempt, attachment }, draft.step.id);
+  } else draft.emit('step.ended', outcome, draft.step.id);
   const end = ending ?? (draft.run.kind === 'gate' ? gateEnding(observed, text) : undefined);
   if (end && !isFinished(draft.run.status)) finishRun(draft, end);
 }

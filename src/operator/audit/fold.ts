@@ -59,6 +59,7 @@ export function digestsIn({ type, payload }: LoggedEvent): string[] {
     const { capability_bodies: capability, presentation_bodies: presentation } = payload;
     named.push(capability?.large, capability?.secret, presentation?.large, presentation?.secret);
   }
+  if (type === 'step.tool_finished') named.push(payload.attachment);
   if ('output' in payload) named.push(payload.output);
   return named.filter((digest) => typeof digest === 'string');
 }
