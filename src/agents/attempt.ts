@@ -85,7 +85,8 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
     reporter.say({ activity, ...(text && { text }) });
   };
   try {
-    const toolbox = toolboxFor({ ...host.project, declaration, ask: delegate.ask, onExecute: watchdog.feed });
+    const { project, store } = host;
+    const toolbox = toolboxFor({ ...project, store, declaration, ask: delegate.ask, onExecute: watchdog.feed });
     const driver = driverFor(host, loaded, {
       name: driverName(to),
       agent: reportingActivity(agentFor(host, loaded, toolbox.tools, say), reporter, say),

@@ -10,6 +10,18 @@ const WORDS: Partial<Record<PermissionName, readonly [string, RegExp]>> = {
   ask: ['ask the agents', /^ask$/],
 };
 
+const listed = (patterns: readonly string[]): string => patterns.map((pattern) => JSON.stringify(pattern)).join(', ');
+
+/** What commands may do beyond that, where it is granted. */
+function commandLines({ scratch, toolchains, unconfined }: Declaration['permissions']): string[] {
+  const lines = [
+    ['have commands write in the folders', scratch],
+    ['have commands read, outside the project, the folders', toolchains],
+    ["run outside the sandbox, each time after a person's approval, commands that begin with", unconfined],
+  ] as const;
+  return lines.filter(([, items]) => items.length > 0).map(([words, items]) => `- ${words}: ${listed(items)}`);
+}
+
 /** What an agent may do, for its prompt, so that it does not learn it by being denied. The gate does not rely on this. */
 export function permissionsText(
   { permissions, auto }: Declaration,
@@ -17,8 +29,9 @@ export function permissionsText(
 ): string {
   if (tools.length === 0) return '';
   const granted = Object.entries(WORDS).flatMap(([name, [words, matters]]) => {
-    const patterns = permissions[name as PermissionName].map((pattern) => JSON.stringify(pattern));
-    return tools.some((tool) => matters.test(tool.name)) ? [`- ${words}: ${patterns.join(', ') || 'none'}`] : [];
+    if (!tools.some((tool) => matters.test(tool.name))) return [];
+    if (name === 'exec' && permissions.exec.includes('*')) return ['- run any command, in a sandbox'];
+    return [`- ${words}: ${listed(permissions[name as PermissionName]) || 'none'}`];
   });
   const rulesFor = (name: string): Declaration['auto'] => auto.filter(({ tool }) => tool === name);
   const waiting = tools
@@ -34,6 +47,7 @@ export function permissionsText(
     '# Your permissions',
     'Paths are relative to the project. You may:',
     ...granted,
+    ...(tools.some(({ name }) => name === 'run_command') ? commandLines(permissions) : []),
     'Anything else is denied.',
     ...(waiting.length > 0 ? [approval] : []),
   ].join('\n');

@@ -1,9 +1,12 @@
 import type { Effect, JsonObject, PolicyDecision, Risk, ToolContext, ToolPermissions } from '../core/index.ts';
 import type { Declaration, PermissionName, Permissions, Rules } from '../permissions/index.ts';
 import type { Project } from '../project/index.ts';
+import type { Store } from '../store/index.ts';
 
 export interface ToolboxOptions extends Project {
   readonly declaration: Declaration;
+  /** Where the calling run is kept. */
+  readonly store?: Store;
   /** Carries out the `ask` tool. What it returns is the tool's result, untouched. */
   readonly ask?: (args: { agent: string; question: string }, context: ToolContext) => unknown;
   /** Called as each call starts, with the time after which the tool ends it, if it has such a time-out. */

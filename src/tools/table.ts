@@ -2,6 +2,7 @@ import { AgentrtError, didYouMean } from '../core/index.ts';
 import { type Declaration } from '../permissions/index.ts';
 import { ask } from './ask.ts';
 import type { Builtin } from './builtin.ts';
+import { readOutput } from './command/read-output.ts';
 import { runCommand } from './command/run-command.ts';
 import { fetchUrl } from './fetch-url.ts';
 import { deleteFile, editFile, moveFile, writeFile } from './files/change.ts';
@@ -20,6 +21,7 @@ const TABLE: readonly Builtin<unknown>[] = [
   deleteFile,
   ask,
   runCommand,
+  readOutput,
   fetchUrl,
   catalog,
   validate,

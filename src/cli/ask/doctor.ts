@@ -59,6 +59,7 @@ async function examine(
       ...(await commandWarnings(declaration, project.root)),
       ...Object.entries(NEEDS)
         .filter(([tool, permission]) => tools.includes(tool) && permissions[permission].length === 0)
+        .filter(([tool]) => tool !== 'run_command' || permissions.unconfined.length === 0)
         .map(([tool, permission]) => `every call of ${tool} will be denied, as permissions.${permission} is empty`),
       ...permissions.ask
         .filter((other) => other !== '*' && !team.includes(other))

@@ -81,8 +81,8 @@ describe.each(['in a sandbox', 'without one'])('%s', (where) => {
     const { node } = ready({ env: ['DECLARED', 'UNSET'] });
     const code = `for (const dir of [os.homedir(), os.tmpdir()]) fs.mkdtempSync(dir + '/x'); fs.mkdirSync(os.homedir() + '/once'); console.log(JSON.stringify(process.env))`;
     await node(code);
-    const { LANG, TZ, PWD, ...env } = JSON.parse((await node(code)).stdout);
-    expect(Object.keys(env).sort()).toEqual(['DECLARED', 'HOME', 'NO_COLOR', 'PATH', 'TMPDIR']);
+    const { LANG, LC_ALL, LC_CTYPE, TZ, USER, LOGNAME, PWD, ...env } = JSON.parse((await node(code)).stdout);
+    expect(Object.keys(env).sort()).toEqual(['DECLARED', 'HOME', 'PATH', 'TMPDIR']);
     expect(env.DECLARED).toBe('a b');
   });
 

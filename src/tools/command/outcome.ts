@@ -26,10 +26,10 @@ function doubtAbout({ stdout, stderr, timed_out, warnings = [] }: CommandResult,
 /** Gives the tool's result, or throws `UnknownOutcomeError` if the command was cut off while it could act outside. */
 export function outcomeOf(
   result: CommandResult,
-  { isUnconfined, network }: { isUnconfined: boolean; network: readonly string[] },
+  { isSandboxed, network }: { isSandboxed: boolean; network: readonly string[] },
 ): CommandResult {
   if (!CUT_OFF_CODES.includes(result.exit_code)) return result;
-  if (isUnconfined) throw doubtAbout(result, 'it ran without a sandbox');
+  if (!isSandboxed) throw doubtAbout(result, 'it ran without a sandbox');
   if (network.length > 0) throw doubtAbout(result, `it could reach ${clip(network.join(', '), 80)}`);
   const isUnexplained = result.exit_code === null && !result.timed_out;
   return isUnexplained ? withWarnings(result, ['the command was stopped before it ended']) : result;

@@ -1,12 +1,9 @@
-import type { ChildProcess } from 'node:child_process';
-import type { Readable } from 'node:stream';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { cutMiddle } from '../../core/index.ts';
-import { MAX_OUTPUT_BYTES } from '../builtin.ts';
+import { collect, joinStreams } from './output.ts';
 
 export interface Command {
   readonly argv: readonly string[];
-  /** The variables that it is given, beside HOME and TMPDIR. */
-  readonly env: Readonly<Record<string, string>>;
   /** An empty folder that lasts as long as the command. */
   readonly folder: string;
   readonly timeoutMs: number;
@@ -18,6 +15,10 @@ export interface CommandResult {
   readonly exit_code: number | null;
   readonly stdout: string;
   readonly stderr: string;
+  /** Both streams, with far less omitted. */
+  readonly whole: string;
+  /** `whole` holds something that `stdout` and `stderr` omit. */
+  readonly isCut: boolean;
   readonly timed_out?: true;
   readonly warnings?: readonly string[];
 }
@@ -32,26 +33,8 @@ export function withWarnings(result: CommandResult, more: readonly string[]): Co
   return { ...result, warnings: [...(result.warnings ?? []), ...kept, ...omitted] };
 }
 
-/** Of each stream, this much of the start and this much of the end is kept. */
-const KEPT_BYTES = MAX_OUTPUT_BYTES / 4;
 /** How long output may still arrive after the exit. A process that got away could hold the pipes open for ever. */
 const DRAIN_MS = 1000;
-
-function collect(stream: Readable | null): () => string {
-  let head = Buffer.alloc(0);
-  let tail = Buffer.alloc(0);
-  let size = 0;
-  stream?.on('data', (chunk: Buffer) => {
-    size += chunk.length;
-    const room = KEPT_BYTES - head.length;
-    if (room > 0) head = Buffer.concat([head, chunk.subarray(0, room)]);
-    tail = Buffer.concat([tail, chunk.subarray(room)]).subarray(-KEPT_BYTES);
-  });
-  return () => {
-    const omitted = size - head.length - tail.length;
-    return Buffer.concat([head, Buffer.from(omitted > 0 ? `\n…[${omitted} bytes omitted]…\n` : ''), tail]).toString();
-  };
-}
 
 /** Waits for a child that was spawned `detached`. Its process group ends with it, at the time limit, or on abort. */
 export async function finish(child: ChildProcess, { timeoutMs, signal }: Command): Promise<CommandResult> {
@@ -79,10 +62,23 @@ export async function finish(child: ChildProcess, { timeoutMs, signal }: Command
     const code = await new Promise<number | null>((resolve, reject) =>
       child.once('error', reject).once('close', resolve),
     );
-    const result = { exit_code: code, stdout: stdout(), stderr: stderr() };
+    const [out, error] = [stdout(), stderr()];
+    const result = {
+      exit_code: code,
+      stdout: out.short,
+      stderr: error.short,
+      whole: joinStreams({ stdout: out.whole, stderr: error.whole }),
+      isCut: out.short !== out.whole || error.short !== error.whole,
+    };
     return timedOut && code === null ? { ...result, timed_out: true } : result;
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', kill);
   }
+}
+
+/** Runs a command with no sandbox. */
+export function runDirectly(command: Command, cwd: string, env: NodeJS.ProcessEnv): Promise<CommandResult> {
+  const [program = '', ...args] = command.argv;
+  return finish(spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] }), command);
 }

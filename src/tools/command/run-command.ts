@@ -1,32 +1,25 @@
-import { spawn } from 'node:child_process';
 import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { isObject } from '../../core/index.ts';
 import { commandLine, Denial, type Declaration } from '../../permissions/index.ts';
 import { objectSchema, type Builtin, type Scope } from '../builtin.ts';
 import { workspaceOf } from '../files/workspace.ts';
+import { environmentOf } from './environment.ts';
 import { outcomeOf } from './outcome.ts';
-import { finish, withWarnings, type Command, type CommandResult } from './process.ts';
+import { runDirectly, withWarnings, type Command, type CommandResult } from './process.ts';
 import { reachOf, unenforceableGlobs } from './reach.ts';
-import { commandPath } from './system.ts';
+import { keepingOutput } from './read-output.ts';
+import { judgeUnconfined, runUnconfined } from './unconfined.ts';
 
 // Only an agent that runs a command pays for loading the HTTP server behind it.
 const loadSandbox = () => import('./sandbox.ts');
 
-function environmentOf(declared: readonly string[]): Record<string, string> {
-  const passed = ['LANG', 'TZ', ...declared].flatMap((name): [string, string][] => {
-    const value = process.env[name];
-    return typeof value === 'string' ? [[name, value]] : [];
-  });
-  return { NO_COLOR: '1', ...Object.fromEntries(passed), PATH: commandPath().join(delimiter) };
-}
-
-function runUnconfined({ root }: Scope, command: Command): Promise<CommandResult> {
-  const [program = '', ...args] = command.argv;
-  const env = { ...command.env, HOME: command.folder, TMPDIR: command.folder };
-  return finish(spawn(program, args, { cwd: root, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] }), command);
+/** For a command that would have had a sandbox, on a machine that has none. */
+function runWithoutSandbox({ root, declaration }: Scope, command: Command): Promise<CommandResult> {
+  const env = { ...environmentOf(declaration.permissions.env), HOME: command.folder, TMPDIR: command.folder };
+  return runDirectly(command, root, env);
 }
 
 async function runConfined(scope: Scope, command: Command): Promise<CommandResult> {
@@ -52,6 +45,8 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
   autoArgument: 'argv',
   async judge({ argv }, { root, rules, declaration }) {
     if (argv.some((word) => word.includes('\0'))) throw new Denial('an argument cannot hold a NUL character');
+    const unconfinedBy = rules.unconfined(argv);
+    if (unconfinedBy) return judgeUnconfined(argv, unconfinedBy, root);
     const rule = rules.exec(argv);
     const sandbox = await (await loadSandbox()).findSandbox(root);
     const { exec, ...reach } = reachOf(declaration.permissions);
@@ -74,14 +69,16 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
       presentation: { summary, ...(warnings.length > 0 && { warnings }) },
     };
   },
-  async execute({ argv, timeout_seconds: seconds }, scope, { capability, signal }) {
-    const isUnconfined = isObject(capability) && capability['sandboxed'] === false;
-    const { env, network } = scope.declaration.permissions;
+  async execute({ argv, timeout_seconds: seconds }, scope, context) {
+    const { capability, signal } = context;
+    const granted = isObject(capability) ? capability : {};
+    const isSandboxed = granted['sandboxed'] !== false;
     const folder = mkdtempSync(join(tmpdir(), 'agentrt-command-'));
     try {
-      const command = { argv, env: environmentOf(env), folder, timeoutMs: seconds * 1000, signal };
-      const result = await (isUnconfined ? runUnconfined : runConfined)(scope, command);
-      return outcomeOf(result, { isUnconfined, network });
+      const run = isSandboxed ? runConfined : granted['unconfined'] ? runUnconfined : runWithoutSandbox;
+      const result = await run(scope, { argv, folder, timeoutMs: seconds * 1000, signal });
+      const { network } = scope.declaration.permissions;
+      return await keepingOutput(outcomeOf(result, { isSandboxed, network }), scope, context);
     } catch (error) {
       if (!signal.aborted || error !== signal.reason) throw error;
       // Only the building of the sandbox throws the abort's reason, so it is certain that nothing ran.

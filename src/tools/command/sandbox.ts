@@ -10,10 +10,12 @@ import { hostCovers } from '../../permissions/index.ts';
 import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { finishInterruptedChecks, makeChecksFolder, runThenCheck, withoutUncheckedLinks } from './checks.ts';
+import { environmentOf } from './environment.ts';
 import { projectMounts, type Argument } from './mounts.ts';
+import { searchPath } from './paths.ts';
 import { finish, withWarnings, type Command, type CommandResult } from './process.ts';
 import { RELAY_SCRIPT, startProxy } from './proxy.ts';
-import { searchPath, systemMounts } from './system.ts';
+import { systemMounts } from './system.ts';
 
 export type Sandbox = { readonly bwrap: string } | { readonly missing: string };
 
@@ -74,11 +76,11 @@ async function launch(bwrap: string, options: readonly Argument[], command: Comm
   return result;
 }
 
-function environmentOptions(command: Command, network: readonly string[]): string[] {
+function environmentOptions({ env: names, network }: Required<ToolPermissions>): string[] {
   // Loopback names reach the command's own servers, without the proxy. A declared one means this machine's instead.
   const direct = ['localhost', '127.0.0.1'].filter((name) => !network.some((host) => hostCovers(name, host))).join();
   const proxied = network.length > 0 && { NO_PROXY: direct, no_proxy: direct };
-  const env = { ...command.env, HOME, TMPDIR: '/tmp', ...proxied };
+  const env = { ...environmentOf(names), HOME, TMPDIR: '/tmp', ...proxied };
   return Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]);
 }
 
@@ -107,7 +109,7 @@ export async function runSandboxed(
       ...project.args,
       ...(proxy ? ['--ro-bind', socketPath, SOCKET] : []),
       ...['--remount-ro', '/', '--chdir', root],
-      ...environmentOptions(command, reach.network),
+      ...environmentOptions(reach),
     ];
     const argv = [...(proxy ? [process.execPath, '-e', RELAY_SCRIPT, '--', SOCKET] : []), ...command.argv];
     const result = await runThenCheck(root, project.baseline, () => launch(bwrap, options, { ...command, argv }));

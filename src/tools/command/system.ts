@@ -1,11 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { ifPresent, isWithin } from '../../disk/index.ts';
 import { listFolder } from '../files/listing.ts';
 import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { linkTarget } from './package-links.ts';
+import { commandPath, realPathOutside } from './paths.ts';
 
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/nix/store'];
 /** What programs need of /etc. The rest stays out, since some of it holds secrets, and a command may run as root. */
@@ -18,30 +19,6 @@ const CERTIFICATES = [
   '/etc/pki/ca-trust',
   '/etc/pki/tls/certs',
 ];
-
-/** The absolute folders of our PATH. A relative one would let the project choose what a program's name means. */
-export function searchPath(): string[] {
-  return (process.env['PATH'] ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
-}
-
-/** The PATH of a command: ours, then the folder of this Node and the system's own. */
-export function commandPath(): string[] {
-  return [...new Set([...searchPath(), dirname(process.execPath), '/usr/bin', '/bin'])];
-}
-
-/**
- * The real path of something that exists outside the project. Undefined also if the way there passes through a link in
- * the project, because a command could have pointed that link anywhere.
- */
-function realPathOutside(root: string, path: string): string | undefined {
-  try {
-    const links: string[] = [];
-    const real = realPath(path, (link) => links.push(link));
-    return existsSync(path) && ![path, ...links, real].some((at) => isWithin(root, at)) ? real : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** The node_modules folders outside the project that Node would load from: above it, or behind one of `links`. */
 function packageFolders(root: string, links: readonly string[]): string[] {

@@ -1,0 +1,43 @@
+// Where programs are, and whether a path can be trusted to lie outside the project.
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { isWithin } from '../../disk/index.ts';
+import { realPath } from '../files/real-path.ts';
+
+/** The absolute folders of our PATH. A relative one would let the project choose what a program's name means. */
+export function searchPath(): string[] {
+  return (process.env['PATH'] ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+}
+
+/** The PATH of a command: ours, then the folder of this Node and the system's own. */
+export function commandPath(): string[] {
+  return [...new Set([...searchPath(), dirname(process.execPath), '/usr/bin', '/bin'])];
+}
+
+function isProgram(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** The programs that a command's first word can mean, in the order of `folders`. A path is taken from the root. */
+export function programsNamed(name: string, root: string, folders: readonly string[]): string[] {
+  return (name.includes('/') ? [resolve(root, name)] : folders.map((folder) => join(folder, name))).filter(isProgram);
+}
+
+/**
+ * The real path of something that exists outside the project. Undefined also if the way there passes through a link in
+ * the project, because a command could have pointed that link anywhere.
+ */
+export function realPathOutside(root: string, path: string): string | undefined {
+  try {
+    const links: string[] = [];
+    const real = realPath(path, (link) => links.push(link));
+    return existsSync(path) && ![path, ...links, real].some((at) => isWithin(root, at)) ? real : undefined;
+  } catch {
+    return undefined;
+  }
+}
