@@ -1,7 +1,17 @@
-import { AgentrtError, clip, codeOf, isFinished, type Agent, type Run } from '../core/index.ts';
+import {
+  ABORTED,
+  AgentrtError,
+  clip,
+  codeOf,
+  isFinished,
+  messageOf,
+  raceAbort,
+  type Agent,
+  type Run,
+} from '../core/index.ts';
 import { builtinAgent, modelAgent } from '../models/index.ts';
 import { runStatusOf, type Tool } from '../runtime/index.ts';
-import { checkAfterCrash, toolboxFor } from '../tools/index.ts';
+import { checkAfterCrash, loadOwnTools, toolboxFor, type OwnTool } from '../tools/index.ts';
 import type { Delivery } from '../transport/index.ts';
 import { targetOf } from './call-words.ts';
 import type { Delegate } from './delegate.ts';
@@ -70,6 +80,21 @@ async function parentOf({ host: { store }, delivery: { question }, runId }: Work
   return status && parentRunId;
 }
 
+/** Throws `tools_unavailable` if a module does not load or a server does not start in time. */
+async function ownToolsFor(host: Host, { declaration }: LoadedAgent, signal: AbortSignal): Promise<readonly OwnTool[]> {
+  const log = (line: string): void => host.report(declaration.name, line, 'info');
+  try {
+    const own = await raceAbort(loadOwnTools(declaration, host.project.root, { servers: host.servers, log }), {
+      signal,
+    });
+    if (own === ABORTED) throw new Error('its modules or MCP servers did not start in time');
+    for (const warning of own.warnings) host.report(declaration.name, warning, 'warning');
+    return own.tools;
+  } catch (cause) {
+    throw new AgentrtError('tools_unavailable', messageOf(cause), { cause });
+  }
+}
+
 /**
  * Runs the question until it finishes or has to wait. Gives `held` if another process has the run's lease, and `stuck`
  * if the watchdog ended it.
@@ -86,7 +111,8 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
   };
   try {
     const { project, store } = host;
-    const toolbox = toolboxFor({ ...project, store, declaration, ask: delegate.ask, onExecute: watchdog.feed });
+    const own = await ownToolsFor(host, loaded, AbortSignal.any([signal, watchdog.signal]));
+    const toolbox = toolboxFor({ ...project, store, declaration, ask: delegate.ask, onExecute: watchdog.feed }, own);
     const driver = driverFor(host, loaded, {
       name: driverName(to),
       agent: reportingActivity(agentFor(host, loaded, toolbox.tools, say), reporter, say),
@@ -102,7 +128,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
     });
   } catch (error) {
     signal.throwIfAborted();
-    if (watchdog.signal.aborted) return 'stuck';
+    if (watchdog.signal.aborted && codeOf(error) !== 'tools_unavailable') return 'stuck';
     if (codeOf(error) === 'run_leased' || codeOf(error) === 'lease_lost') return 'held';
     throw error;
   } finally {

@@ -54,7 +54,7 @@ export function wideningsOf(project: Project, { declaration, model, override }: 
   } catch (error) {
     throw new AgentrtError('invalid_baseline', messageOf(error), { cause: error });
   }
-  const { findings } = verifyManifest(sealManifest([manifestAgent(declaration, model.name)]), baseline);
+  const { findings } = verifyManifest(sealManifest([manifestAgent(declaration, project.root, model.name)]), baseline);
   return findings
     .filter(({ severity }) => severity !== 'info')
     .map((finding) => {
@@ -90,21 +90,26 @@ export function loadAgent(project: Project, name: string, override: string | und
   return loaded;
 }
 
-const hashOfTeam = rememberLast(
-  (model: string | undefined, ...team: Declaration[]) =>
-    sealManifest(team.map((declaration) => manifestAgent(declaration, model))).manifestSha256,
-);
+function ifValid<Value>(read: () => Value): Value[] {
+  try {
+    return [read()];
+  } catch {
+    return [];
+  }
+}
 
-/**
- * The hash that `agentrt manifest generate` would give the team as it is served. Agents that do not load are left out.
- */
-export function manifestHash({ agentsDir }: Project, { declaration, override }: LoadedAgent): string {
-  const team = agentsIn(agentsDir).flatMap((name) => {
-    try {
-      return [name === declaration.name ? declaration : readDeclaration(agentsDir, name)];
-    } catch {
-      return [];
-    }
-  });
-  return hashOfTeam(override, ...team);
+function hashOfTeam(root: string, model: string | undefined, ...team: Declaration[]): string {
+  const agents = team.flatMap((declaration) => ifValid(() => manifestAgent(declaration, root, model)));
+  return sealManifest(agents).manifestSha256;
+}
+
+const rememberedHashOfTeam = rememberLast(hashOfTeam);
+
+/** The hash that `agentrt manifest generate` would give the team as it is served. Agents that do not load are left out. */
+export function manifestHash({ root, agentsDir }: Project, { declaration, override }: LoadedAgent): string {
+  const team = agentsIn(agentsDir).flatMap((name) =>
+    name === declaration.name ? [declaration] : ifValid(() => readDeclaration(agentsDir, name)),
+  );
+  const dependsOnOtherFiles = team.some(({ modules, mcp }) => modules.length > 0 || mcp);
+  return (dependsOnOtherFiles ? hashOfTeam : rememberedHashOfTeam)(root, override, ...team);
 }

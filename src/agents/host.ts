@@ -3,6 +3,7 @@ import { modelOf } from '../models/index.ts';
 import type { Project } from '../project/index.ts';
 import { createDriver, runIdFor, type Driver, type Tool } from '../runtime/index.ts';
 import { identityOf, openStore, type Store } from '../store/index.ts';
+import { closeServers, type Servers } from '../tools/index.ts';
 import type { Transport } from '../transport/index.ts';
 import { manifestHash } from './baseline.ts';
 import type { LoadedAgent } from './load.ts';
@@ -30,6 +31,8 @@ export interface Host extends HostOptions {
   readonly stuckAfterMs: number;
   /** Agents that are still online here, but take no more questions. */
   readonly leaving: Set<string>;
+  /** The MCP servers that its agents have started. */
+  readonly servers: Servers;
   /** Lets `work` go on in the background; `close` waits for it. It must not reject. */
   inBackground(work: Promise<void>): void;
   close(): Promise<void>;
@@ -38,17 +41,20 @@ export interface Host extends HostOptions {
 export async function openHost(options: HostOptions): Promise<Host> {
   const store = await openStore(options.project.db);
   const background = new Set<Promise<void>>();
+  const servers: Servers = new Map();
   return {
     ...options,
     store,
     stuckAfterMs: options.stuckAfterMs ?? DEFAULT_STUCK_AFTER_MS,
     leaving: new Set(),
+    servers,
     inBackground(work) {
       background.add(work);
       void work.then(() => background.delete(work));
     },
     async close() {
       await Promise.all(background);
+      await closeServers(servers);
       await store.close();
     },
   };

@@ -23,7 +23,12 @@ export interface Shutdown {
 }
 
 /** Keeps one agent online until it is told to go. Throws if it cannot be served. */
-export async function serveAgent(host: Host, name: string, shutdown: Shutdown): Promise<void> {
+export async function serveAgent(
+  host: Host,
+  name: string,
+  shutdown: Shutdown,
+  onUnavailable?: () => void,
+): Promise<void> {
   const { declaration, model } = loadAgent(host.project, name, host.model);
   await bindStore(host, name);
   await memoryWriterOf(host, name).publish(shutdown.stop);
@@ -42,6 +47,7 @@ export async function serveAgent(host: Host, name: string, shutdown: Shutdown): 
     const work = serve(host, delivery, { signal: AbortSignal.any([shutdown.stop]), drain, onIdle })
       .catch((error: unknown) => {
         if (!drain.aborted) host.report(name, `${id} stays in the inbox: ${messageOf(error)}`, 'warning');
+        if (isUnavailable(error)) onUnavailable?.();
       })
       .finally(() => (serving.delete(work), onIdle()));
     serving.add(work);
@@ -94,7 +100,9 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
 
   function startAgent(name: string, source: string, problem?: string): void {
     const retire = new AbortController();
-    const done = serveAgent(host, name, { ...shutdown, drain: AbortSignal.any([shutdown.drain, retire.signal]) }).then(
+    const drain = AbortSignal.any([shutdown.drain, retire.signal]);
+    // A module is not watched, so a change that puts it outside the baseline shows only at the next question.
+    const done = serveAgent(host, name, { ...shutdown, drain }, () => retire.abort()).then(
       () => {
         member.state = retire.signal.aborted ? 'refused' : 'down';
         changed.wake();

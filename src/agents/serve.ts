@@ -2,7 +2,7 @@
 import { codeOf, isFinished, messageOf, type Run, type RunRecord } from '../core/index.ts';
 import type { Reply } from '../models/index.ts';
 import { formatApproval, getApproval, getRun, withdraw } from '../operator/index.ts';
-import { waitUntilResumable } from '../runtime/index.ts';
+import { runStatusOf, waitUntilResumable } from '../runtime/index.ts';
 import {
   answerTo,
   collect,
@@ -153,11 +153,13 @@ function answerFrom(question: Question, { id, status, result, reason, detail }: 
   return answerTo(question, { ...failure(code, rationale), run_id: id });
 }
 
-/** The reply to a message that no later attempt could serve either. Undefined for any other error. */
-function refusalFor(error: unknown): ReturnType<typeof failure> | undefined {
+/** The reply to a message that is not to be tried again. Undefined for any other error. */
+function refusalFor(error: unknown, hasRun: boolean): ReturnType<typeof failure> | undefined {
   const refusal = (code: string, problem: string): ReturnType<typeof failure> =>
     failure(code, `the message was refused: ${problem}`);
   const code = codeOf(error);
+  // A run that has begun may hold an approval or a call in doubt, so it waits for its tools to come back.
+  if (code === 'tools_unavailable' && !hasRun) return failure(code, messageOf(error));
   if (code === 'key_conflict') return refusal('invalid_message', 'its id was used before, for another question');
   return code === 'invalid_message' || code === 'agent_moved' ? refusal(code, messageOf(error)) : undefined;
 }
@@ -195,7 +197,7 @@ export async function serve(
     );
     host.inBackground(distil(host, loaded));
   } catch (error) {
-    const refusal = refusalFor(error);
+    const refusal = refusalFor(error, (await runStatusOf(host.store, runId)) !== undefined);
     if (!refusal) throw error;
     await delivery.answer(answerTo(question, refusal));
     host.report(question.to, `${question.id}: ${refusal.rationale}`, 'info');

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
 import { parseDeclaration, sealManifest, type Declaration, type Manifest } from '../permissions/index.ts';
 import { agentsIn } from '../project/index.ts';
@@ -42,7 +42,9 @@ export function readTeam(agentsDir: string): Declaration[] {
 
 /** The manifest of an agents folder. `model` stands for every agent's own, as `--model` does when they are served. */
 export function manifestOfAgents(agentsDir: string, { model }: { readonly model?: string } = {}): Manifest {
-  return sealManifest(readTeam(agentsDir).map((declaration) => manifestAgent(declaration, model)));
+  return sealManifest(
+    readTeam(agentsDir).map((declaration) => manifestAgent(declaration, dirname(resolve(agentsDir)), model)),
+  );
 }
 
 /** A warning for each glob that names a folder, and so matches none of its files. */

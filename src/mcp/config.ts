@@ -186,3 +186,6 @@ export function readText(file: string): string {
 export function loadConfig(file: string): ProxyConfig {
   return parseConfig(readText(file), file);
 }
+
+/** Where each tool's definition is kept as it was pinned. */
+export const reviewedFileFor = (config: string): string => `${config.replace(/\.ya?ml$/i, '')}.pins.json`;

@@ -29,6 +29,15 @@ const EXITED = 'its command ended before it answered; run it by hand to see why,
 export type ServerReply =
   { readonly result: JsonObject } | { readonly error: { code: number; message: string; data?: unknown } };
 
+/** The server's words, if its reply says that the call failed. */
+export function errorIn(reply: ServerReply): string | undefined {
+  if ('error' in reply) return reply.error.message;
+  const { isError, content } = reply.result;
+  if (isError !== true) return undefined;
+  const texts = (isList(content) ? content : []).map((block) => (isObject(block) ? block['text'] : undefined));
+  return texts.filter((text) => typeof text === 'string').join('\n') || 'the server said that the call failed';
+}
+
 export interface Sending {
   readonly signal: AbortSignal;
   readonly onprogress?: ((progress: Progress) => void) | undefined;

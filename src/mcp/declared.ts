@@ -37,3 +37,8 @@ export function verdictOn(
   if (rule) return { outcome: 'allow', reason: describeAutoRule(rule) };
   return { outcome: 'require_approval', reason: 'it is a change, and no auto rule covers it' };
 }
+
+/** How a manifest states the verdicts of `verdictOn`, before `auto`. */
+export function approvalModeOf({ access, effect }: ToolConfig): 'denied' | 'none' | 'required' {
+  return access !== 'open' ? 'denied' : effect === 'read_only' ? 'none' : 'required';
+}

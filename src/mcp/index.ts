@@ -6,14 +6,15 @@ export {
   parseConfig,
   readText,
   RESUME_TOOL,
+  reviewedFileFor,
   saltOf,
   type Endpoint,
   type ProxyConfig,
   type ServerConfig,
   type ToolConfig,
 } from './config.ts';
-export { survey, type ServerReply } from './connection.ts';
-export { declareServerTool, OWNER_PREFIX, ownerOf, verdictOn } from './declared.ts';
+export { errorIn, survey, type ServerReply } from './connection.ts';
+export { approvalModeOf, declareServerTool, OWNER_PREFIX, ownerOf, verdictOn } from './declared.ts';
 export { inspect, pinOf, proposedEffect, type Listing, type Offer } from './listing.ts';
 export { readTarget, TARGET_KEYS, variablesOf, type Target } from './target.ts';
 export { Upstream, type Offers } from './upstream.ts';

@@ -54,7 +54,7 @@ export function filled(text: string, who: string): string {
   return text.replace(VARIABLE, (_, name: string, fallback: string | undefined) => {
     const value = fallback === undefined ? process.env[name] : process.env[name] || fallback;
     if (value !== undefined) return value;
-    throw new AgentrtError('missing_variable', `${who} needs the variable ${name}; set that for agentrt-proxy`);
+    throw new AgentrtError('missing_variable', `${who} needs the variable ${name}; set it where agentrt runs`);
   });
 }
 

@@ -81,6 +81,9 @@ async function run<Value>(
     });
     if (value instanceof RunToWaitFor) return { report: { status: 'waiting', childRunId: value.runId } };
     if (value instanceof WithAttachment) return { report: reportOfResult(() => value.result, value.text) };
+    const followsDoubt = attempt.attempt > 1 && permit.tool.definition.effect !== 'read_only';
+    const error = followsDoubt ? code.errorIn?.(value) : undefined;
+    if (error !== undefined) return { report: reportOfError('failed', error) };
     return { report: reportOfResult(() => (code.record ? code.record(value) : value)), returned: { value } };
   } catch (error) {
     // A tool that gives up because it was aborted cannot know how far its request got.

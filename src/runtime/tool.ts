@@ -56,6 +56,8 @@ export interface ToolCode<Value = unknown> {
   readonly execute: (args: JsonObject, context: ToolContext) => Value | Promise<Value>;
   /** Gives the JSON to keep in place of what `execute` returned. If it throws, the call is done all the same. */
   readonly record?: (value: Value) => unknown;
+  /** For code that returns its errors. One is recorded as a result, but cannot end an earlier attempt's doubt (G4). */
+  readonly errorIn?: (value: Value) => string | undefined;
 }
 
 export interface Tool {

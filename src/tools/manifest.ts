@@ -1,6 +1,7 @@
 import type { ToolDefinition, ToolPermissions } from '../core/index.ts';
 import { manifestTool, type Declaration, type ManifestAgent } from '../permissions/index.ts';
 import type { Builtin } from './builtin.ts';
+import { ownManifest } from './own/manifest.ts';
 import { builtinsOf } from './table.ts';
 import { toolOf } from './toolbox.ts';
 
@@ -13,7 +14,7 @@ function definitionOf(builtin: Builtin<unknown>): ToolDefinition {
 }
 
 /** An agent's entry, from the same declaration and tool table as its policy. `model` replaces the declared one. */
-export function manifestAgent(declaration: Declaration, model = declaration.model): ManifestAgent {
+export function manifestAgent(declaration: Declaration, root: string, model = declaration.model): ManifestAgent {
   const { name, permissions, limits, price, auto } = declaration;
   const builtins = builtinsOf(declaration);
   const tools = builtins.map((builtin) => {
@@ -25,6 +26,10 @@ export function manifestAgent(declaration: Declaration, model = declaration.mode
   });
   const delegation = builtins.some(({ uses }) => uses.includes('ask')) ? permissions.ask : [];
   const { unconfined, toolchains } = permissions;
-  const outside = builtins.some(({ uses }) => uses.includes('exec')) ? { unconfined, toolchains } : {};
-  return { name, model: model ?? null, price, limits, delegation, outside, tools };
+  const own = ownManifest(declaration, root);
+  const outside = {
+    ...own.outside,
+    ...(builtins.some(({ uses }) => uses.includes('exec')) && { unconfined, toolchains }),
+  };
+  return { name, model: model ?? null, price, limits, delegation, outside, tools: [...tools, ...own.tools] };
 }

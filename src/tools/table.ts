@@ -8,9 +8,10 @@ import { fetchUrl } from './fetch-url.ts';
 import { deleteFile, editFile, moveFile, writeFile } from './files/change.ts';
 import { listFiles, readFile } from './files/read.ts';
 import { catalog, report, validate } from './librarian.ts';
+import { isServerTool } from './own/declared.ts';
 import { search } from './search/search.ts';
 
-/** Every tool that an AGENT.md can name. Arguments reach a row only after they fit its `input`. */
+/** Every built-in tool. Arguments reach a row only after they fit its `input`. */
 const TABLE: readonly Builtin<unknown>[] = [
   readFile,
   listFiles,
@@ -28,20 +29,36 @@ const TABLE: readonly Builtin<unknown>[] = [
   report,
 ];
 
-/** The tools that a declaration names. Throws `invalid_declaration` if it, or an `auto` rule, names something unknown. */
-export function builtinsOf({ file, tools, auto, lines }: Declaration): Builtin<unknown>[] {
+const builtinNamed = (tool: string): Builtin<unknown> | undefined => TABLE.find(({ name }) => name === tool);
+
+/** The items of `tools` that the agent's modules have to export. */
+export function moduleToolNames(declaration: Declaration): string[] {
+  return declaration.tools.filter((name) => !builtinNamed(name) && !isServerTool(declaration, name));
+}
+
+/**
+ * The built-in tools that a declaration names. Throws `invalid_declaration` if it, or an `auto` rule, names something
+ * that is neither built in nor can be one of the agent's own.
+ */
+export function builtinsOf(declaration: Declaration): Builtin<unknown>[] {
+  const { file, tools, modules, auto, lines } = declaration;
   const fail = (line: number | undefined, problem: string): never => {
     throw new AgentrtError('invalid_declaration', `${file} line ${line ?? 1}: ${problem}`);
   };
-  const names = TABLE.map(({ name }) => name);
-  const named = (tool: string, line: number | undefined): Builtin<unknown> =>
-    TABLE[names.indexOf(tool)] ?? fail(line, `there is no tool "${tool}"; ${didYouMean(tool, names)}`);
+  const named = (tool: string, line: number | undefined): Builtin<unknown> | undefined => {
+    const builtin = builtinNamed(tool);
+    const mayBeInModule = modules.length > 0 && tools.includes(tool) && /^[\w.:/-]{1,200}$/.test(tool);
+    if (builtin || mayBeInModule || isServerTool(declaration, tool)) return builtin;
+    const names = [...TABLE.map(({ name }) => name), ...(modules.length > 0 ? moduleToolNames(declaration) : [])];
+    const wayOut = tool.includes('/') ? 'name the config of its server with "mcp:"' : didYouMean(tool, names);
+    return fail(line, `there is no tool "${tool}"; ${wayOut}`);
+  };
 
   for (const { tool, when, line } of auto) {
-    const { autoArgument } = named(tool, line);
-    const unknown = Object.keys(when).find((key) => key !== autoArgument);
-    const wayOut = autoArgument ? `it can test ${autoArgument}` : 'that tool takes no `when`';
+    const builtin = named(tool, line);
+    const unknown = builtin && Object.keys(when).find((key) => key !== builtin.autoArgument);
+    const wayOut = builtin?.autoArgument ? `it can test ${builtin.autoArgument}` : 'that tool takes no `when`';
     if (unknown !== undefined) fail(line, `auto: a rule for ${tool} cannot test "${unknown}"; ${wayOut}`);
   }
-  return tools.map((tool) => named(tool, lines.get(`tools ${tool}`)));
+  return tools.flatMap((tool) => named(tool, lines.get(`tools ${tool}`)) ?? []);
 }

@@ -8,7 +8,7 @@ test('definitions are the same for every agent and folder', () => {
 
 test('G1: arguments must fit, and a tool that was not declared is denied', async () => {
   const { judge, policy } = agentWith('');
-  await expect(judge('read_file', { path: 1 })).rejects.toThrow('args: path must be string');
+  await expect(judge('read_file', { path: 1 })).rejects.toThrow('args.path must be string');
   await expect(judge('read_file', { path: 'a', mode: 'w' })).rejects.toThrow('additional');
   expect(await policy({ tool: { name: 'write_file' }, args: {} })).toMatchObject({ outcome: 'deny' });
 });

@@ -10,6 +10,7 @@ import {
 import { rulesOf, type Declaration } from '../permissions/index.ts';
 import { fromJsonSchema, toolWithSchema, type Schema, type Tool, type ToolCode } from '../runtime/index.ts';
 import type { Builtin, Scope, ToolboxOptions } from './builtin.ts';
+import { loadOwnTools, type OwnTool } from './own/load.ts';
 import { builtinsOf } from './table.ts';
 
 const compiled = new Map<Builtin<unknown>, Schema>();
@@ -51,33 +52,49 @@ function undeclared(tool: string, { tools }: Declaration): PolicyDecision {
   return { outcome: 'deny', reason: `${tool} is not among this agent's tools; ${hint}` };
 }
 
-/** An agent's tools and the policy over them, both from its declaration. Touches no file. */
-export function toolboxFor(options: ToolboxOptions): {
+function announced(tool: Tool, { onExecute }: ToolboxOptions): Tool {
+  const execute: ToolCode['execute'] = (args, context) => {
+    onExecute?.(tool.definition.timeoutMs);
+    return tool.code?.execute(args, context);
+  };
+  return { ...tool, code: { execute } };
+}
+
+/** An agent's tools and the policy over them: the built-in ones from its declaration, and its `own`. Touches no file. */
+export function toolboxFor(
+  options: ToolboxOptions,
+  own: readonly OwnTool[] = [],
+): {
   tools: Tool[];
   policy: (request: Pick<PolicyRequest, 'tool' | 'args'>) => Promise<PolicyDecision>;
 } {
   const scope: Scope = { ...options, rules: rulesOf(options.declaration) };
   const builtins = builtinsOf(options.declaration);
   return {
-    tools: builtins.map((builtin) =>
-      toolOf(builtin, {
-        execute(args, context) {
-          const seconds = args['timeout_seconds'];
-          options.onExecute?.(typeof seconds === 'number' ? seconds * 1000 : builtin.timeoutMs);
-          return builtin.execute(args, scope, context);
-        },
-      }),
-    ),
+    tools: [
+      ...builtins.map((builtin) =>
+        toolOf(builtin, {
+          execute(args, context) {
+            const seconds = args['timeout_seconds'];
+            options.onExecute?.(typeof seconds === 'number' ? seconds * 1000 : builtin.timeoutMs);
+            return builtin.execute(args, scope, context);
+          },
+        }),
+      ),
+      ...own.map(({ tool }) => announced(tool, options)),
+    ],
     async policy({ tool, args }) {
+      const mine = own.find((candidate) => candidate.tool.name === tool.name);
+      if (mine) return mine.judge(args);
       const builtin = builtins.find(({ name }) => name === tool.name);
       return builtin ? judge(builtin, args, scope) : undeclared(tool.name, options.declaration);
     },
   };
 }
 
-/** The verdict that the gate would reach on a call now. Nothing is executed or recorded. */
+/** The verdict that the gate would reach on a call now. The agent's modules are loaded, but no call is made or recorded. */
 export async function explainCall(options: ToolboxOptions, name: string, raw: Json): Promise<PolicyDecision> {
-  const { tools, policy } = toolboxFor(options);
+  const { tools, policy } = toolboxFor(options, (await loadOwnTools(options.declaration, options.root)).tools);
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) return undeclared(name, options.declaration);
   const parsed = await tool.parse(raw);

@@ -10,7 +10,7 @@ import { anyGlob, SMALL_PATHS } from '../support/globs.ts';
 
 const declared = (front: object, name = 'a') => parseDeclaration(name, `---\n${JSON.stringify(front)}\n---\n`);
 const team = (agents: Record<string, object>) =>
-  sealManifest(Object.entries(agents).map(([name, front]) => manifestAgent(declared(front, name))));
+  sealManifest(Object.entries(agents).map(([name, front]) => manifestAgent(declared(front, name), '.')));
 function codes(current, baseline) {
   const { ok, findings } = verifyManifest(current, baseline);
   const failing = [...new Set(findings.filter(({ severity }) => severity !== 'info').map(({ code }) => code))];

@@ -99,6 +99,19 @@ describe('G4: a change is never repeated unasked', () => {
     expect(bank.calls()).toHaveLength(1);
   });
 
+  test('whose doubt an approved second attempt answers only with an error', async () => {
+    const bank = faultyServer();
+    const { connect, approve } = await project({ bank: bank.entry({ auto: 'pay', timeout_seconds: 1 }) });
+    const host = await connect();
+    const args = { until: 'open', error: { code: -32000, message: 'in progress' } };
+    const { id } = outcomeOf(await host.call('pay', args));
+    bank.write('open');
+    await approve(id);
+    expect(outcomeOf(await host.resume(id))).toMatchObject({ status: 'unknown', id });
+    expect(outcomeOf(await host.call('pay', args))).toMatchObject({ status: 'unknown', id });
+    expect(bank.calls()).toHaveLength(2);
+  });
+
   test('after a reply that is nested too deeply to record or pass on', async () => {
     const bank = faultyServer();
     const { connect } = await project({ bank: bank.entry({ auto: 'pay' }) });

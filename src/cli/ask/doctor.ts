@@ -2,7 +2,7 @@ import { folderWarnings, misnamedWarnings, readAgent, wideningsOf } from '../../
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram, modelOf, probeModel, type ModelChoice } from '../../models/index.ts';
 import { agentsIn } from '../../project/index.ts';
-import { commandWarnings } from '../../tools/index.ts';
+import { commandWarnings, ownToolWarnings } from '../../tools/index.ts';
 import { print, UsageError } from '../shared/index.ts';
 import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Invocation } from './invocation.ts';
 import { timeoutMsOf } from './question.ts';
@@ -56,6 +56,7 @@ async function examine(
     const doubts = [
       ...warnings,
       ...folderWarnings(declaration, project.root),
+      ...(await ownToolWarnings(declaration, project.root)),
       ...(await commandWarnings(declaration, project.root)),
       ...Object.entries(NEEDS)
         .filter(([tool, permission]) => tools.includes(tool) && permissions[permission].length === 0)

@@ -37,13 +37,13 @@ export function warn(warnings: readonly string[]): void {
   for (const warning of warnings) notify(`warning: ${sanitize(warning)}`);
 }
 
-function fromAgents({ agentsDir }: Project, model: string | undefined): Source {
+function fromAgents({ root, agentsDir }: Project, model: string | undefined): Source {
   const team = readTeam(agentsDir);
   const byName = new Map(team.map((declaration) => [declaration.name, declaration]));
   warn([...misnamedWarnings(agentsDir), ...team.flatMap(({ warnings }) => warnings)]);
   return {
     team,
-    manifest: sealManifest(team.map((declaration) => manifestAgent(declaration, model))),
+    manifest: sealManifest(team.map((declaration) => manifestAgent(declaration, root, model))),
     locate(finding) {
       const declaration = byName.get(finding.agent ?? '');
       if (!declaration) return { file: shown(agentsDir), line: 1 };

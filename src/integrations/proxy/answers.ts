@@ -2,14 +2,14 @@
 import { isList, isObject, parseJson, type JsonObject } from '../../core/index.ts';
 import { commandFor } from '../../operator/index.ts';
 import type { GateOutcome } from '../../runtime/index.ts';
-import { RESUME_TOOL, type ServerReply } from '../../mcp/index.ts';
+import { errorIn, RESUME_TOOL, type ServerReply } from '../../mcp/index.ts';
 
 const META_KEY = 'agentrt/outcome';
 export const MAY_HAVE_RUN = 'the same call may already have taken effect';
 
 /** A reply is recorded as JSON text, which holds what the gate refuses in a value, such as huge numbers. */
 export function recordOf(reply: ServerReply): string {
-  return JSON.stringify({ ok: 'result' in reply && reply.result['isError'] !== true, ...reply });
+  return JSON.stringify({ ok: errorIn(reply) === undefined, ...reply });
 }
 
 /** Whether the recorded reply is an error. One that could not be recorded, or was erased, is not known to be. */

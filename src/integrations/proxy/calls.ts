@@ -15,6 +15,7 @@ import {
 } from '../../core/index.ts';
 import {
   declareServerTool,
+  errorIn,
   ownerOf,
   Upstream,
   verdictOn,
@@ -171,7 +172,7 @@ export class GatedServer {
   #perform(exchange: Exchange, target: CallTarget): Promise<Performed<ServerReply>> {
     const execute = (args: JsonObject, context: ToolContext): Promise<ServerReply> =>
       this.#send(exchange, args, context);
-    return perform(this.#permits, target, { code: { execute, record: recordOf } });
+    return perform(this.#permits, target, { code: { execute, record: recordOf, errorIn } });
   }
 
   // The host's signal goes to the server and not to the gate, which thus stays to record that the outcome is unknown.

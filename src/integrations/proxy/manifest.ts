@@ -1,7 +1,7 @@
 // The config as a permission manifest. No server is started.
 import { hashOf } from '../../core/index.ts';
 import { manifestTool, sealManifest, type Finding, type Manifest } from '../../permissions/index.ts';
-import { declareServerTool, ownerOf, type ProxyConfig } from '../../mcp/index.ts';
+import { approvalModeOf, declareServerTool, ownerOf, type ProxyConfig } from '../../mcp/index.ts';
 
 export function manifestOfConfig({ servers, limits }: ProxyConfig): Manifest {
   return sealManifest(
@@ -14,7 +14,7 @@ export function manifestOfConfig({ servers, limits }: ProxyConfig): Manifest {
       tools: [...server.tools.values()].map((tool) =>
         manifestTool(declareServerTool(server, tool).definition, {
           enforced: false,
-          mode: tool.access !== 'open' ? 'denied' : tool.effect === 'read_only' ? 'none' : 'required',
+          mode: approvalModeOf(tool),
           auto: server.auto.filter((rule) => rule.tool === tool.name).map(({ when }) => when),
         }),
       ),

@@ -3,16 +3,14 @@
 import { readFileSync } from 'node:fs';
 import { isObject } from '../../core/index.ts';
 import { replaceFile } from '../../disk/index.ts';
-import { pinOf, type Listing } from '../../mcp/index.ts';
+import { pinOf, reviewedFileFor, type Listing } from '../../mcp/index.ts';
 
 const VERSION = 1;
-
-const fileFor = (config: string): string => `${config.replace(/\.ya?ml$/i, '')}.pins.json`;
 
 /** By pin. Empty if the copy is lost or damaged. */
 export function readReviewed(config: string): Map<string, Listing> {
   try {
-    const { tools } = JSON.parse(readFileSync(fileFor(config), 'utf8')) as { tools: Listing[] };
+    const { tools } = JSON.parse(readFileSync(reviewedFileFor(config), 'utf8')) as { tools: Listing[] };
     return new Map(tools.filter((tool) => isObject(tool)).map((tool) => [pinOf(tool), tool]));
   } catch {
     return new Map();
@@ -20,5 +18,5 @@ export function readReviewed(config: string): Map<string, Listing> {
 }
 
 export function writeReviewed(config: string, tools: readonly Listing[]): void {
-  replaceFile(fileFor(config), `${JSON.stringify({ version: VERSION, tools }, null, 2)}\n`);
+  replaceFile(reviewedFileFor(config), `${JSON.stringify({ version: VERSION, tools }, null, 2)}\n`);
 }

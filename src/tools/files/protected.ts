@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, sep } from 'node:path';
 import { isWithin } from '../../disk/index.ts';
 import { Denial } from '../../permissions/index.ts';
 import type { Scope } from '../builtin.ts';
+import { guardedCode } from '../own/guarded.ts';
 import { GIT_DATA, isDotGit } from './git.ts';
 import { listFolder } from './listing.ts';
 import { entryAt, foldCase, nearestAbove, realPath } from './real-path.ts';
@@ -84,6 +85,7 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
 
   const team = follow(agentsDir);
   const agentFolders = [team];
+  const declarationFiles: string[] = [];
   const visit = (folder: string, entry: Dirent, hidden?: string): string => {
     const path = target(folder, entry);
     const what = hidden ?? reservedName(entry.name);
@@ -104,7 +106,15 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
       continue;
     }
     agentFolders.push(home);
+    declarationFiles.push(join(home, 'AGENT.md'));
     for (const entry of entries) visit(home, entry, agentState(foldCase(entry.name), agent.name === declaration.name));
+  }
+
+  const realRoot = realPath(root);
+  for (const [path, what] of guardedCode(realRoot, declarationFiles)) {
+    const real = follow(path);
+    if (!entryAt(real)) sensitiveFolders.add(nearestAbove(real));
+    add(real, what, false);
   }
 
   const byPath = new Map(
@@ -112,7 +122,6 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
   );
   const [foldedTeam, ownHome] = [foldCase(team), foldCase(realPath(join(team, declaration.name)))];
   const homes = new Set(agentFolders.slice(1).map(foldCase));
-  const realRoot = realPath(root);
   let inodes: Map<string, string> | undefined;
 
   return {
