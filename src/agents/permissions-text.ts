@@ -4,7 +4,7 @@ import { describeAutoRule, type Declaration, type PermissionName } from '../perm
 /** For each permission: its words, and the tools that it matters to. */
 const WORDS: Partial<Record<PermissionName, readonly [string, RegExp]>> = {
   read: ['read files that match', /./],
-  write: ['change files that match', /^(write|edit|move|delete)_file$|^catalog$|^run_command$/],
+  write: ['change files that match', /^(write|edit|move|delete)_file$|^(catalog|git_commit|run_command)$/],
   exec: ['run commands that begin with', /^run_command$/],
   network: ['reach the hosts', /^(fetch_url|run_command)$/],
   ask: ['ask the agents', /^ask$/],

@@ -7,6 +7,7 @@ import { runCommand } from './command/run-command.ts';
 import { fetchUrl } from './fetch-url.ts';
 import { deleteFile, editFile, moveFile, writeFile } from './files/change.ts';
 import { listFiles, readFile } from './files/read.ts';
+import { gitCommit } from './git/git-commit.ts';
 import { catalog, report, validate } from './librarian.ts';
 import { isServerTool } from './own/declared.ts';
 import { search } from './search/search.ts';
@@ -20,6 +21,7 @@ const TABLE: readonly Builtin<unknown>[] = [
   editFile,
   moveFile,
   deleteFile,
+  gitCommit,
   ask,
   runCommand,
   readOutput,
