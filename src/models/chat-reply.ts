@@ -45,6 +45,7 @@ function addChunk(completion: Completion, chunk: Fields, { onText }: CallOptions
 async function readCompletion(endpoint: Endpoint, response: Response, options: CallOptions): Promise<Completion> {
   const completion: Completion = { message: {}, hasEnded: false };
   let unknownText: string | undefined;
+  let mayHaveLostPieces = false;
   try {
     for await (const data of eventsIn(response)) {
       if (data === '') continue;
@@ -59,9 +60,11 @@ async function readCompletion(endpoint: Endpoint, response: Response, options: C
     }
   } catch (error) {
     if (!(error instanceof ModelError && error.retryable)) throw error;
+    // A stream that fails discards the pieces that had arrived and were not read yet.
+    mayHaveLostPieces = /event-stream/.test(response.headers.get('content-type') ?? '');
   }
   if (completion.hasEnded) return completion;
-  if (!isBlank(completion.message)) return { ...completion, error: BROKE_OFF };
+  if (mayHaveLostPieces || !isBlank(completion.message)) return { ...completion, error: BROKE_OFF };
   throw unknownText ? new EndpointError(endpoint, { status: 200, body: unknownText }) : brokenOff(endpoint.url.host);
 }
 

@@ -6,6 +6,7 @@ import { stringify } from 'yaml';
 import { manifestOfAgents, verifyManifest } from '../../src/api/manifest.ts';
 import { faultyServer, listing, PAY, READ } from '../proxy/support.ts';
 import { command, repository } from '../support/process.ts';
+import { hasSandbox, sandboxEnv as env } from '../support/sandbox.ts';
 import { agentFile, script, team } from '../support/team.ts';
 
 const MODULE = `import { appendFileSync } from 'node:fs';
@@ -49,7 +50,7 @@ test('G4: the support example, killed during its refund, pays once', async () =>
   first.child.kill('SIGKILL');
   await first.done;
 
-  const [id] = t.list('agents/support/inbox').map((file) => file.replace(/\.json$/, ''));
+  const [{ id }] = t.events();
   const second = t.startAsk(['wait', 'support', id]);
   await expect.poll(() => second.output.stderr).toContain('may have taken effect');
   const [{ run_id: runId }] = JSON.parse((await t.agentrt('pending', '-json')).stdout).approvals;
@@ -100,7 +101,7 @@ describe('a module', () => {
     expect((await t.ask('clerk', 'hello')).stderr).toContain('a changed tools/account.mjs');
   });
 
-  test('cannot be written by any agent, nor can what decides its imports', async () => {
+  test.skipIf(!hasSandbox)('cannot be written by any agent, nor can what decides its imports', async () => {
     const t = withModule('', { coder: CODER });
     t.put({ 'package.json': '{}', 'node_modules/sdk/index.js': '', 'tools/account.mjs': "import 'sdk';\n" });
     const closed = ['tools/bank.mjs', 'TOOLS/account.mjs', 'node_modules/sdk/index.js', 'tools/package.json'];
@@ -109,7 +110,7 @@ describe('a module', () => {
 
     const attack =
       'echo x >> tools/account.mjs; mv tools moved; mkdir tools/node_modules; echo x > package.json; touch ran';
-    await t.ask('coder', script({ tool: 'run_command', args: { argv: ['sh', '-c', attack] } }));
+    await t.startAsk(['coder', script({ tool: 'run_command', args: { argv: ['sh', '-c', attack] } })], { env }).done;
     expect(['ran', 'moved', 'tools/node_modules'].filter(t.exists)).toEqual(['ran']);
     expect([t.read('tools/account.mjs'), t.read('package.json')]).toEqual(["import 'sdk';\n", '{}']);
   });

@@ -4,11 +4,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startCommand } from '../support/process.ts';
-import { bwrapPath, hasSandbox } from '../support/sandbox.ts';
+import { hasSandbox, sandboxEnv as env } from '../support/sandbox.ts';
 import { scratch } from '../support/scratch.ts';
 import { agentFile, script, team } from '../support/team.ts';
 
-const env = { PATH: [dirname(process.execPath), dirname(bwrapPath ?? ''), '/bin'].join(':') };
 const agent = (permissions: string) =>
   agentFile(`tools: [run_command]\npermissions: { exec: [sh], scratch: [out], ${permissions} }\nauto: [run_command]`);
 const sh = (text: string, seconds: number) => ({

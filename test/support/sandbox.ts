@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { dirname } from 'node:path';
 import { findSandbox } from '../../src/tools/command/sandbox.ts';
 
 const sandbox = await findSandbox(import.meta.dirname);
@@ -9,6 +10,9 @@ if (!hasSandbox) console.warn(`The sandbox tests are skipped, as ${sandbox.missi
 
 /** For the PATH of a command under test. */
 export const bwrapPath: string = sandbox.bwrap;
+
+/** For a command under test that has to find the sandbox and a shell. */
+export const sandboxEnv = { PATH: [dirname(process.execPath), dirname(bwrapPath ?? ''), '/bin'].join(':') };
 
 /** `hasSandbox` for tests that run as `uid`, and also need git. Some systems let only root make namespaces. */
 export function runsSandbox(uid: number) {

@@ -82,6 +82,7 @@ export async function check(facts, query) {
       tell('event', event, run, step);
       tell(type, event, run, step);
       if (data.observation && !data.superseded) step.end = { ...data, value: bodies.get(data.output) };
+      if (data.superseded && data.status === 'done') step.succeededLate = true;
       if (type === 'run.finished') run.end = data;
     };
 

@@ -35,12 +35,14 @@ export function recordRules({ must, reach, runs, log, requests, head, query }) {
     granted: ({ by }) => must(requests.get(by).recorded, 'G5', 'an acknowledged decision is not in the log'),
     answer({ status, result }, run) {
       must(run, 'G5', 'an acknowledged run is not in the log');
-      const { end } = run.steps.at(-1) ?? {};
+      const { end, succeededLate } = run.steps.at(-1) ?? {};
       if (ENDS.includes(status))
         must(run.end?.status === status, 'G5', 'a caller was told of an end that is not stored');
       if (['denied', 'rejected', 'failed'].includes(status))
         must(run.end, 'G5', 'a caller was told of an end that is not stored');
       if (status !== 'done' && status !== 'COMPLETED') return;
+      // A success that came after a person had ended the step is in the log too. Callers hear of it, with no result.
+      if (succeededLate && end?.status !== 'done' && status === 'done' && result === null) return;
       const stored = end?.observation === 'result' ? end.value : null;
       must(end?.status === 'done' && result === stored, 'G5', 'a caller got a result that is not stored');
     },
