@@ -11,7 +11,7 @@ import {
 } from '../core/index.ts';
 import { builtinAgent, modelAgent } from '../models/index.ts';
 import { runStatusOf, type Tool } from '../runtime/index.ts';
-import { checkAfterCrash, loadOwnTools, toolboxFor, type OwnTool } from '../tools/index.ts';
+import { checkAfterCrash, loadOwnTools, projectInstructions, toolboxFor, type OwnTool } from '../tools/index.ts';
 import type { Delivery } from '../transport/index.ts';
 import { targetOf } from './call-words.ts';
 import type { Delegate } from './delegate.ts';
@@ -20,6 +20,7 @@ import type { LoadedAgent } from './load.ts';
 import { memoryOf, recall } from './memory.ts';
 import { permissionsText } from './permissions-text.ts';
 import type { Reporter } from './reporter.ts';
+import { earlierQuestions } from './thread.ts';
 import { startWatchdog } from './watchdog.ts';
 
 export interface Work {
@@ -36,15 +37,23 @@ const SHOWN_TEXT_LENGTH = 1500;
 
 type Say = (activity: string, text?: string) => void;
 
-function agentFor({ project }: Host, { declaration, model }: LoadedAgent, tools: readonly Tool[], say: Say): Agent {
+function agentFor(
+  { host, delivery }: Work,
+  { declaration, model }: LoadedAgent,
+  tools: readonly Tool[],
+  say: Say,
+): Agent {
   if (model.kind === 'builtin') return builtinAgent;
+  const { project, store } = host;
   const { name, role, promptBudget } = declaration;
   const definitions = tools.map(({ definition }) => definition);
   return modelAgent({
-    briefing: () => ({
+    briefing: async () => ({
       name,
       role,
       permissions: permissionsText(declaration, definitions),
+      instructions: projectInstructions({ ...project, declaration }),
+      earlier: await earlierQuestions(store, delivery.question),
       ...recall(memoryOf(project, name)),
     }),
     promptBudget,
@@ -115,7 +124,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
     const toolbox = toolboxFor({ ...project, store, declaration, ask: delegate.ask, onExecute: watchdog.feed }, own);
     const driver = driverFor(host, loaded, {
       name: driverName(to),
-      agent: reportingActivity(agentFor(host, loaded, toolbox.tools, say), reporter, say),
+      agent: reportingActivity(agentFor(work, loaded, toolbox.tools, say), reporter, say),
       ...toolbox,
     });
     say('working');

@@ -36,7 +36,9 @@ test("a proxy's login is sent to it", async () => {
 });
 
 test('the settings are read in either case, and a wrong one is named but not quoted', () => {
-  expect(proxySettings({ http_proxy: 'a:1', HTTP_PROXY: 'b:2', HTTPS_PROXY: 'socks5h://c:3', no_proxy: '', NO_PROXY: 'd' })).toEqual({
+  expect(
+    proxySettings({ http_proxy: 'a:1', HTTP_PROXY: 'b:2', HTTPS_PROXY: 'socks5h://c:3', no_proxy: '', NO_PROXY: 'd' }),
+  ).toEqual({
     httpProxy: 'http://a:1/',
     httpsProxy: 'socks5://c:3',
     noProxy: expect.stringMatching(/^localhost,.*,d$/),

@@ -45,7 +45,7 @@ interface Examined {
   readonly modifiedMs?: number;
 }
 
-function examine(root: string, { path, kind }: Found): Examined {
+function examine(root: string, { path, kind, location }: Found): Examined {
   const rootName = basename(root);
   const format = kind === 'file' ? formatOf(path) : undefined;
   const diagnose = (found: Pick<FileDiagnostic, 'status'> & Partial<FileDiagnostic>): FileDiagnostic => {
@@ -62,9 +62,10 @@ function examine(root: string, { path, kind }: Found): Examined {
     return { ...usual, ...found };
   };
   if (kind === 'closed') return { diagnostic: diagnose({ status: 'failed', error: 'a folder that cannot be listed' }) };
+  if (kind === 'link') return { diagnostic: diagnose({ status: 'skipped', warnings: ['link_not_followed'] }) };
   if (!format) return { diagnostic: diagnose({ status: 'skipped', warnings: ['unsupported_file_type'] }) };
   try {
-    const { text, modifiedMs } = readText(`${root}/${path}`, MAX_FILE_BYTES);
+    const { text, modifiedMs } = readText(location, MAX_FILE_BYTES);
     const document = parseDocument(format, text);
     const entry = entryOf({ path, rootName, format, text, document });
     const warnings = [...document.flaws, ...entry.discoverability_warnings];

@@ -1,9 +1,11 @@
-import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { AgentrtError, codeOf } from '../core/index.ts';
+import { isWithin, namesIn } from '../disk/index.ts';
 import { byCodeUnit } from './format.ts';
 
 export const MAX_FILE_BYTES = 2 * 1024 * 1024;
 
+const SKILL = /^skill\.md$/i;
 const TOOL_FOLDERS = '.git .env .venv venv node_modules dist build __pycache__ .pytest_cache .mypy_cache .ruff_cache';
 const ALWAYS_LEFT_OUT = new Set(TOOL_FOLDERS.split(' '));
 
@@ -21,8 +23,10 @@ export interface Selection {
 
 export interface Found {
   readonly path: string;
-  /** `other` is a link, a pipe or a device; `closed` is a folder that cannot be listed. */
-  readonly kind: 'file' | 'other' | 'closed';
+  /** `link` is one that is not followed, `other` a pipe or a device, and `closed` a folder that cannot be listed. */
+  readonly kind: 'file' | 'link' | 'other' | 'closed';
+  /** Where it really is. */
+  readonly location: string;
 }
 
 function wildcard(pattern: string): RegExp {
@@ -67,28 +71,55 @@ function matcher(patterns: readonly string[]): (path: string, name: string) => b
   return (path, name) => tests.some(({ whole, expression }) => expression.test(whole ? path : name));
 }
 
-/** Lists what is under `root`, sorted by relative path, without following links. Both folders are real paths. */
+/**
+ * Where a link leads, if it stands for a skill or a folder of skills. No other link is followed, so that a collection
+ * from elsewhere cannot put the user's other files into its catalog.
+ */
+function linkedSkill(link: string, name: string): { location: string; isFolder: boolean } | undefined {
+  try {
+    const location = realpathSync.native(link);
+    const stats = statSync(location);
+    if (stats.isFile()) return SKILL.test(name) && /\.md$/i.test(location) ? { location, isFolder: false } : undefined;
+    const isSkill = (folder: string): boolean => namesIn(folder).some((file) => SKILL.test(file));
+    const holdsSkills = (): boolean => namesIn(location).some((child) => isSkill(`${location}/${child}`));
+    return isSkill(location) || (/^skills$/i.test(name) && holdsSkills()) ? { location, isFolder: true } : undefined;
+  } catch {
+    return undefined; // It loops, leads nowhere, or leads where we may not look.
+  }
+}
+
+/** Lists what is under `root`, sorted by relative path. Both folders are real paths. */
 export function scan(root: string, out: string, { include = [], exclude = [], mayRead }: Selection): Found[] {
   const isIncluded = matcher(include);
   const isExcluded = matcher(exclude.flatMap((patterns) => patterns.split(',')));
   const found: Found[] = [];
-  const folders = [{ folder: '', included: include.length === 0 }];
-  for (const { folder, included } of folders) {
+  const folders = [{ path: '', location: root, included: include.length === 0 }];
+  // No folder is listed twice, so links cannot make a loop.
+  const tops = [root];
+  const isNew = (location: string): boolean => !tops.some((top) => isWithin(top, location) || isWithin(location, top));
+  for (const folder of folders) {
     let children;
     try {
-      children = readdirSync(`${root}/${folder}`, { withFileTypes: true });
+      children = readdirSync(folder.location, { withFileTypes: true }).sort((a, b) => byCodeUnit(a.name, b.name));
     } catch (error) {
-      if (folder === '') throw error;
-      found.push({ path: folder, kind: 'closed' });
+      if (folder.path === '') throw error;
+      found.push({ ...folder, kind: 'closed' });
       continue;
     }
     for (const child of children) {
-      const path = folder === '' ? child.name : `${folder}/${child.name}`;
-      const isOutput = `${root}/${path}` === out || `/${path}`.endsWith('/examples/generated-catalog');
+      const path = folder.path === '' ? child.name : `${folder.path}/${child.name}`;
+      const location = `${folder.location}/${child.name}`;
+      const isOutput = location === out || `/${path}`.endsWith('/examples/generated-catalog');
       if (isOutput || ALWAYS_LEFT_OUT.has(child.name) || isExcluded(path, child.name)) continue;
-      const wanted = included || isIncluded(path, child.name);
-      if (child.isDirectory()) folders.push({ folder: path, included: wanted });
-      else if (wanted) found.push({ path, kind: child.isFile() ? 'file' : 'other' });
+      const included = folder.included || isIncluded(path, child.name);
+      const linked = child.isSymbolicLink() ? linkedSkill(location, child.name) : undefined;
+      if (child.isDirectory()) folders.push({ path, location, included });
+      else if (linked?.isFolder && isNew(linked.location)) {
+        tops.push(linked.location);
+        folders.push({ path, location: linked.location, included });
+      } else if (!included) continue;
+      else if (linked && !linked.isFolder) found.push({ path, location: linked.location, kind: 'file' });
+      else found.push({ path, location, kind: child.isFile() ? 'file' : child.isSymbolicLink() ? 'link' : 'other' });
     }
   }
   return found.filter(({ path }) => mayRead?.(path) ?? true).sort((a, b) => byCodeUnit(a.path, b.path));

@@ -17,7 +17,7 @@ const STREAM_INTERVAL_MS = 40;
 
 export interface ModelAgentOptions {
   /** Called before the run's first step. The transcript keeps what it gave. */
-  readonly briefing: () => Briefing;
+  readonly briefing: () => Briefing | Promise<Briefing>;
   readonly promptBudget?: number | undefined;
   /** If it finds a problem with an answer, the model is told it and tries again. */
   readonly problemWith?: (reply: Reply) => string | undefined;
@@ -131,7 +131,7 @@ export function modelAgent(options: ModelAgentOptions): Agent {
       const before = latestCut(steps);
       const budget = Math.min(budgetFor(asked, await model.contextTokens?.()), before?.budget ?? Infinity);
       const stored = openingOf(steps);
-      const opening = stored ?? openingFor(options.briefing(), tools, budget);
+      const opening = stored ?? openingFor(await options.briefing(), tools, budget);
       const conversation = { ...asked, opening, steps, model: model.name };
       const { response, cut } = await askModel(
         input,

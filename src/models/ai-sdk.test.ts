@@ -9,7 +9,8 @@ const tools = [{ name: 'search', description: 'Finds', inputSchema: { type: 'obj
 const messages = [{ role: 'user', content: 'hi' }];
 const generate = (model, request = {}) => model.generate({ messages, tools, ...request }, new AbortController());
 const claudeAt = (url: string) => createAnthropic({ baseURL: `${url}/v1`, apiKey: KEY })('claude-opus-5-5');
-const replyTo = async (reply: Reply) => generate(fromLanguageModel(claudeAt((await startProvider('anthropic', [reply])).url)));
+const replyTo = async (reply: Reply) =>
+  generate(fromLanguageModel(claudeAt((await startProvider('anthropic', [reply])).url)));
 
 test.each([
   ['anthropic', claudeAt],
@@ -33,9 +34,12 @@ test('it takes a name, a price and a context size', async () => {
   expect(fromLanguageModel(sdkModel).name).toBe('anthropic.messages:claude-opus-5-5');
 });
 
-test.each(['openai/gpt-5.6', undefined, createAnthropic({ apiKey: KEY })])('what is no model is refused: %#', (given) => {
-  expect(() => fromLanguageModel(given)).toThrow(expect.objectContaining({ code: 'invalid_argument' }));
-});
+test.each(['openai/gpt-5.6', undefined, createAnthropic({ apiKey: KEY })])(
+  'what is no model is refused: %#',
+  (given) => {
+    expect(() => fromLanguageModel(given)).toThrow(expect.objectContaining({ code: 'invalid_argument' }));
+  },
+);
 
 test('a failure says whether to try again, and the SDK tries nothing again itself', async () => {
   await expect(replyTo({ error: { status: 429, headers: { 'retry-after': '2' } } })).rejects.toMatchObject({

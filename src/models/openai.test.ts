@@ -57,7 +57,11 @@ test.each([
   ['', "Use 'max_completion_tokens' instead.", { max_completion_tokens: 9, max_tokens: undefined }],
   ['?api-version=1', 'Unrecognized: max_completion_tokens', { max_completion_tokens: undefined, max_tokens: 9 }],
   ['', 'Extra inputs are not permitted: stream_options', { stream_options: undefined }],
-  ['', 'tiny does not support tools', { tools: undefined, messages: [{ role: 'user', content: expect.stringContaining('- search: Finds') }] }],
+  [
+    '',
+    'tiny does not support tools',
+    { tools: undefined, messages: [{ role: 'user', content: expect.stringContaining('- search: Finds') }] },
+  ],
 ])('at "%s", the refusal "%s" is met, and remembered', async (query, message, expected) => {
   const { url, requests } = await startEndpoint([refusal(message), DONE, DONE]);
   const { generate } = connect(url + query);
@@ -80,7 +84,11 @@ test('a remedy that did not help is tried once, and forgotten', async () => {
 test('llama.cpp gives its context size, and gets the tools as text if its template would drop them', async () => {
   const headers = { server: 'llama.cpp' };
   const props = { default_generation_settings: { n_ctx: 4096 }, chat_template_caps: { supports_tools: false } };
-  const { url, requests } = await startEndpoint([{ ...completion({ content: 'No.' }), headers }, { body: props }, DONE]);
+  const { url, requests } = await startEndpoint([
+    { ...completion({ content: 'No.' }), headers },
+    { body: props },
+    DONE,
+  ]);
   const { model, generate } = connect(url);
   expect((await generate()).text).toBe('Done.');
   expect([requests[1].path, requests[2].body.tools]).toEqual(['/props', undefined]);
@@ -90,12 +98,28 @@ test('llama.cpp gives its context size, and gets the tools as text if its templa
 const thinking = { type: 'thinking', thinking: [{ type: 'text', text: 'Hmm.' }] };
 
 test.each([
-  ['parts', completion({ content: [{ type: 'text', text: 'Do' }, { type: 'output_text', text: 'ne.' }] })],
+  [
+    'parts',
+    completion({
+      content: [
+        { type: 'text', text: 'Do' },
+        { type: 'output_text', text: 'ne.' },
+      ],
+    }),
+  ],
   ['parts with thinking', completion({ content: [thinking, { type: 'text', text: 'Done.' }] })],
   ['streamed thinking, then text', streamed({ content: [thinking] }, { content: 'Do' }, { content: 'ne.' })],
   ['reasoning beside it', completion({ content: 'Done.', reasoning: 'Hmm.', tool_calls: [], refusal: null })],
-  ['an empty delta beside it', { body: { choices: [{ delta: { content: '' }, message: { content: 'Done.' }, finish_reason: 'stop' }] } }],
-  ['a stream with comments, CRLF and no ending', { body: ': wait\r\n\r\ndata: {"choices":[]}\r\n\r\ndata:{"choices":[{"delta":{"content":"Done."},"finish_reason":"eos"}]}' }],
+  [
+    'an empty delta beside it',
+    { body: { choices: [{ delta: { content: '' }, message: { content: 'Done.' }, finish_reason: 'stop' }] } },
+  ],
+  [
+    'a stream with comments, CRLF and no ending',
+    {
+      body: ': wait\r\n\r\ndata: {"choices":[]}\r\n\r\ndata:{"choices":[{"delta":{"content":"Done."},"finish_reason":"eos"}]}',
+    },
+  ],
   ['JSON over several lines', { body: JSON.stringify(DONE.body, null, 2) }],
 ])('content is read from %s', async (_, response) => {
   const { text, incomplete } = await replyTo(response);
@@ -129,9 +153,22 @@ test.each([
   ['one index', streamedCalls(call(ONE, { id: 'a', index: 0 }), call(TWO, { id: 'b', index: 0 }))],
   ['one index and no ids', streamedCalls(call(ONE, { id: '', index: 0 }), call(TWO, { id: '', index: 0 }))],
   ['one id and no index', streamedCalls(call(ONE, { id: 'a' }), call(TWO, { id: 'a' }))],
-  ['pieces in turn', streamedCalls(call('', { index: 0 }), call('', { index: 1 }), piece(ONE, { index: 0 }), piece(TWO, { index: 1 }))],
-  ['a name on each piece', streamedCalls(call('{"q"', { id: 'a', index: 0 }), call(':1}', { id: 'a', index: 0 }), call(TWO, { id: 'b', index: 1 }))],
-  ['an id on each piece, and no index', streamedCalls(call('{"q"', { id: 'a' }), call(':1}', { id: 'a' }), call(TWO, { id: 'b' }))],
+  [
+    'pieces in turn',
+    streamedCalls(call('', { index: 0 }), call('', { index: 1 }), piece(ONE, { index: 0 }), piece(TWO, { index: 1 })),
+  ],
+  [
+    'a name on each piece',
+    streamedCalls(
+      call('{"q"', { id: 'a', index: 0 }),
+      call(':1}', { id: 'a', index: 0 }),
+      call(TWO, { id: 'b', index: 1 }),
+    ),
+  ],
+  [
+    'an id on each piece, and no index',
+    streamedCalls(call('{"q"', { id: 'a' }), call(':1}', { id: 'a' }), call(TWO, { id: 'b' })),
+  ],
 ])('two calls with %s are told apart', async (_, response) => {
   const { toolCalls, turn } = await replyTo(response);
   expect(toolCalls).toMatchObject([1, 2].map((q) => ({ tool: 'search', args: { q } })));
@@ -161,8 +198,14 @@ test('a piece that cannot be read is not skipped', async () => {
 });
 
 test.each([
-  [{ prompt_tokens: 9, completion_tokens: 2, prompt_cache_hit_tokens: 4 }, { inputTokens: 9, outputTokens: 2, cachedInputTokens: 4 }],
-  [{ prompt_tokens: 9, completion_tokens: 2, total_tokens: 30, cost: 0.5 }, { inputTokens: 9, outputTokens: 21, costUsd: 0.5 }],
+  [
+    { prompt_tokens: 9, completion_tokens: 2, prompt_cache_hit_tokens: 4 },
+    { inputTokens: 9, outputTokens: 2, cachedInputTokens: 4 },
+  ],
+  [
+    { prompt_tokens: 9, completion_tokens: 2, total_tokens: 30, cost: 0.5 },
+    { inputTokens: 9, outputTokens: 21, costUsd: 0.5 },
+  ],
   [{ prompt_tokens: -1, completion_tokens: 'many', prompt_tokens_details: null }, {}],
 ])('the usage %j is counted', async (usage, expected) => {
   expect((await replyTo({ body: { ...DONE.body, usage } })).usage).toEqual(expected);
@@ -173,7 +216,10 @@ const said = (text: string) => expect.stringContaining(text);
 test.each([
   [{ status: 429, headers: { 'retry-after-ms': '250', 'retry-after': '1' }, body: {} }, { retryAfterMs: 250 }],
   [{ status: 429, body: [{ error: { message: 'wait', details: [{ retryDelay: '1.5s' }] } }] }, { retryAfterMs: 1500 }],
-  [{ status: 503, headers: { 'retry-after': 'Mon, 01 Jan 2001 00:00:00 GMT' }, body: 'down' }, { retryable: true, retryAfterMs: 0 }],
+  [
+    { status: 503, headers: { 'retry-after': 'Mon, 01 Jan 2001 00:00:00 GMT' }, body: 'down' },
+    { retryable: true, retryAfterMs: 0 },
+  ],
   [{ status: 429, body: { error: { message: 'pay', code: 'insufficient_quota' } } }, { retryable: false }],
   [refusal('API key not valid'), { retryable: false, message: said('check OPENAI_API_KEY') }],
   [refusal('the request exceeds the available context size'), { kind: 'prompt_too_long' }],

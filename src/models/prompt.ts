@@ -1,6 +1,7 @@
 // Builds a model's request from the transcript. Providers cache by exact prefix, so each request is the last one with
 // more at its end, until that no longer fits. Then one large cut makes room for many more steps.
 import { clip, cutMiddle, type ModelMessage, type ModelRequest, type ModelToolCall, type Step } from '../core/index.ts';
+import { threadText, type EarlierQuestion } from './thread.ts';
 import { turnsFrom, type Cut, type Opening, type TakenTurn } from './transcript.ts';
 import { fenced, LEAST_BYTES, turnMessages } from './turn-messages.ts';
 
@@ -11,6 +12,8 @@ const MESSAGE_BYTES = 40;
 /** Fewer than prose has, because code and JSON take more tokens. */
 const BYTES_PER_TOKEN = 3;
 const REPLY_TOKENS = 4096;
+/** The part of a prompt that the earlier questions of a thread may take. */
+const THREAD_SHARE = 1 / 3;
 /** Of the steps that are left out, so many are still named. */
 const NAMED_STEPS = 50;
 
@@ -21,6 +24,8 @@ export interface Briefing {
   readonly permissions?: string;
   readonly memory: string;
   readonly exchanges: string;
+  readonly instructions?: Opening['instructions'];
+  readonly earlier?: readonly EarlierQuestion[];
 }
 
 export interface Conversation {
@@ -51,12 +56,15 @@ export function budgetFor(
 }
 
 export function openingFor(briefing: Briefing, tools: Opening['tools'], budget: number): Opening {
-  const { name, role, permissions, memory, exchanges } = briefing;
+  const { name, role, permissions, memory, exchanges, instructions, earlier = [] } = briefing;
   const stored = (text: string): string => cutMiddle(text.trim().toWellFormed(), Math.ceil(budget / 8));
   return {
     system: [`You are the agent "${name}".`, role, permissions, RULES].filter(Boolean).join('\n\n').toWellFormed(),
     memory: stored(memory),
-    exchanges: stored(exchanges),
+    // A thread has the exchanges that matter in full.
+    exchanges: earlier.length > 0 ? '' : stored(exchanges),
+    ...(instructions && { instructions: { file: instructions.file, text: stored(instructions.text) } }),
+    ...(earlier.length > 0 && { thread: threadText(earlier, budget * THREAD_SHARE) }),
     tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
   };
 }
@@ -81,9 +89,15 @@ function headOf(
 ): { system: ModelMessage; asked: string; room: number } {
   const system = { role: 'system', content: opening.system } as const;
   const spare = Math.max(budget - requestBytes({ messages: [system], tools: opening.tools }), LEAST_ROOM);
-  const section = (title: string, text: string): string =>
-    text === '' ? '' : `# ${title}\n${fenced(cutMiddle(text, Math.floor(spare / 8)))}\n\n`;
-  const background = section('Your memory', opening.memory) + section('Your latest exchanges', opening.exchanges);
+  const section = (title: string, text = '', share = 1 / 8): string =>
+    text === '' ? '' : `# ${title}\n${fenced(cutMiddle(text, Math.floor(spare * share)))}\n\n`;
+  const { instructions } = opening;
+  const background = [
+    section(`The project's ${instructions?.file}: keep to it in how you do what the question asks`, instructions?.text),
+    section('Your memory', opening.memory),
+    section('Your latest exchanges', opening.exchanges),
+    section('Earlier in this conversation (files may have changed since)', opening.thread, THREAD_SHARE),
+  ].join('');
   const shown =
     promptBudget === undefined
       ? question

@@ -111,14 +111,32 @@ describe.each(PROVIDERS)('%s', (kind) => {
   });
 
   test.each([
-    [{ status: 429, headers: { 'retry-after': '7' } }, { retryable: true, kind: 'rate_limit', retryAfterMs: 7000 }],
-    [{ status: 429, inside: 'body' }, { retryable: true, kind: 'rate_limit' }],
+    [
+      { status: 429, headers: { 'retry-after': '7' } },
+      { retryable: true, kind: 'rate_limit', retryAfterMs: 7000 },
+    ],
+    [
+      { status: 429, inside: 'body' },
+      { retryable: true, kind: 'rate_limit' },
+    ],
     [{ status: 529 }, { retryable: true, kind: undefined }],
-    [{ status: 503, inside: 'body' }, { retryable: true, message: expect.stringContaining('it is busy') }],
-    [{ status: 503, inside: 'stream' }, { retryable: true, message: expect.stringContaining('it is busy') }],
-    [{ status: 400, message: 'prompt is too long' }, { retryable: false, kind: 'prompt_too_long' }],
+    [
+      { status: 503, inside: 'body' },
+      { retryable: true, message: expect.stringContaining('it is busy') },
+    ],
+    [
+      { status: 503, inside: 'stream' },
+      { retryable: true, message: expect.stringContaining('it is busy') },
+    ],
+    [
+      { status: 400, message: 'prompt is too long' },
+      { retryable: false, kind: 'prompt_too_long' },
+    ],
     [{ status: 404 }, { retryable: false, message: expect.stringMatching(/404 .* check the model's name/) }],
-    [{ status: 307, headers: { location: '/v2' } }, { retryable: false, message: expect.stringContaining('307') }],
+    [
+      { status: 307, headers: { location: '/v2' } },
+      { retryable: false, message: expect.stringContaining('307') },
+    ],
   ] as const)('%j is a failure, after one request', async (error, expected) => {
     const { generate, requests } = await start(kind, [{ error }]);
     await expect(generate()).rejects.toMatchObject({ code: 'model_unavailable', ...expected });
@@ -147,7 +165,11 @@ test('Anthropic is asked to cache, and what it wrote to the cache is counted', a
 });
 
 test('after the history was shortened, Anthropic refuses once, and is then told to drop stale thinking', async () => {
-  const { generate, refusals } = await start('anthropic', [{ calls: reading('a') }, { text: 'One.' }, { text: 'Two.' }]);
+  const { generate, refusals } = await start('anthropic', [
+    { calls: reading('a') },
+    { text: 'One.' },
+    { text: 'Two.' },
+  ]);
   const messages = [{ role: 'user', content: 'Shorter.' }, ...exchange(await generate())];
   expect([(await generate({ messages })).text, (await generate({ messages })).text]).toEqual(['One.', 'Two.']);
   expect(refusals).toEqual([expect.stringContaining('signature')]);

@@ -7,6 +7,10 @@ export interface Opening {
   readonly system: string;
   readonly memory: string;
   readonly exchanges: string;
+  /** The project's instructions for agents. */
+  readonly instructions?: { readonly file: string; readonly text: string };
+  /** What was asked and done earlier in the same thread. */
+  readonly thread?: string;
   readonly tools: NonNullable<ModelRequest['tools']>;
 }
 

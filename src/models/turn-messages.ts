@@ -19,7 +19,7 @@ function asText(value: Json): string {
   return `${JSON.stringify({ ...value, text: undefined })}\n${value['text']}`;
 }
 
-function outcomeOf({ observation, result, message }: Step): string {
+export function outcomeOf({ observation, result, message }: Step): string {
   return observation === 'result'
     ? asText(result)
     : `${observation.replaceAll('_', ' ')}: ${message ?? 'no reason given'}`;
@@ -33,7 +33,7 @@ function shortened(value: Json, maxBytes: number): Json {
 }
 
 /** The most bytes that each text may keep, if all must fit in `room`. What the short ones leave goes to the long ones. */
-function fairShare(texts: readonly string[], room: number): number {
+export function fairShare(texts: readonly string[], room: number): number {
   const sizes = texts.map((text) => Buffer.byteLength(text)).sort((a, b) => a - b);
   let left = room;
   for (const [at, size] of sizes.entries()) {

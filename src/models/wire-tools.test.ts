@@ -3,7 +3,10 @@ import { expect, test } from 'vitest';
 import { callsOf, plainSchema, wireName } from './wire-tools.ts';
 
 test('any names become ones that providers take, and each leads back to its own tool', () => {
-  const name = fc.oneof(fc.string({ unit: fc.constantFrom('a', '.', '_', '/') }), fc.string({ unit: 'grapheme', maxLength: 80, size: 'max' }));
+  const name = fc.oneof(
+    fc.string({ unit: fc.constantFrom('a', '.', '_', '/') }),
+    fc.string({ unit: 'grapheme', maxLength: 80, size: 'max' }),
+  );
   fc.assert(
     fc.property(fc.uniqueArray(name), (names) => {
       const given = names.map((one) => ({ name: wireName(one) }));

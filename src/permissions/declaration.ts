@@ -84,8 +84,10 @@ function toolchainFolder(typed: string): string {
   const folder = posix
     .normalize(typed.replace(/^\$(HOME|\{HOME\})(?=\/)/, '~').replace(/\/\*\*$/, ''))
     .replace(/\/$/, '');
-  if (!/^~?\/[^*?[\]{}\\$]+$/.test(folder)) {
-    throw new Error(`"${typed}" must be a folder below / or ~/, without wildcards or variables, as in "~/.rustup"`);
+  if (!/^(~?\/[^*?[\]{}\\$]+|\.\.(\/[^*?[\]{}\\$]+)?)$/.test(folder)) {
+    throw new Error(
+      `"${typed}" must be a folder below /, ~/ or ../, without wildcards or variables, as in "~/.rustup"`,
+    );
   }
   return folder;
 }

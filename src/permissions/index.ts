@@ -5,7 +5,7 @@ export { escapeGlob, literalsOf, projectGlob } from './glob-syntax.ts';
 export { Denial, rulesOf, type Rules } from './rules.ts';
 export { keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
 export { coversFolder } from './containment.ts';
-export { commandLine, hostCovers } from './patterns.ts';
+export { commandLine, hostCovers, normalizeHost, normalizePrefix, prefixWords } from './patterns.ts';
 export { createManifest, type ManifestSubject } from './manifest/create.ts';
 export { manifestOfEntrypoint } from './manifest/entrypoint.ts';
 export type { Finding, FindingCode } from './manifest/finding.ts';

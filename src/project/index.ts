@@ -1,1 +1,10 @@
-export { agentsIn, agentsServedIn, baselinePath, locateProject, stateDir, type Project } from './project.ts';
+export {
+  agentsIn,
+  agentsServedIn,
+  baselinePath,
+  hasTeam,
+  locateProject,
+  nearestProject,
+  stateDir,
+  type Project,
+} from './project.ts';

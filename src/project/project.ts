@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { namesIn } from '../disk/index.ts';
 
@@ -30,6 +30,31 @@ export const agentsIn = (agentsDir: string): string[] =>
   namesIn(agentsDir)
     .filter((name) => !name.startsWith('.') && existsSync(join(agentsDir, name, 'AGENT.md')))
     .sort();
+
+export function hasTeam(folder: string): boolean {
+  try {
+    return agentsIn(join(folder, 'agents')).length > 0;
+  } catch {
+    return false; // Someone else's folder.
+  }
+}
+
+/**
+ * As `locateProject`, but from a subfolder it finds the project above. The search ends at the top of a repository and at
+ * a folder of another user, since a team's modules and `cmd:` models run as whoever asks.
+ */
+export function nearestProject(): Project {
+  const here = locateProject();
+  if (process.env['AGENTS_DIR']) return here;
+  const owners = [process.getuid?.(), statSync('.').uid];
+  const isTrusted = (path: string): boolean => owners.includes(statSync(path).uid);
+  for (let folder = here.root; isTrusted(folder); folder = dirname(folder)) {
+    const agentsDir = join(folder, 'agents');
+    if (hasTeam(folder)) return isTrusted(agentsDir) ? locateProject({ ...process.env, AGENTS_DIR: agentsDir }) : here;
+    if (dirname(folder) === folder || ['.git', '.agentrt'].some((name) => existsSync(join(folder, name)))) break;
+  }
+  return here;
+}
 
 function isThere(path: string): boolean {
   try {

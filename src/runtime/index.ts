@@ -15,6 +15,7 @@ export {
   type PermitReport,
 } from './gate.ts';
 export { gateRunId, type KeyedCall } from './gate-call.ts';
+export { History } from './history.ts';
 export { isAliveHere } from './holder.ts';
 export { refuseMisspelt } from './options.ts';
 export type { GateOutcome } from './outcome.ts';

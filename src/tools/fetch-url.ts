@@ -46,6 +46,33 @@ async function firstBytes({ body }: Response, count: number): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
+/** Where HTML and XML declare their encoding. */
+const DECLARED_IN_BODY = /<meta[^>]+charset\s*=\s*["']?([\w:.-]+)|^<\?xml[^>]+encoding\s*=\s*["']([\w:.-]+)/i;
+const MARKS = { efbbbf: 'utf-8', fffe: 'utf-16le', feff: 'utf-16be' };
+
+/** The charset that a byte order mark, the header or the markup declares, in that order. */
+function charsetOf(type: string, bytes: Buffer): string | undefined {
+  const marked = Object.entries(MARKS).find(([mark]) => bytes.toString('hex', 0, 3).startsWith(mark))?.[1];
+  const inBody = /html|xml/i.test(type) ? DECLARED_IN_BODY.exec(bytes.toString('latin1', 0, 1024)) : null;
+  return marked ?? /;\s*charset\s*=\s*"?([^\s";]+)/i.exec(type)?.[1] ?? inBody?.[1] ?? inBody?.[2];
+}
+
+/** The body's text, or at least as much of it as makes `count` bytes of UTF-8. */
+async function textOf(response: Response, count: number): Promise<{ text: string } | { problem: string }> {
+  // UTF-16 takes two bytes where UTF-8 takes one.
+  const bytes = await firstBytes(response, 2 * count + 8);
+  const declared = charsetOf(response.headers.get('content-type') ?? '', bytes);
+  try {
+    const decoder = new TextDecoder(declared, { fatal: declared === undefined });
+    // As a stream, which leaves out a character that is cut in two.
+    const text = decoder.decode(bytes, { stream: true });
+    return text.includes('\0') ? { problem: 'the body is not UTF-8 text: it holds NUL bytes' } : { text };
+  } catch {
+    const cause = declared ? `its charset ${clip(declared, 40)} is unknown` : 'it declares no other charset';
+    return { problem: `the body is not UTF-8 text, and ${cause}` };
+  }
+}
+
 export const fetchUrl: Builtin<{ url: string; skip_bytes?: number }> = {
   name: 'fetch_url',
   description: 'GET a web address, and get its status and text. If the text is cut, `more` says how to get the rest.',
@@ -60,10 +87,10 @@ export const fetchUrl: Builtin<{ url: string; skip_bytes?: number }> = {
   judge: ({ url }, { rules }) => ({ outcome: 'allow', reason: admit(rules, url).rule }),
   async execute({ url, skip_bytes: skipped = 0 }, { rules }, { signal }) {
     const response = await follow(rules, url, signal);
-    const bytes = (await firstBytes(response, skipped + MAX_OUTPUT_BYTES + 4)).subarray(skipped);
     const head = { url: response.url, status: response.status, content_type: response.headers.get('content-type') };
-    if (bytes.includes(0)) return { ...head, text: null, more: 'the body is not UTF-8 text' };
-    const whole = bytes.toString('utf8', 0, MAX_OUTPUT_BYTES + 4);
+    const decoded = await textOf(response, skipped + MAX_OUTPUT_BYTES + 4);
+    if ('problem' in decoded) return { ...head, text: null, more: decoded.problem };
+    const whole = Buffer.from(decoded.text).toString('utf8', skipped, skipped + MAX_OUTPUT_BYTES + 4);
     const text = headBytes(whole, MAX_OUTPUT_BYTES);
     return {
       ...head,

@@ -1,6 +1,10 @@
 export { checkAfterCrash } from './command/checks.ts';
 export { commandWarnings } from './command/run-command.ts';
+export { decodeChange } from './files/change-record.ts';
+export { projectInstructions } from './files/instructions.ts';
+export { planUndo, undoTool, type Change } from './files/undo.ts';
+export { projectFiles, toolchainsFor } from './survey.ts';
 export { manifestAgent } from './manifest.ts';
 export { builtinsOf } from './table.ts';
-export { explainCall, toolboxFor } from './toolbox.ts';
+export { explainCall, toolboxFor, toolboxWith } from './toolbox.ts';
 export { closeServers, loadOwnTools, ownToolWarnings, type OwnTool, type Servers } from './own/load.ts';

@@ -19,13 +19,14 @@ interface CatalogArgs {
 const librarian = (): Promise<typeof import('../librarian/index.ts')> => import('../librarian/index.ts');
 
 /**
- * Locates a file that the librarian will use. A link is denied: the librarian would not follow it, so a verdict on
+ * Locates a file of a catalog. A link is denied: the librarian would not follow it, so a verdict on
  * its target would be about another file.
  */
 function locateIn(workspace: Workspace, folder: string, name: string, access: Access): Located {
   const path = posix.join(folder, name);
   const file = locate(workspace, path, access);
-  if (file.path !== path) throw new Denial(`${path} is a link, and the librarian follows none; choose another folder`);
+  if (file.path !== path)
+    throw new Denial(`${path} is a link, which the librarian does not follow; choose another folder`);
   return file;
 }
 
@@ -78,7 +79,7 @@ export const catalog: Builtin<CatalogArgs> = {
     }
     const mayRead = (path: string): boolean => {
       try {
-        return Boolean(locateIn(workspace, source, path, 'read'));
+        return Boolean(locate(workspace, posix.join(source, path), 'read'));
       } catch (error) {
         if (codeOf(error) === undefined) throw error;
         return false;

@@ -10,6 +10,7 @@ import { listFiles, readFile } from './files/read.ts';
 import { gitCommit } from './git/git-commit.ts';
 import { catalog, report, validate } from './librarian.ts';
 import { isServerTool } from './own/declared.ts';
+import { grep } from './search/grep.ts';
 import { search } from './search/search.ts';
 
 /** Every built-in tool. Arguments reach a row only after they fit its `input`. */
@@ -17,6 +18,7 @@ const TABLE: readonly Builtin<unknown>[] = [
   readFile,
   listFiles,
   search,
+  grep,
   writeFile,
   editFile,
   moveFile,

@@ -60,16 +60,22 @@ function announced(tool: Tool, { onExecute }: ToolboxOptions): Tool {
   return { ...tool, code: { execute } };
 }
 
+interface Toolbox {
+  readonly tools: Tool[];
+  readonly policy: (request: Pick<PolicyRequest, 'tool' | 'args'>) => Promise<PolicyDecision>;
+}
+
 /** An agent's tools and the policy over them: the built-in ones from its declaration, and its `own`. Touches no file. */
-export function toolboxFor(
+export function toolboxFor(options: ToolboxOptions, own: readonly OwnTool[] = []): Toolbox {
+  return toolboxWith(builtinsOf(options.declaration), options, own);
+}
+
+export function toolboxWith(
+  builtins: readonly Builtin<unknown>[],
   options: ToolboxOptions,
   own: readonly OwnTool[] = [],
-): {
-  tools: Tool[];
-  policy: (request: Pick<PolicyRequest, 'tool' | 'args'>) => Promise<PolicyDecision>;
-} {
+): Toolbox {
   const scope: Scope = { ...options, rules: rulesOf(options.declaration) };
-  const builtins = builtinsOf(options.declaration);
   return {
     tools: [
       ...builtins.map((builtin) =>

@@ -7,6 +7,7 @@ export {
   answerTo,
   failure,
   isMessageId,
+  MAX_EARLIER,
   MAX_QUESTION_BYTES,
   newQuestion,
   withoutWork,

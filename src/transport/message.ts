@@ -5,6 +5,8 @@ import { readWork, type WorkDone } from './work.ts';
 /** Only agentrt sets `version` on a message. Its presence also means that the message is already in the event log. */
 const MESSAGE_VERSION = 1;
 export const MAX_QUESTION_BYTES = 8 * 1024 * 1024;
+/** The most earlier questions that one names. */
+export const MAX_EARLIER = 50;
 
 export interface Question {
   readonly version?: number;
@@ -20,6 +22,8 @@ export interface Question {
   readonly parent_run_id?: string;
   /** The agents that wait on this question, outermost first. */
   readonly chain?: readonly string[];
+  /** The ids of the questions to this agent that it follows on from, oldest first. */
+  readonly earlier?: readonly string[];
 }
 
 export interface Answer extends Reply {
@@ -66,7 +70,7 @@ function checkedBody(body: string): string {
 }
 
 export function newQuestion(
-  fields: Pick<Question, 'from' | 'to' | 'body' | 'parent_run_id' | 'chain'> & { id?: string },
+  fields: Pick<Question, 'from' | 'to' | 'body' | 'parent_run_id' | 'chain' | 'earlier'> & { id?: string },
 ): Question {
   const timestamp = new Date().toISOString();
   const { id = newId(timestamp), from, to, body, ...origin } = fields;
@@ -115,7 +119,7 @@ export function parseQuestion(text: string, agent: string, id: string): Question
   const given = objectIn(text) ?? fail(`it is not a JSON object${syntaxErrorIn(text)}`);
   if (given['id'] !== undefined && given['id'] !== id) fail(`its "id" must be "${id}", like its name`);
   if (textOr(given['type'], 'question').toLowerCase() !== 'question') fail('its "type" must be "question"');
-  const { version, body, parent_run_id, chain } = given;
+  const { version, body, parent_run_id, chain, earlier } = given;
   if (typeof version === 'number' && version > MESSAGE_VERSION) fail('it is of a newer format; upgrade agentrt');
   const addressee = textOr(given['to'], agent).slice(0, 255).toWellFormed();
   return {
@@ -129,6 +133,12 @@ export function parseQuestion(text: string, agent: string, id: string): Question
     body: checkedBody(typeof body === 'string' ? body : fail('its "body" must be the question, as a string')),
     ...(typeof parent_run_id === 'string' && { parent_run_id: parent_run_id.toWellFormed() }),
     ...(isList(chain) && { chain: chain.slice(-20).map((name) => textOr(name, '?').slice(0, 100).toWellFormed()) }),
+    ...(isList(earlier) && {
+      earlier: earlier
+        .slice(-MAX_EARLIER)
+        .map((id) => textOr(id, ''))
+        .filter(isMessageId),
+    }),
   };
 }
 

@@ -43,19 +43,28 @@ test.each(PROVIDERS)('%s: two reads at once, a change that waits across a kill, 
   expect(Number(/"input_tokens": (\d+)/.exec(shown)[1])).toBeGreaterThan(300);
 });
 
-test.each(PROVIDERS)('%s: a call in a reply that was cut off does not run, nor is its text the answer', async (kind) => {
-  const cut: Reply = { text: 'It is safe, unless', calls: [['write_file', { path: 'out/c.md', content: '' }]], stop: 'cut_off' };
-  const { model, env } = await startProvider(kind, [cut, cut]);
-  const { startAsk, exists } = team({ a: agentFile(`${EDITOR}\nauto: [{ tool: write_file }]`, model) });
-  const { code, stdout, stderr } = await startAsk(['a', 'q'], { env }).done;
-  expect([code, exists('out/c.md')]).toEqual([1, false]);
-  expect(stdout + stderr).toContain('cut off');
-  expect(stdout).not.toContain('unless');
-});
+test.each(PROVIDERS)(
+  '%s: a call in a reply that was cut off does not run, nor is its text the answer',
+  async (kind) => {
+    const cut: Reply = {
+      text: 'It is safe, unless',
+      calls: [['write_file', { path: 'out/c.md', content: '' }]],
+      stop: 'cut_off',
+    };
+    const { model, env } = await startProvider(kind, [cut, cut]);
+    const { startAsk, exists } = team({ a: agentFile(`${EDITOR}\nauto: [{ tool: write_file }]`, model) });
+    const { code, stdout, stderr } = await startAsk(['a', 'q'], { env }).done;
+    expect([code, exists('out/c.md')]).toEqual([1, false]);
+    expect(stdout + stderr).toContain('cut off');
+    expect(stdout).not.toContain('unless');
+  },
+);
 
 test('a connection that is dropped as soon as it is made is tried again', async () => {
   let connections = 0;
-  const { server, url } = await webServer((request, response) => request.resume().on('end', () => response.end(JSON.stringify(DONE.body))));
+  const { server, url } = await webServer((request, response) =>
+    request.resume().on('end', () => response.end(JSON.stringify(DONE.body))),
+  );
   server.on('connection', (socket) => connections++ === 0 && socket.destroy());
   const { startAsk } = team({ a: agentFile('', 'openai:m') });
   const { stdout } = await startAsk(['a', 'q'], { env: { OPENAI_BASE_URL: url } }).done;
@@ -89,8 +98,13 @@ test("a provider's package is loaded only when it is named, and the HTTP client 
 test('an https endpoint is reached through a tunnel of HTTPS_PROXY', async () => {
   const { startAsk, root, read } = team({ a: agentFile('', 'openai:m') });
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test';
-  execFileSync('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1'], { cwd: root, stdio: 'ignore' });
-  const server = createServer({ key: read('key'), cert: read('cert') }, (_, response) => response.end(JSON.stringify(DONE.body)));
+  execFileSync('openssl', [...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1'], {
+    cwd: root,
+    stdio: 'ignore',
+  });
+  const server = createServer({ key: read('key'), cert: read('cert') }, (_, response) =>
+    response.end(JSON.stringify(DONE.body)),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   const [host, proxy] = [`127.0.0.1:${server.address().port}`, await httpProxy()];

@@ -7,7 +7,10 @@ import { onTestFinished } from 'vitest';
 export async function httpProxy() {
   const seen: string[] = [];
   const logins: (string | undefined)[] = [];
-  const note = ({ method, url, headers }) => [seen.push(`${method} ${url}`), logins.push(headers['proxy-authorization'])];
+  const note = ({ method, url, headers }) => [
+    seen.push(`${method} ${url}`),
+    logins.push(headers['proxy-authorization']),
+  ];
   const server = createServer((request, response) => {
     note(request);
     const { port, pathname, search } = new URL(request.url);

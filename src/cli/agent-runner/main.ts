@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { AgentrtError, codeOf, sanitize } from '../../core/index.ts';
 import { chooseModel } from '../../models/index.ts';
-import { agentsIn, locateProject } from '../../project/index.ts';
+import { agentsIn, locateProject, nearestProject } from '../../project/index.ts';
 import { openTransport } from '../../transport/index.ts';
 import { answeredAbout, notify, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 
@@ -30,7 +30,7 @@ async function main(argv: string[]): Promise<number> {
   if (answeredAbout(flags, HELP)) return 0;
   if (words.length > 0)
     throw new UsageError('agent-runner serves all agents and takes no names; for one, use "ask up <agent>"');
-  const project = locateProject();
+  const project = existsSync('agents') ? locateProject() : nearestProject();
   if (!existsSync(project.agentsDir)) {
     throw new AgentrtError(
       'no_agents',

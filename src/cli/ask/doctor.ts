@@ -1,10 +1,10 @@
-import { folderWarnings, misnamedWarnings, readAgent, wideningsOf } from '../../agents/index.ts';
+import { folderWarnings, misnamedWarnings, readAgent, unmatchedGrants, wideningsOf } from '../../agents/index.ts';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram, modelOf, probeModel, type ModelChoice } from '../../models/index.ts';
 import { agentsIn } from '../../project/index.ts';
 import { commandWarnings, ownToolWarnings } from '../../tools/index.ts';
 import { print, UsageError } from '../shared/index.ts';
-import { COMMANDS, EXIT, noAgentsHint, requireAgent, type Invocation } from './invocation.ts';
+import { COMMANDS, EXIT, noAgentsHint, requireAgent, YIELDING, type Invocation } from './invocation.ts';
 import { timeoutMsOf } from './question.ts';
 
 /** The permission without which a tool can do nothing. */
@@ -13,13 +13,14 @@ const NEEDS = {
   edit_file: 'write',
   move_file: 'write',
   delete_file: 'write',
+  git_commit: 'write',
   ask: 'ask',
   run_command: 'exec',
   fetch_url: 'network',
 } as const;
 
 interface Finding {
-  readonly level: 'ok' | 'warning' | 'error';
+  readonly level: 'ok' | 'note' | 'warning' | 'error';
   readonly text: string;
 }
 
@@ -41,6 +42,11 @@ function prober(timeoutMs: number | undefined): Probe {
   };
 }
 
+const nameClash = (name: string): string =>
+  YIELDING.includes(name)
+    ? `it hides the command "ask ${name}"; rename it to have that`
+    : `its name is also a command; ask it with: ask -- ${name} "…"`;
+
 async function examine(
   { project, flags }: Invocation,
   name: string,
@@ -53,11 +59,13 @@ async function examine(
     const { declaration, model } = loaded;
     const { tools, permissions, warnings } = declaration;
     const missing = missingProgram(model);
+    const unmatched = unmatchedGrants(declaration, project.root);
     const doubts = [
       ...warnings,
       ...folderWarnings(declaration, project.root),
+      ...unmatched.filter(({ isOdd }) => isOdd).map(({ text }) => text),
       ...(await ownToolWarnings(declaration, project.root)),
-      ...(await commandWarnings(declaration, project.root)),
+      ...(await commandWarnings({ ...project, declaration })),
       ...Object.entries(NEEDS)
         .filter(([tool, permission]) => tools.includes(tool) && permissions[permission].length === 0)
         .filter(([tool]) => tool !== 'run_command' || permissions.unconfined.length === 0)
@@ -68,7 +76,7 @@ async function examine(
       ...(model.kind === 'builtin' && !tools.includes('search')
         ? ['the builtin model cannot answer without the search tool']
         : []),
-      ...(Object.hasOwn(COMMANDS, name) ? [`its name is also a command; ask it with: ask -- ${name} "…"`] : []),
+      ...(Object.hasOwn(COMMANDS, name) ? [nameClash(name)] : []),
     ];
     const errors = [
       ...(missing ? [`the model program "${missing}" was not found; install it, or choose another model`] : []),
@@ -79,7 +87,8 @@ async function examine(
         ? errors.map((text) => ({ level: 'error', text }))
         : [{ level: 'ok', text: `model ${model.name}; tools ${tools.join(', ') || 'none'}` }];
     const probed = probe && !missing ? await probe(model) : [];
-    return [...verdicts, ...probed, ...doubts.map((text) => ({ level: 'warning' as const, text }))];
+    const notes = unmatched.filter(({ isOdd }) => !isOdd).map(({ text }) => ({ level: 'note' as const, text }));
+    return [...verdicts, ...probed, ...doubts.map((text) => ({ level: 'warning' as const, text })), ...notes];
   } catch (error) {
     return [{ level: 'error', text: messageOf(error) }];
   }

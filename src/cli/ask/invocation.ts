@@ -1,6 +1,6 @@
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { AgentrtError, clip, closest } from '../../core/index.ts';
-import { agentsIn, locateProject, type Project } from '../../project/index.ts';
+import { agentsIn, hasTeam, locateProject, nearestProject, type Project } from '../../project/index.ts';
 import { openTransport, type Transport } from '../../transport/index.ts';
 import { UsageError, type Flags } from '../shared/index.ts';
 
@@ -17,6 +17,7 @@ export const FLAGS = {
   lease: 'text',
   transport: 'text',
   probe: 'switch',
+  thread: 'text',
 } as const;
 
 export const COMMANDS = {
@@ -30,18 +31,25 @@ export const COMMANDS = {
   log: { operands: '<agent>', flags: '' },
   peek: { operands: '<agent>', flags: 'json' },
   tail: { operands: '[agent]', flags: 'json lines no-follow' },
+  undo: { operands: '<run>', flags: 'json timeout' },
+  import: { operands: '<file>...', flags: 'model' },
   init: { operands: '', flags: '' },
   doctor: { operands: '[agent]', flags: 'model probe timeout' },
 } as const;
 
-export const HELP = `Talk to the agents in ./agents (or AGENTS_DIR).
+/** The commands that yield their name to an agent that has it. */
+export const YIELDING: readonly string[] = ['undo', 'import'];
+
+export const HELP = `Talk to the agents in ./agents, or in the nearest such folder above, or in AGENTS_DIR.
 
 Usage:
   ask <agent> "<question>"   ask, and print ANSWER, RATIONALE and REFS
   ask <agent> ["<text>"] -   stdin is the question, or is added to it
   ask wait <agent> <id>      collect an answer after --async or a time-out
+  ask undo <run>             put back the files that a run changed
 
-  ask init                   make a starter team
+  ask init                   make a starter team that fits this project
+  ask import <file>...       make agents of Claude Code or Copilot agent files, or of skills
   ask doctor [agent]         check definitions and model settings
   ask up <agent>             keep an agent online (agent-runner keeps them all)
   ask down <agent>           let it finish its work and go offline
@@ -57,6 +65,7 @@ Usage:
 Flags:
   --json                     print JSON
   --async                    print the message id, and do not wait
+  --thread <name>            carry on the conversation of that name, with its earlier steps
   --timeout <seconds>        120, or none at a terminal; 0 is none
   --model <model>            builtin, claude[:model], anthropic:<model>, google:<model>, openai:<model>,
                              ollama:<model>, llm:<model> or cmd:<command line>; overrides ASK_MODEL and AGENT.md
@@ -75,32 +84,24 @@ export interface Invocation {
   readonly flags: Flags<typeof FLAGS>;
 }
 
-export async function openInvocation(flags: Invocation['flags']): Promise<Invocation> {
+/** With `isHere`, the project is the working folder even if there is one above it. */
+export async function openInvocation(flags: Invocation['flags'], { isHere = false } = {}): Promise<Invocation> {
   if (flags.model?.trim() === '') throw new UsageError('--model needs a value');
-  const project = locateProject();
+  const project = isHere ? locateProject() : nearestProject();
   return { project, transport: await openTransport(project, flags.transport), flags };
 }
 
-/**
- * The nearest agents folder above `folder`. It is only suggested to the user and never used, because its agents could
- * read the whole project that it is in.
- */
+/** A folder above with a team that `nearestProject` passed over, as it is another user's or beyond this repository. */
 function teamAbove(folder: string): string | undefined {
   const parent = dirname(folder);
   if (parent === folder) return undefined;
-  const agentsDir = join(parent, 'agents');
-  try {
-    if (agentsIn(agentsDir).length > 0) return agentsDir;
-  } catch {
-    // A file of that name, or someone else's folder, is no team.
-  }
-  return teamAbove(parent);
+  return hasTeam(parent) ? parent : teamAbove(parent);
 }
 
 export function noAgentsHint({ project, transport: { network } }: Invocation): string {
   if (network) return `no agent has come online at ${network.location}; start agent-runner with the same transport`;
   const above = teamAbove(project.root);
-  const wayOut = above ? `run ask in ${dirname(above)}, which has a team` : 'make a team with "ask init"';
+  const wayOut = above ? `run ask in ${above}, which has a team` : 'make a team with "ask init"';
   return `there are no agents in ${project.agentsDir}; ${wayOut}, or set AGENTS_DIR`;
 }
 

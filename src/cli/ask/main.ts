@@ -3,7 +3,7 @@ import { codeOf } from '../../core/index.ts';
 import { isUnavailable } from '../../transport/index.ts';
 import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 import { askQuestion, waitForAnswer } from './question.ts';
-import { COMMANDS, EXIT, FLAGS, HELP, openInvocation, type Invocation } from './invocation.ts';
+import { COMMANDS, EXIT, FLAGS, HELP, openInvocation, YIELDING, type Invocation } from './invocation.ts';
 
 const USAGE_CODES = ['usage', 'invalid_message'];
 
@@ -18,11 +18,13 @@ async function run(
   invocation: Invocation,
   words: string[],
 ): Promise<number> {
-  if (command === undefined) return askQuestion(invocation, words);
+  const isAgent = command && YIELDING.includes(command) && (await invocation.transport.agents()).includes(command);
+  if (command === undefined || isAgent) return askQuestion(invocation, words);
   const { operands, flags } = COMMANDS[command];
   const given = words.slice(1);
   const wanted = operands.split(' ').filter(Boolean);
-  if (given.length > wanted.length || given.length < wanted.filter((word) => word.startsWith('<')).length) {
+  const most = operands.endsWith('...') ? Infinity : wanted.length;
+  if (given.length > most || given.length < wanted.filter((word) => word.startsWith('<')).length) {
     throw new UsageError(`the form is: ask ${command} ${operands}`.trim());
   }
   const stray = Object.keys(invocation.flags).find((flag) => !['transport', ...flags.split(' ')].includes(flag));
@@ -30,6 +32,8 @@ async function run(
   if (command === 'wait') return waitForAnswer(invocation, given);
   // Loaded on demand, which keeps a question to an online agent quick.
   if (command === 'init') return (await import('./init.ts')).init(invocation);
+  if (command === 'import') return (await import('./import.ts')).importAgents(invocation, given);
+  if (command === 'undo') return (await import('./undo.ts')).undo(invocation, given);
   if (command === 'up') return (await import('./serving.ts')).up(invocation, given);
   if (command === 'doctor') return (await import('./doctor.ts')).doctor(invocation, given);
   return (await import('./inspect.ts'))[command](invocation, given);
@@ -40,9 +44,10 @@ async function main(argv: string[]): Promise<number> {
   // An agent of that name is asked with a question after it, or after `--`.
   const help = flags.help || argv.join(' ') === 'help';
   if (answeredAbout({ ...flags, help }, HELP)) return EXIT.answered;
-  const invocation = await openInvocation(flags);
+  const command = commandOf(argv, words);
+  const invocation = await openInvocation(flags, { isHere: command === 'init' });
   try {
-    return await run(commandOf(argv, words), invocation, words);
+    return await run(command, invocation, words);
   } finally {
     await invocation.transport.close();
   }

@@ -13,6 +13,7 @@ import { formatAnswer, formatWork } from './format.ts';
 import { createProgress } from './progress.ts';
 import { EXIT, mayServe, requireAgent, type Invocation } from './invocation.ts';
 import type { LocalServer } from './serving.ts';
+import { openThread } from './thread.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 
@@ -139,10 +140,12 @@ export async function askQuestion(invocation: Invocation, [agent, ...words]: str
   await requireAgent(invocation, agent);
   const body = await bodyOf(words);
   if (body.trim() === '') throw new UsageError(`the question is empty; give it after "${agent}", or on stdin`);
-  const question = newQuestion({ from: 'human', to: agent, body });
+  const thread = flags.thread === undefined ? undefined : await openThread(invocation, agent, flags.thread);
+  const question = newQuestion({ from: 'human', to: agent, body, ...(thread?.ids.length && { earlier: thread.ids }) });
   const online = await isOnline(invocation, agent);
   if (!online && (!flags.async || (flags.model && mayServe(invocation, agent))))
     (await loadServing()).checkServable(invocation, agent);
+  thread?.add(question.id);
   await transport.send(question);
   if (!flags.async) return receive(invocation, agent, question.id);
 

@@ -2,18 +2,15 @@
 import { openHost, type Host, type Shutdown } from '../../agents/index.ts';
 import { sanitize } from '../../core/index.ts';
 import { keepSweeping } from '../../operator/index.ts';
-import type { Project } from '../../project/index.ts';
 import { whileUnchanged } from '../../store/index.ts';
-import type { Transport } from '../../transport/index.ts';
 import { millisecondsOf } from './flags.ts';
+import { followingProject, type Place } from './moved-project.ts';
 import { notify, UsageError } from './program.ts';
 
 const MIN_LEASE_MS = 1000;
 
-interface ServerOptions {
-  readonly project: Project;
-  readonly transport: Transport;
-  readonly flags: { readonly model?: string; readonly 'stuck-after'?: string; readonly lease?: string };
+interface ServerOptions extends Place {
+  readonly flags: Partial<Record<'model' | 'stuck-after' | 'lease' | 'transport', string>>;
 }
 
 /** Runs a server in the foreground. SIGTERM drains it; SIGINT, SIGHUP or a second SIGTERM stops it at once. */
@@ -28,23 +25,26 @@ export async function runServer(
   const [drain, stop] = [new AbortController(), new AbortController()];
   process.on('SIGTERM', () => (drain.signal.aborted ? stop : drain).abort());
   for (const name of ['SIGINT', 'SIGHUP']) process.on(name, () => stop.abort());
-  const host = await openHost({
-    project,
-    transport,
-    model: flags.model,
-    stuckAfterMs,
-    leaseTtlMs,
-    signal: AbortSignal.any([drain.signal, stop.signal]),
-    report: (agent, text, level) => notify(sanitize(`[${agent}] ${level === 'warning' ? 'warning: ' : ''}${text}`)),
-  });
-  const sweeping = keepSweeping(host.store, drain.signal);
-  try {
-    await whileUnchanged(host.store, (changed) =>
-      serve(host, { drain: drain.signal, stop: AbortSignal.any([stop.signal, changed]) }),
-    );
-  } finally {
-    drain.abort();
-    await sweeping;
-    await host.close();
+  const settings = { model: flags.model, stuckAfterMs, leaseTtlMs };
+
+  async function serveAt(place: Place, moved: AbortSignal): Promise<void> {
+    const ended = new AbortController();
+    const host = await openHost({
+      ...place,
+      ...settings,
+      signal: AbortSignal.any([drain.signal, stop.signal, moved, ended.signal]),
+      report: (agent, text, level) => notify(sanitize(`[${agent}] ${level === 'warning' ? 'warning: ' : ''}${text}`)),
+    });
+    const sweeping = keepSweeping(host.store, AbortSignal.any([drain.signal, ended.signal]));
+    try {
+      await whileUnchanged(host.store, (changed) =>
+        serve(host, { drain: drain.signal, stop: AbortSignal.any([stop.signal, changed, moved]) }),
+      );
+    } finally {
+      ended.abort();
+      await sweeping;
+      await host.close();
+    }
   }
+  await followingProject({ project, transport }, flags.transport, serveAt);
 }

@@ -1,5 +1,6 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWithin } from '../../disk/index.ts';
+import { ifPresent, isWithin } from '../../disk/index.ts';
 import { realPathOf } from '../files.ts';
 
 export const SENSITIVITIES = ['synthetic-public', 'private-local', 'work-internal', 'unclear'] as const;
@@ -24,8 +25,16 @@ export const SENSITIVITY_RULES: Record<Sensitivity, { readonly mayRun: boolean; 
   },
 };
 
-/** Public only if every path really lies in the working folder's `examples`, which must not be a link either. */
+function holdsLinks(folder: string): boolean {
+  const entries = ifPresent(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.some(
+    (entry) => entry.isSymbolicLink() || (entry.isDirectory() && holdsLinks(join(folder, entry.name))),
+  );
+}
+
+/** Public only if every path really lies in the working folder's `examples`, with no link that could lead out. */
 export function defaultSensitivity(paths: readonly string[]): Sensitivity {
   const examples = join(realPathOf('.'), 'examples');
-  return paths.every((path) => isWithin(examples, realPathOf(path))) ? 'synthetic-public' : 'unclear';
+  const isPublic = (path: string): boolean => isWithin(examples, realPathOf(path)) && !holdsLinks(path);
+  return paths.every(isPublic) ? 'synthetic-public' : 'unclear';
 }

@@ -2,6 +2,10 @@ import { comparePrefixes } from '../containment.ts';
 import type { Difference } from './finding.ts';
 import type { Outside } from './format.ts';
 
+/** `../..` begins with `..`, but lies above it. */
+const isBelow = (known: string, folder: string): boolean =>
+  `${folder}/`.startsWith(`${known}/`) && !`${folder}/`.startsWith(`${known}/../`);
+
 /** Each way in which an agent reaches further beyond the sandbox than it did. */
 export function* outsideDifferences(now: Required<Outside>, before: Outside = {}): Generator<Difference> {
   const { modules = {}, servers = {}, unconfined = [], toolchains = [] } = before;
@@ -24,7 +28,7 @@ export function* outsideDifferences(now: Required<Outside>, before: Outside = {}
     yield { ...widened('unconfined', pattern, `may now run "${pattern}" outside the sandbox`), witness };
   }
   for (const folder of now.toolchains) {
-    if (toolchains.some((known) => `${folder}/`.startsWith(`${known}/`))) continue;
+    if (toolchains.some((known) => isBelow(known, folder))) continue;
     yield widened('toolchains', folder, `may now read ${folder} from its commands`);
   }
 }

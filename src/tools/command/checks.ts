@@ -8,7 +8,7 @@ import { ifPresent, isWithin, livingPid, namesIn, ownName, remove, replaceFile, 
 import { withWarnings, type CommandResult } from './process.ts';
 import { setAsideLeftovers, stampOf, type Baseline } from './set-aside.ts';
 
-const checksFolder = (root: string): string => join(root, '.agentrt', 'commands');
+export const checksFolder = (root: string): string => join(root, '.agentrt', 'commands');
 
 /** Call it before the sandbox is planned, since only what exists by then can be hidden from the command. */
 export function makeChecksFolder(root: string): void {

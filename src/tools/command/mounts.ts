@@ -1,14 +1,14 @@
-import { mkdirSync, readlinkSync, type Dirent } from 'node:fs';
+import { readlinkSync, type Dirent } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { ToolPermissions } from '../../core/index.ts';
 import { ifPresent, isWithin } from '../../disk/index.ts';
-import { coversFolder, globSet, literalsOf } from '../../permissions/index.ts';
-import { isDotGit, isGitFolder, refuseGitFolder } from '../files/git.ts';
+import { coversFolder, globSet } from '../../permissions/index.ts';
+import { isDotGit, isGitFolder } from '../files/git.ts';
 import { listFolder } from '../files/listing.ts';
-import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { pacer } from '../pace.ts';
 import { isPackageLink } from './package-links.ts';
+import { isPackageFolder, isPlain, plainPackagesOf } from './plain-packages.ts';
 import { stampOf, type Baseline } from './set-aside.ts';
 
 /** How a command sees a file or folder. A `hidden` folder is empty and read-only, except for what is mounted in it. */
@@ -29,6 +29,8 @@ export interface ProjectMounts {
   /** The links to packages outside the project. */
   readonly packageLinks: readonly string[];
   readonly baseline: Baseline;
+  /** The files that appear empty. */
+  readonly emptied: readonly string[];
   readonly warnings: readonly string[];
 }
 
@@ -36,24 +38,6 @@ export interface ProjectMounts {
 const MAX_MOUNTS = 1500;
 /** Linux takes paths of 4,096 bytes. What lies in a folder must still fit, after the prefix that bwrap adds. */
 const MAX_FOLDER_BYTES = 3700;
-
-/** A folder must exist to be mounted. One that is reached through a link, or protected, is not made. */
-function makeWritableFolders({ root, protection }: Workspace, globs: readonly string[]): string[] {
-  return globs.flatMap(literalsOf).flatMap((literal) => {
-    if (!literal?.isFolder || literal.path === '') return [];
-    const path = join(root, literal.path);
-    try {
-      if (realPath(path) === path && !protection.closed(path, 'write')) {
-        refuseGitFolder(root, literal.path);
-        mkdirSync(path, { recursive: true });
-        return [];
-      }
-    } catch {
-      // It is reported below.
-    }
-    return [`commands cannot write ${literal.path}: it is protected, behind a link, or not a folder`];
-  });
-}
 
 /** Every folder above a place that is protected by its location, even if nothing is there yet. */
 function foldersAboveProtected({ protection }: Workspace): Set<string> {
@@ -94,14 +78,19 @@ export async function projectMounts(
 ): Promise<ProjectMounts> {
   const { root, protection } = workspace;
   const [readable, writable] = [globSet(reach.read), globSet(reach.write)];
-  const warnings = makeWritableFolders(workspace, reach.write);
+  const warnings: string[] = [];
+  const emptied: string[] = [];
   const aboveProtected = foldersAboveProtected(workspace);
+  const holdsProtected = new Set([...aboveProtected, ...protection.places.map(({ path }) => path)]);
   const mounts: Mount[] = [];
   /** A hidden folder is made read-only last, once all that belongs in it is mounted. */
   const remounts: Argument[] = [];
   const packageLinks: string[] = [];
   const baseline = { writable: [] as string[], kept: [] as string[] };
   const pace = pacer(signal);
+  const plainPackages = plainPackagesOf(root);
+  /** How many entries were met that some agent's sandbox would have to treat apart. */
+  let unusual = 0;
 
   // A command that could write anywhere in the agents folder could add an agent.
   const mayWrite = (absolute: string): boolean =>
@@ -132,7 +121,7 @@ export async function projectMounts(
     if (isDeclaredWritable && !inGit && mayWrite(absolute)) {
       if (!protection.sensitiveFolders.has(absolute)) return 'writable';
       warnings.push(
-        `commands cannot add or remove files directly in ${path || '.'}: it holds the runs database or is part of a link to a protected file`,
+        `commands cannot add or remove files directly in ${path || '.'}: a new file there could take the place of the runs database, a module's code or another protected file`,
       );
     }
     return isDeclaredWritable || inherited === 'readable' || coversFolder(readable, path) ? 'readable' : 'hidden';
@@ -155,6 +144,7 @@ export async function projectMounts(
     const isOrdinary = entry.isFile() && !protection.closed(absolute, 'read');
     if (!isOrdinary || readable.match(path) === undefined) {
       // An ordinary one, such as .env.example, may be tracked, and git gives up on a tracked file that it cannot open.
+      if (around !== 'hidden' && isOrdinary) emptied.push(path);
       if (around !== 'hidden') mounts.push({ args: ['--ro-bind', isOrdinary ? emptyFile : '/dev/null', absolute] });
       return;
     }
@@ -184,10 +174,14 @@ export async function projectMounts(
 
     const firstInside = mounts.length;
     for (const entry of unnamed) hideUnnamed(entry, path, view);
+    // Here every plain file is readable and no more, so only the others need a look.
+    const isUniform = view === 'readable' && path !== '' && !writable.reaches(path) && !aboveProtected.has(absolute);
     for (const entry of entries) {
+      if (!isPlain(entry)) unusual++;
+      else if (isUniform && entry.isFile()) continue;
       await pace();
       const below = path === '' ? entry.name : `${path}/${entry.name}`;
-      if (entry.isDirectory()) await visitFolder(below, view, inGit);
+      if (entry.isDirectory()) await visitSubfolder(below, view, inGit);
       else if (entry.isSymbolicLink()) visitLink(entry.name, below, join(root, below), view);
       else visitFile(entry, below, join(root, below), view, inGit);
     }
@@ -198,6 +192,18 @@ export async function projectMounts(
     }
   }
 
+  function visitSubfolder(path: string, around: View, inGit: boolean): Promise<void> {
+    const isReadOnlyPackage = around === 'readable' && isPackageFolder(path) && !writable.reaches(path);
+    if (!isReadOnlyPackage || holdsProtected.has(`${root}/${path}`)) return visitFolder(path, around, inGit);
+    return plainPackages.visit(path, async () => {
+      const findings = (): number => unusual + mounts.length + packageLinks.length + warnings.length;
+      const before = findings();
+      await visitFolder(path, around, inGit);
+      return findings() === before;
+    });
+  }
+
   await visitFolder('', undefined, false);
-  return { args: [...withinLimit(mounts, warnings), ...remounts], packageLinks, baseline, warnings };
+  plainPackages.save();
+  return { args: [...withinLimit(mounts, warnings), ...remounts], packageLinks, baseline, emptied, warnings };
 }

@@ -1,5 +1,5 @@
 // Where programs are, and whether a path can be trusted to lie outside the project.
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { accessSync, closeSync, constants, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isWithin } from '../../disk/index.ts';
 import { realPath } from '../files/real-path.ts';
@@ -26,6 +26,19 @@ function isProgram(file: string): boolean {
 /** The programs that a command's first word can mean, in the order of `folders`. A path is taken from the root. */
 export function programsNamed(name: string, root: string, folders: readonly string[]): string[] {
   return (name.includes('/') ? [resolve(root, name)] : folders.map((folder) => join(folder, name))).filter(isProgram);
+}
+
+/** The program that a script's first line names. */
+export function interpreterOf(file: string): string | undefined {
+  const start = Buffer.alloc(256);
+  try {
+    const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+    const length = readSync(descriptor, start);
+    closeSync(descriptor);
+    return /^#! *(?:\S*\/env +(?:-S +)?)?([^\s\0]+)/.exec(start.toString('utf8', 0, length))?.[1];
+  } catch {
+    return undefined; // A program may be run and not read.
+  }
 }
 
 /**

@@ -66,7 +66,9 @@ export const readOutput: Builtin<PageRequest & { step: number }> = {
   uses: [],
   judge: () => ({ outcome: 'allow', reason: "it reads only the output of this run's own commands" }),
   async execute({ step, ...request }, { store }, { runId }) {
-    const output = store && (await attachmentOf(store, runId, step));
+    const [record] = (await store?.read.steps(runId, { offset: step, limit: 1 })) ?? [];
+    // What other tools keep, such as a file before its change, may be what the agent cannot read.
+    const output = store && record?.tool === 'run_command' ? await attachmentOf(store, record) : undefined;
     if (output === undefined) {
       throw new Error(
         `no output is kept for step ${step} of this run; a command's result names its step in \`more\` when it omits some`,

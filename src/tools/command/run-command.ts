@@ -3,12 +3,12 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isObject } from '../../core/index.ts';
-import { commandLine, Denial, type Declaration } from '../../permissions/index.ts';
-import { objectSchema, type Builtin, type Scope } from '../builtin.ts';
+import { commandLine, Denial } from '../../permissions/index.ts';
+import { objectSchema, type Builtin, type Scope, type ToolboxOptions } from '../builtin.ts';
 import { workspaceOf } from '../files/workspace.ts';
 import { environmentOf } from './environment.ts';
 import { outcomeOf } from './outcome.ts';
-import { runDirectly, withWarnings, type Command, type CommandResult } from './process.ts';
+import { runDirectly, type Command, type CommandResult } from './process.ts';
 import { reachOf, unenforceableGlobs } from './reach.ts';
 import { keepingOutput } from './read-output.ts';
 import { judgeUnconfined, runUnconfined } from './unconfined.ts';
@@ -26,8 +26,7 @@ async function runConfined(scope: Scope, command: Command): Promise<CommandResul
   const { findSandbox, runSandboxed } = await loadSandbox();
   const sandbox = await findSandbox(scope.root);
   if ('missing' in sandbox) throw new Error(`the sandbox went away, as ${sandbox.missing}, so nothing ran`);
-  const result = await runSandboxed(sandbox.bwrap, workspaceOf(scope), reachOf(scope.declaration.permissions), command);
-  return withWarnings(result, unenforceableGlobs(scope.declaration));
+  return runSandboxed(sandbox.bwrap, workspaceOf(scope), scope.declaration, command);
 }
 
 export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: number }> = {
@@ -91,10 +90,7 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
 };
 
 /** What `ask doctor` should say of an agent's commands. */
-export async function commandWarnings(declaration: Declaration, root: string): Promise<string[]> {
-  if (!declaration.tools.includes('run_command')) return [];
-  const sandbox = await (await loadSandbox()).findSandbox(root);
-  if ('missing' in sandbox)
-    return [`there is no sandbox, as ${sandbox.missing}, so every command will wait for approval`];
-  return unenforceableGlobs(declaration);
+export async function commandWarnings(options: ToolboxOptions): Promise<string[]> {
+  if (!options.declaration.tools.includes('run_command')) return [];
+  return (await import('./diagnosis.ts')).diagnoseCommands(options);
 }

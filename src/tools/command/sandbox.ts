@@ -4,27 +4,37 @@ import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { clip, messageOf, UnknownOutcomeError, type ToolPermissions } from '../../core/index.ts';
-import { hasRunSince, isWithin } from '../../disk/index.ts';
-import { hostCovers } from '../../permissions/index.ts';
+import { clip, messageOf, UnknownOutcomeError } from '../../core/index.ts';
+import { hasRunSince, isWithin, readText } from '../../disk/index.ts';
+import { hostCovers, type Declaration } from '../../permissions/index.ts';
 import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { finishInterruptedChecks, makeChecksFolder, runThenCheck, withoutUncheckedLinks } from './checks.ts';
-import { environmentOf } from './environment.ts';
+import { environmentOf, SANDBOX_HOME } from './environment.ts';
+import { hintsFor } from './hints.ts';
+import { withMountPoints } from './mount-points.ts';
 import { projectMounts, type Argument } from './mounts.ts';
 import { searchPath } from './paths.ts';
 import { finish, withWarnings, type Command, type CommandResult } from './process.ts';
 import { RELAY_SCRIPT, startProxy } from './proxy.ts';
-import { systemMounts } from './system.ts';
+import { reachOf } from './reach.ts';
+import { outsideOf } from './system.ts';
 
 export type Sandbox = { readonly bwrap: string } | { readonly missing: string };
 
 const ISOLATION = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
 const DEVICES = ['--proc', '/proc', '--dev', '/dev'];
-const HOME = '/run/agentrt/home';
 const SOCKET = '/run/agentrt/proxy';
+const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
 const TEARDOWN_MS = 30_000;
 const working = new Set<string>();
+
+/** `said` is bwrap's own complaint. Ubuntu restricts user namespaces from 24.04 on. */
+export function whyBroken(said: string, isRestricted: boolean): string {
+  const isAppArmor = isRestricted && /uid map|RTM_NEWADDR|Permission denied|not permitted/.test(said);
+  const cause = '; AppArmor restricts user namespaces, so bwrap needs an AppArmor profile that allows "userns"';
+  return `bubblewrap does not work here (${clip(said, 200)}${isAppArmor ? cause : ''})`;
+}
 
 /** Finds bubblewrap on PATH, though not in the project, where an agent could put its own, and tries it once. */
 export async function findSandbox(root: string): Promise<Sandbox> {
@@ -40,7 +50,7 @@ export async function findSandbox(root: string): Promise<Sandbox> {
     return { bwrap };
   } catch (error) {
     const said = /^bwrap: (.*)/m.exec(messageOf(error))?.[1] ?? 'it failed to start';
-    return { missing: `bubblewrap does not work here (${clip(said, 200)})` };
+    return { missing: whyBroken(said, readText(APPARMOR_SWITCH).trim() === '1') };
   }
 }
 
@@ -57,7 +67,12 @@ async function waitUntilEmpty(status: string): Promise<void> {
 }
 
 /** Options go through a pipe, because they hold the values of variables, which `ps` would show. */
-async function launch(bwrap: string, options: readonly Argument[], command: Command): Promise<CommandResult> {
+async function launch(
+  bwrap: string,
+  options: readonly Argument[],
+  command: Command,
+  hints: (result: CommandResult) => string[],
+): Promise<CommandResult> {
   const child = spawn(bwrap, ['--args', '3', '--json-status-fd', '4', '--', ...command.argv], {
     env: {},
     detached: true,
@@ -71,50 +86,68 @@ async function launch(bwrap: string, options: readonly Argument[], command: Comm
   await waitUntilEmpty(status);
   // bwrap reports an exit code only for a program that it did start.
   if (result.exit_code !== null && !status.includes('"exit-code"')) {
-    throw new Error(`the command did not start in the sandbox: ${result.stderr.trim()}`);
+    throw new Error([`the command did not start in the sandbox: ${result.stderr.trim()}`, ...hints(result)].join('\n'));
   }
-  return result;
+  return withWarnings(result, result.exit_code === null ? [] : hints(result));
 }
 
-function environmentOptions({ env: names, network }: Required<ToolPermissions>): string[] {
+function sandboxEnvironment(names: readonly string[], network: readonly string[]): Record<string, string> {
   // Loopback names reach the command's own servers, without the proxy. A declared one means this machine's instead.
   const direct = ['localhost', '127.0.0.1'].filter((name) => !network.some((host) => hostCovers(name, host))).join();
   const proxied = network.length > 0 && { NO_PROXY: direct, no_proxy: direct };
-  const env = { ...environmentOf(names), HOME, TMPDIR: '/tmp', ...proxied };
-  return Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]);
+  return { ...environmentOf(names), HOME: SANDBOX_HOME, TMPDIR: '/tmp', ...proxied };
+}
+
+async function buildAndRun(
+  bwrap: string,
+  workspace: Workspace,
+  declaration: Declaration,
+  command: Command,
+): Promise<CommandResult> {
+  const { root } = workspace;
+  const reach = reachOf(declaration.permissions);
+  const [emptyFile, socketPath] = [join(command.folder, 'empty'), join(command.folder, 'proxy')];
+  writeFileSync(emptyFile, '');
+  const project = await projectMounts(workspace, reach, { emptyFile, signal: command.signal });
+  const links = withoutUncheckedLinks(root, project.packageLinks);
+  const outside = outsideOf(workspace, declaration.permissions.toolchains, links);
+  const env = sandboxEnvironment([...outside.variables, ...reach.env], reach.network);
+  const shown = { root, declaration, has: outside.has, emptied: project.emptied, variables: Object.keys(env) };
+  const hints = (result: CommandResult): string[] => hintsFor(shown, command.argv[0] ?? '', result);
+  const proxy = reach.network.length > 0 ? await startProxy(workspace.rules, socketPath) : undefined;
+  try {
+    const options = [
+      ...ISOLATION,
+      ...DEVICES,
+      ...['--tmpfs', '/tmp', '--tmpfs', SANDBOX_HOME],
+      ...outside.args,
+      ...project.args,
+      ...(proxy ? ['--ro-bind', socketPath, SOCKET] : []),
+      ...['--remount-ro', '/', '--chdir', root],
+      ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
+    ];
+    const argv = [...(proxy ? [process.execPath, '-e', RELAY_SCRIPT, '--', SOCKET] : []), ...command.argv];
+    const result = await runThenCheck(root, project.baseline, () =>
+      launch(bwrap, options, { ...command, argv }, hints),
+    );
+    return withWarnings(result, [...(proxy?.refusals ?? []), ...project.warnings, ...outside.warnings]);
+  } finally {
+    proxy?.close();
+  }
 }
 
 /** Runs a command in a sandbox of its own, which ends with it, or with this process. Then checks what it left. */
 export async function runSandboxed(
   bwrap: string,
   workspace: Workspace,
-  reach: Required<ToolPermissions>,
+  declaration: Declaration,
   command: Command,
 ): Promise<CommandResult> {
-  const { root } = workspace;
-  const [emptyFile, socketPath] = [join(command.folder, 'empty'), join(command.folder, 'proxy')];
-  writeFileSync(emptyFile, '');
+  const { write } = reachOf(declaration.permissions);
   // These come first, or what an interrupted command left would be taken for the user's own.
-  const recovered = await finishInterruptedChecks(root);
-  if (reach.write.length > 0) makeChecksFolder(root);
-  const project = await projectMounts(workspace, reach, { emptyFile, signal: command.signal });
-  const system = systemMounts(workspace, withoutUncheckedLinks(root, project.packageLinks));
-  const proxy = reach.network.length > 0 ? await startProxy(workspace.rules, socketPath) : undefined;
-  try {
-    const options = [
-      ...ISOLATION,
-      ...DEVICES,
-      ...['--tmpfs', '/tmp', '--tmpfs', HOME],
-      ...system,
-      ...project.args,
-      ...(proxy ? ['--ro-bind', socketPath, SOCKET] : []),
-      ...['--remount-ro', '/', '--chdir', root],
-      ...environmentOptions(reach),
-    ];
-    const argv = [...(proxy ? [process.execPath, '-e', RELAY_SCRIPT, '--', SOCKET] : []), ...command.argv];
-    const result = await runThenCheck(root, project.baseline, () => launch(bwrap, options, { ...command, argv }));
-    return withWarnings(result, [...recovered, ...(proxy?.refusals ?? []), ...project.warnings]);
-  } finally {
-    proxy?.close();
-  }
+  const recovered = await finishInterruptedChecks(workspace.root);
+  if (write.length > 0) makeChecksFolder(workspace.root);
+  return withMountPoints(workspace, write, async (warnings) =>
+    withWarnings(await buildAndRun(bwrap, workspace, declaration, command), [...recovered, ...warnings]),
+  );
 }

@@ -1,30 +1,21 @@
-import { isUtf8 } from 'node:buffer';
 import { lstatSync } from 'node:fs';
-import { canonical, sanitize, sha256 } from '../../core/index.ts';
+import { sanitize } from '../../core/index.ts';
 import { Denial } from '../../permissions/index.ts';
+import { WithAttachment } from '../../runtime/index.ts';
 import { objectSchema, PATH_SCHEMA, type Builtin } from '../builtin.ts';
-import { commit, type Operation } from './commit.ts';
-import { unifiedDiff } from './diff.ts';
+import { encodeChange } from './change-record.ts';
+import { diffOf } from './diff.ts';
+import { carryOut, ruleOf, termsOf, type Plan, type Touched } from './plan.ts';
 import { from } from './real-path.ts';
-import { contentOf, isBinary, locate, locateExisting, workspaceOf, type Located, type Workspace } from './workspace.ts';
+import { editedText, replacedText } from './text.ts';
+import { contentOf, locate, locateExisting, workspaceOf, type Located, type Workspace } from './workspace.ts';
 
 const MAX_CHANGE_MIB = 4;
 const MAX_MOVE_MIB = 64;
 
-/** A change, worked out against the files as they are now. */
-interface Plan {
-  readonly summary: string;
-  /** Each file that it touches, with its present content. */
-  readonly touched: readonly { readonly file: Located; readonly before: Buffer | undefined }[];
-  readonly operations: readonly Operation[];
-  diff(): Promise<string>;
-}
+type Rewritten = Touched & { readonly after: Buffer };
 
-const capabilityOf = ({ touched }: Plan): unknown => ({
-  files: touched.map(({ file, before }) => ({ path: file.path, sha256: before ? sha256(before) : null })),
-});
-
-/** The change is planned once for the verdict and again to execute it. It goes ahead only if no file changed between. */
+/** The change is planned once for the verdict and again to execute it. */
 function changeTool<Args>(
   described: Omit<Builtin<Args>, 'judge' | 'execute'>,
   planFor: (args: Args, workspace: Workspace) => Plan,
@@ -35,38 +26,26 @@ function changeTool<Args>(
     async judge(args, scope) {
       const plan = planFor(args, workspaceOf(scope));
       const paths = plan.touched.map(({ file }) => ({ path: file.path }));
-      const rule = [...new Set(plan.touched.map(({ file }) => file.rule))].join(', ');
-      return {
-        ...scope.rules.change(described.name, paths, rule),
-        kind: 'file_change',
-        capability: capabilityOf(plan),
-        presentation: { summary: plan.summary, diff: await plan.diff() },
-      };
+      return { ...scope.rules.change(described.name, paths, ruleOf(plan)), ...(await termsOf(plan)) };
     },
     execute(args, scope, { capability }) {
       const plan = planFor(args, workspaceOf(scope));
-      if (canonical(capabilityOf(plan)) !== canonical(capability)) {
-        throw new Error('a file changed after this call was allowed, so nothing was done; read it and try again');
-      }
-      commit(plan.operations);
-      return { done: plan.summary, paths: plan.touched.map(({ file }) => file.path) };
+      const { result, made } = carryOut(plan, capability);
+      const record = scope.store && encodeChange(plan, made);
+      return record ? new WithAttachment(result, record) : result;
     },
   };
 }
 
-function rewrite(
-  summary: string,
-  files: readonly { file: Located; before: Buffer | undefined; after: string }[],
-): Plan {
-  if (files.some(({ after }) => Buffer.byteLength(after) > MAX_CHANGE_MIB * 2 ** 20)) {
+function rewrite(summary: string, files: readonly Rewritten[]): Plan {
+  if (files.some(({ after }) => after.length > MAX_CHANGE_MIB * 2 ** 20)) {
     throw new Denial(`the new content is over this tool's limit of ${MAX_CHANGE_MIB} MiB`);
   }
   return {
     summary,
     touched: files,
     operations: files.map(({ file, after }) => ({ kind: 'write', file, content: after })),
-    diff: async () =>
-      (await Promise.all(files.map(({ file, before, after }) => unifiedDiff(file.path, before, after)))).join(''),
+    diff: () => diffOf(files),
   };
 }
 
@@ -92,7 +71,8 @@ export const writeFile = changeTool<{ path: string; content: string }>(
     if (path.endsWith('/')) throw new Denial(`${path} names a folder; give the path of a file`);
     const file = locate(workspace, path, 'write');
     const before = file.stats && contentOf(file, MAX_CHANGE_MIB);
-    return rewrite(`${before ? 'replace' : 'create'} ${file.path}`, [{ file, before, after: content }]);
+    const after = replacedText(file.path, before, content);
+    return rewrite(`${before ? 'replace' : 'create'} ${file.path}`, [{ file, before, after }]);
   },
 );
 
@@ -100,18 +80,6 @@ interface Edit {
   readonly path: string;
   readonly old: string;
   readonly new: string;
-}
-
-function applyEdit(text: string, edit: Edit, label: string): string {
-  // Models write \n whatever the file has.
-  const usesCrlf = text.includes('\r\n') && !/(?<!\r)\n/.test(text);
-  const [old = '', replacement = ''] = [edit.old, edit.new].map((part) =>
-    usesCrlf ? part.replace(/(?<!\r)\n/g, '\r\n') : part,
-  );
-  const at = text.indexOf(old);
-  if (at < 0) throw new Denial(`${label}: \`old\` is not in the file; read it and copy the text exactly`);
-  if (text.includes(old, at + 1)) throw new Denial(`${label}: \`old\` occurs more than once; add the lines around it`);
-  return text.slice(0, at) + replacement + text.slice(at + old.length);
 }
 
 export const editFile = changeTool<{ edits: readonly Edit[] }>(
@@ -132,15 +100,14 @@ export const editFile = changeTool<{ edits: readonly Edit[] }>(
     uses: ['read', 'write'],
   },
   ({ edits }, workspace) => {
-    const files = new Map<string, { file: Located; before: Buffer; after: string }>();
+    const files = new Map<string, Rewritten>();
     for (const [index, edit] of edits.entries()) {
       const file = locate(workspace, edit.path, 'write');
       // Whether `old` is found tells what the file holds.
       locateExisting(workspace, edit.path, 'read');
       const earlier = files.get(file.path);
       const before = earlier?.before ?? contentOf(file, MAX_CHANGE_MIB);
-      if (isBinary(before) || !isUtf8(before)) throw new Denial(`${file.path} is not a UTF-8 text file`);
-      const after = applyEdit(earlier?.after ?? before.toString(), edit, `edit ${index + 1}, in ${file.path}`);
+      const after = editedText(earlier?.after ?? before, edit, `edit ${index + 1}, in ${file.path}`);
       files.set(file.path, { file, before, after });
     }
     return rewrite(`edit ${[...files.keys()].join(', ')}`, [...files.values()]);
@@ -164,11 +131,12 @@ export const moveFile = changeTool<{ from: string; to: string }>(
     const file = locate(workspace, args.to, 'write');
     if (file.stats) throw new Denial(`${file.path} already exists; delete it first, or choose another name`);
     const [oldName, newName] = [sanitize(source.path), sanitize(file.path)];
+    const content = contentOf(source, MAX_MOVE_MIB);
     return {
       summary: `move ${source.path} to ${file.path}`,
       touched: [
-        { file: source, before: contentOf(source, MAX_MOVE_MIB) },
-        { file, before: undefined },
+        { file: source, before: content, after: undefined },
+        { file, before: undefined, after: content },
       ],
       operations: [{ kind: 'move', source, file }],
       diff: async () => `diff --git a/${oldName} b/${newName}\nrename from ${oldName}\nrename to ${newName}\n`,
@@ -187,12 +155,12 @@ export const deleteFile = changeTool<{ path: string }>(
   },
   ({ path }, workspace) => {
     const file = locateDeparting(workspace, path);
-    const before = contentOf(file, MAX_CHANGE_MIB);
+    const touched = [{ file, before: contentOf(file, MAX_CHANGE_MIB), after: undefined }];
     return {
       summary: `delete ${file.path}`,
-      touched: [{ file, before }],
+      touched,
       operations: [{ kind: 'delete', file }],
-      diff: () => unifiedDiff(file.path, before, undefined),
+      diff: () => diffOf(touched),
     };
   },
 );

@@ -19,7 +19,7 @@ import { scratch } from '../../../test/support/scratch.ts';
 import { agentWith } from '../../../test/support/toolbox.ts';
 import { sha256, UnknownOutcomeError } from '../../core/index.ts';
 import { commit } from './commit.ts';
-import { unifiedDiff } from './diff.ts';
+import { diffOf } from './diff.ts';
 
 const TOOLS = 'tools: [read_file, list_files, search, write_file, edit_file, move_file, delete_file]';
 const OPEN = `${TOOLS}\npermissions: { write: ["**"] }`;
@@ -326,7 +326,10 @@ describe('changing', () => {
     const text = fc.string({ unit: fc.constantFrom('a', 'b', '\n', '-', '+ ') });
     const many = (word: string) => Array.from({ length: 800 }, (_, n) => word + n).join('\n');
     const holds = async (before: string, after: string) =>
-      applyPatch(before, await unifiedDiff('f', Buffer.from(before), after)) === after;
+      applyPatch(
+        before,
+        await diffOf([{ file: { path: 'f' }, before: Buffer.from(before), after: Buffer.from(after) }]),
+      ) === after;
     await fc.assert(fc.asyncProperty(text, text, holds), {
       examples: [
         [many('a'), many('b')],

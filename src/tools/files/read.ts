@@ -1,8 +1,9 @@
 import { clip, headBytes, type PolicyDecision } from '../../core/index.ts';
 import { Denial } from '../../permissions/index.ts';
 import { MAX_OUTPUT_BYTES, objectSchema, PATH_SCHEMA, type Builtin, type Scope } from '../builtin.ts';
+import { whyNotText, whyNotUtf8 } from './text.ts';
 import { filterOf, walk } from './walk.ts';
-import { contentOf, isBinary, locateExisting, workspaceOf } from './workspace.ts';
+import { contentOf, locateExisting, workspaceOf } from './workspace.ts';
 
 const MAX_READ_MIB = 64;
 const MAX_LISTED = 500;
@@ -52,25 +53,32 @@ export const readFile: Builtin<{ path: string; start_line?: number; end_line?: n
   execute({ path: spelled, start_line: first = 1, end_line: last = Infinity, skip_bytes: skipped = 0 }, scope) {
     const file = locateExisting(workspaceOf(scope), spelled, 'read');
     const bytes = contentOf(file, MAX_READ_MIB);
-    if (isBinary(bytes)) throw new Error(`${file.path} is not a UTF-8 text file`);
+    const [notText, notUtf8] = [whyNotText(bytes), whyNotUtf8(bytes)];
+    if (notText) throw new Error(`${file.path} is not a UTF-8 text file: ${notText}`);
     if (last < first) throw new Error('end_line comes before start_line');
     const { offsets, total } = scanLines(bytes, [first, last + 1]);
     if (first > Math.max(total, 1)) throw new Error(`${file.path} has only ${total} lines`);
 
     const [start = 0, end = 0] = offsets;
     const wanted = bytes.subarray(start + skipped, end);
-    const head = headBytes(wanted.toString('utf8', 0, MAX_OUTPUT_BYTES + 4), MAX_OUTPUT_BYTES);
-    const isWhole = wanted.length <= Buffer.byteLength(head) && wanted.length <= MAX_OUTPUT_BYTES;
+    // In another encoding, one character stands for each byte outside ASCII, so that offsets stay right.
+    const decoded = wanted.toString(notUtf8 ? 'latin1' : 'utf8', 0, MAX_OUTPUT_BYTES + 4);
+    const head = headBytes(notUtf8 ? decoded.replace(/[\x80-\xff]/g, '\ufffd') : decoded, MAX_OUTPUT_BYTES);
+    const sizeOf = (part: string): number => (notUtf8 ? part.length : Buffer.byteLength(part));
+    const isWhole = wanted.length <= sizeOf(head) && wanted.length <= MAX_OUTPUT_BYTES;
     const text = isWhole ? head : head.slice(0, head.lastIndexOf('\n') + 1) || head;
     const reached = Math.min(total, first + text.replace(/\n$/, '').split('\n').length - 1);
     const rest = text.endsWith('\n')
       ? `start_line ${reached + 1}`
-      : `start_line ${reached} and skip_bytes ${skipped + Buffer.byteLength(text)}`;
+      : `start_line ${reached} and skip_bytes ${skipped + sizeOf(text)}`;
     return {
       path: file.path,
       start_line: first,
       end_line: reached,
       total_lines: total,
+      ...(notUtf8 && {
+        warning: `it is not UTF-8 (${notUtf8}), so each byte outside ASCII is shown as \ufffd; edit_file keeps those bytes`,
+      }),
       text,
       ...(!isWhole && { more: `call again with ${rest}` }),
     };

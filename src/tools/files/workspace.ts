@@ -7,6 +7,7 @@ import type { Scope } from '../builtin.ts';
 import { refuseGitFolder } from './git.ts';
 import { protectionOf, type Access, type Protection } from './protected.ts';
 import { entryAt, from, nearestAbove, realPath } from './real-path.ts';
+import { isBinary } from './text.ts';
 
 /** The project's files as one agent may see them, for the length of one call. */
 export interface Workspace {
@@ -89,7 +90,15 @@ export function contentOf({ path, absolute }: Located, maxMiB: number): Buffer {
   return bytes;
 }
 
-/** Git's test: a NUL near the start. */
-export function isBinary(bytes: Buffer): boolean {
-  return bytes.subarray(0, 8000).includes(0);
+/** The text of a file that a walk found. Undefined if it is binary, too large, or cannot be read. */
+export function searchableText({ root, protection }: Workspace, path: string, maxMiB: number): string | undefined {
+  try {
+    const bytes = readRegular(
+      from(root, path),
+      (stats) => stats.size <= maxMiB * 2 ** 20 && !protection.linkedTo(stats),
+    );
+    return bytes && !isBinary(bytes) ? bytes.toString() : undefined;
+  } catch {
+    return undefined; // It went away since it was listed, or is not ours to read.
+  }
 }

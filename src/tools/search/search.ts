@@ -1,13 +1,12 @@
 import { MAX_OUTPUT_BYTES, objectSchema, type Builtin } from '../builtin.ts';
 import { GLOB_SCHEMA, judgeWalk } from '../files/read.ts';
-import { from } from '../files/real-path.ts';
 import { filterOf, walk } from '../files/walk.ts';
-import { isBinary, readRegular, workspaceOf, type Workspace } from '../files/workspace.ts';
+import { searchableText, workspaceOf } from '../files/workspace.ts';
 import { isQuestion } from './english.ts';
 import { rankingFor } from './ranking.ts';
 import { firstMatch, termsOf, type Term } from './terms.ts';
 
-const MAX_FILE_BYTES = 2 * 2 ** 20;
+const MAX_FILE_MIB = 2;
 
 interface SearchResult {
   /** Best first. */
@@ -27,15 +26,6 @@ interface SearchResult {
   /** Binary, unreadable or over 2 MiB. */
   readonly files_skipped: number;
   readonly more?: string;
-}
-
-function textOf({ root, protection }: Workspace, path: string): string | undefined {
-  try {
-    const bytes = readRegular(from(root, path), (stats) => stats.size <= MAX_FILE_BYTES && !protection.linkedTo(stats));
-    return bytes && !isBinary(bytes) ? bytes.toString() : undefined;
-  } catch {
-    return undefined; // It went away since it was listed, or is not ours to read.
-  }
 }
 
 /** The words of the query that `text` holds, each in the form that it has there. */
@@ -79,7 +69,7 @@ export const search: Builtin<{ query: string; glob: string; exclude?: string[]; 
     const unwanted = exclude.map((one) => filterOf(workspace, one));
     for await (const path of walk(workspace, filterOf(workspace, glob), signal)) {
       if (unwanted.some((filter) => filter.match(path) !== undefined)) continue;
-      const text = textOf(workspace, path);
+      const text = searchableText(workspace, path, MAX_FILE_MIB);
       counts[text === undefined ? 'files_skipped' : 'files_searched']++;
       if (text !== undefined) ranking.add(path, text);
     }
@@ -89,7 +79,10 @@ export const search: Builtin<{ query: string; glob: string; exclude?: string[]; 
     const passages = hits
       .slice(offset, offset + limit)
       .map(({ path, passage, coverage }) => {
-        const text = (textOf(workspace, path) ?? '').slice(passage.start, passage.end).trimEnd().toWellFormed();
+        const text = (searchableText(workspace, path, MAX_FILE_MIB) ?? '')
+          .slice(passage.start, passage.end)
+          .trimEnd()
+          .toWellFormed();
         const lines = { start_line: passage.startLine, end_line: passage.endLine };
         return { path, ...lines, coverage: Math.round(coverage * 100) / 100, words: matchesIn(text, terms), text };
       })

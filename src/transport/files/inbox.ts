@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { AgentrtError } from '../../core/index.ts';
-import { hasRunSince, ifPresent, namesIn, readText, remove, replaceFile } from '../../disk/index.ts';
+import { hasRunSince, ifPresent, livingPid, namesIn, readText, remove, replaceFile } from '../../disk/index.ts';
 import type { Inbox, Presence } from '../contract.ts';
 import { createWakeup } from '../wait.ts';
 import { claim, SETTLE_MS } from './claim.ts';
@@ -11,6 +11,14 @@ import { watchFolder } from './watch.ts';
 
 const CLOCK_SLACK_MS = 2000;
 
+/** A pid file is copied and renamed with its agent's folder. So where it names a server of ours, only the lock counts. */
+function isOurServer(pid: number, onlineLock: string): boolean {
+  if (pid === process.pid || namesIn(onlineLock).some((holder) => holder.startsWith(`${pid}-`))) return true;
+  const states = dirname(dirname(onlineLock));
+  const holders = namesIn(states).flatMap((agent) => namesIn(join(states, agent, basename(onlineLock))));
+  return holders.some((holder) => livingPid(holder) === pid);
+}
+
 /**
  * Who serves the agent. Our own servers hold a lock. Other programs only write a pid file, which is stale if no such
  * process exists or if it started after the file was written.
@@ -18,9 +26,9 @@ const CLOCK_SLACK_MS = 2000;
 export function presenceOf({ onlineLock, pidFile }: Layout): Presence | undefined {
   const holder = lockHolder(onlineLock);
   if (holder) return { pid: holder };
-  if (namesIn(onlineLock).some((dead) => dead.startsWith(`${readText(pidFile).trim()}-`))) return undefined;
-  const writtenMs = ifPresent(() => statSync(pidFile).mtimeMs);
   const pid = Number(readText(pidFile));
+  if (!pid || isOurServer(pid, onlineLock)) return undefined;
+  const writtenMs = ifPresent(() => statSync(pidFile).mtimeMs);
   return writtenMs !== undefined && hasRunSince(pid, writtenMs + CLOCK_SLACK_MS) ? { pid } : undefined;
 }
 

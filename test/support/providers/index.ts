@@ -71,5 +71,13 @@ export async function startProvider(kind: keyof typeof DIALECTS, replies: Reply[
     await midway();
     response.end(eventStream(events.slice(half)));
   });
-  return { model: dialect.model, env: dialect.env(server.url), url: server.url, requests, refusals, given, capIn: dialect.capIn };
+  return {
+    model: dialect.model,
+    env: dialect.env(server.url),
+    url: server.url,
+    requests,
+    refusals,
+    given,
+    capIn: dialect.capIn,
+  };
 }

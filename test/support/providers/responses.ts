@@ -27,7 +27,8 @@ function itemsOf({ thought, signature, text, calls }: Turn, { include }): any[] 
 }
 
 function piecesOf({ type, summary, content, arguments: args }): object[] {
-  if (type === 'message') return halves(content[0].text).map((delta) => ({ type: 'response.output_text.delta', delta }));
+  if (type === 'message')
+    return halves(content[0].text).map((delta) => ({ type: 'response.output_text.delta', delta }));
   if (type === 'function_call')
     return halves(args).map((delta) => ({ type: 'response.function_call_arguments.delta', delta }));
   return [
@@ -62,7 +63,9 @@ export const responses: Dialect = {
     for (const [at, item] of body.input.entries()) {
       demand(item.type !== 'item_reference', 'items are not stored');
       if (item.type !== 'function_call') continue;
-      const isAnswered = body.input.some(({ type, call_id }) => type === 'function_call_output' && call_id === item.call_id);
+      const isAnswered = body.input.some(
+        ({ type, call_id }) => type === 'function_call_output' && call_id === item.call_id,
+      );
       demand(isAnswered, 'no tool output found for a function call');
       const turn = given.find(({ calls }) => calls.some(({ id }) => id === item.call_id));
       const hasReasoning = body.input.slice(0, at).some((other) => other.encrypted_content === turn?.signature);

@@ -1,0 +1,162 @@
+// Why a command may have failed in the sandbox and not outside it, and which line of AGENT.md would change that. The
+// command chooses what it prints, so a hint never says whether a path that it names exists.
+import { homedir } from 'node:os';
+import { join, posix, relative, resolve } from 'node:path';
+import { clip } from '../../core/index.ts';
+import { isWithin } from '../../disk/index.ts';
+import { escapeGlob, globSet, literalsOf, type Declaration } from '../../permissions/index.ts';
+import { checkoutOf } from '../git/program.ts';
+import { SANDBOX_HOME } from './environment.ts';
+import type { CommandResult } from './process.ts';
+import { reachOf, unenforceableGlobs } from './reach.ts';
+import { entryFor, foldersNeededBy, installationOf } from './toolchains.ts';
+
+/** What one sandbox showed. */
+export interface Shown {
+  /** Real and absolute. */
+  readonly root: string;
+  readonly declaration: Declaration;
+  /** For an absolute path outside the project. */
+  readonly has: (path: string) => boolean;
+  /** The `.env*` files that appeared empty. */
+  readonly emptied: readonly string[];
+  readonly variables: readonly string[];
+}
+
+const MAX_OF_A_KIND = 3;
+const MISSING = /No such file|not found|ENOENT|cannot (find|open|stat)|could not (find|open|read)|does not exist/i;
+const READ_ONLY = /Read-only file system|EROFS/i;
+const BUSY = /resource busy|EBUSY/i;
+const NO_NETWORK =
+  /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|Connection refused|not resolve host|name resolution|Network is unreachable|dial (tcp|udp)/i;
+/** A hint must not talk anyone into showing these. */
+const PRIVATE = /\/\.(ssh|gnupg|aws|azure|kube|docker|config|netrc|npmrc|pypirc|git-credentials)(\/|$)/;
+const PATH_IN_TEXT = /["'`‘]([^"'`‘’\n]+)["'`’]|(?<![^\s(=])(\/[^\s:,()"'`]+|[\w.@/-]*\w(?=: (?:Read-only|No such)))/g;
+const ORDINARY_VARIABLE = /^(SHELL|TERM|PWD|OLDPWD|SHLVL|HOSTNAME|EDITOR|NODE|DEBUG|_)$/;
+
+const add = ({ declaration }: Pick<Shown, 'declaration'>, key: string, entries: readonly string[]): string =>
+  `add ${entries.map((entry) => JSON.stringify(entry)).join(', ')} to permissions.${key} in ${declaration.file}`;
+
+/** The absolute paths on the lines that match. Those in the sandbox's home are given as in the real one. */
+function pathsOn(lines: readonly string[], complaint: RegExp, root: string): string[] {
+  const named = lines
+    .filter((line) => complaint.test(line))
+    .flatMap((line) => [...line.matchAll(PATH_IN_TEXT)].map(([, quoted, bare]) => quoted ?? bare ?? ''))
+    .map((path) => resolve(root, path.replace(/^file:\/\//, '')))
+    .map((path) => (isWithin(SANDBOX_HOME, path) ? join(homedir(), relative(SANDBOX_HOME, path)) : path));
+  return [...new Set(named)];
+}
+
+/** A sentence on what the program `name` needs outside the project and is not shown, if anything. */
+export function toolchainHints(shown: Pick<Shown, 'root' | 'declaration' | 'has'>, name: string): string[] {
+  const isShown = (path: string): boolean => isWithin(shown.root, path) || shown.has(path);
+  const entries = foldersNeededBy(name, shown.root, isShown).map((folder) => entryFor(shown.root, folder));
+  return entries.length > 0 ? [`the sandbox hides files that ${name} needs; ${add(shown, 'toolchains', entries)}`] : [];
+}
+
+/** A sentence if the project is one folder of a repository whose other folders are not shown. */
+export function monorepoHints(shown: Pick<Shown, 'root' | 'declaration' | 'has'>): string[] {
+  const checkout = checkoutOf(shown.root);
+  if (!checkout || checkout === shown.root || shown.has(checkout) || isWithin(checkout, homedir())) return [];
+  const wayOut = add(shown, 'toolchains', [entryFor(shown.root, checkout)]);
+  return [`the sandbox hides the repository that this project is a folder of, with its git data; ${wayOut}`];
+}
+
+export const emptiedHint = (shown: Pick<Shown, 'declaration'>, path: string): string =>
+  `${path} appears empty in the sandbox, as .env files do unless a glob names them; if it holds no secret, ${add(shown, 'read', [escapeGlob(path)])}`;
+
+function missingHints(shown: Shown, paths: readonly string[], hasToolchainHint: boolean): string[] {
+  const { root, declaration } = shown;
+  const readable = globSet(reachOf(declaration.permissions).read);
+  const checkout = checkoutOf(root) ?? root;
+  return paths.flatMap((absolute) => {
+    const path = relative(root, absolute);
+    if (isWithin(root, absolute)) {
+      if (path === '' || readable.match(path) !== undefined || readable.reaches(path)) return [];
+      return [
+        `the sandbox hides ${path}, if there is such a file; to show it, ${add(shown, 'read', [escapeGlob(path)])}`,
+      ];
+    }
+    if (shown.has(absolute)) return [];
+    if (isWithin(checkout, absolute) && !isWithin(checkout, homedir())) return monorepoHints(shown);
+    const folder = installationOf(absolute);
+    if (
+      hasToolchainHint ||
+      PRIVATE.test(absolute) ||
+      (/^\/(tmp|proc|sys|dev|run|etc)(\/|$)/.test(absolute) && !isWithin(homedir(), absolute))
+    )
+      return [];
+    if (isWithin(folder, homedir()) || isWithin(folder, root)) return [];
+    return [
+      `the sandbox hides ${absolute}, if there is such a file; to show it, ${add(shown, 'toolchains', [entryFor(root, folder)])}`,
+    ];
+  });
+}
+
+function writingHints(shown: Shown, lines: readonly string[]): string[] {
+  const { root, declaration } = shown;
+  const mounted = reachOf(declaration.permissions)
+    .write.flatMap(literalsOf)
+    .map((literal) => literal?.path);
+  const inProject = (complaint: RegExp): string[] =>
+    pathsOn(lines, complaint, root).flatMap((path) =>
+      isWithin(root, path) && path !== root ? [relative(root, path)] : [],
+    );
+  const removed = [...inProject(BUSY), ...inProject(READ_ONLY)].filter((path) => mounted.includes(path));
+  const hints = [
+    ...removed.map(
+      (path) =>
+        `the sandbox lets a command empty ${path}, but not remove or rename it; have it do that, as with rm -rf ${path}/*, or ${add(shown, 'write', [posix.join(escapeGlob(posix.dirname(path)), '**')])}`,
+    ),
+    ...inProject(READ_ONLY)
+      .filter((path) => !removed.includes(path))
+      .map((path) => {
+        if (/(^|\/)\.git(\/|$)/.test(path))
+          return "git's data is read-only in the sandbox; commit with the tool git_commit";
+        const [folder = path] = /^(.*?node_modules\/)?[^/]+/.exec(path) ?? [];
+        const wayOut = /^[^/]+\.\w+$/.test(path) ? add(shown, 'write', ['**']) : add(shown, 'scratch', [folder]);
+        return `${path} is read-only in the sandbox; if it is the command's own output, ${wayOut}`;
+      }),
+  ];
+  if (!lines.some((line) => READ_ONLY.test(line))) return hints;
+  const general = `commands write only in permissions.write, permissions.scratch, HOME and TMPDIR; see ${declaration.file}`;
+  return [...(hints.length > 0 ? hints : [general]), ...unenforceableGlobs(declaration)];
+}
+
+function variableHints(shown: Shown, output: string): string[] {
+  const withheld = [...new Set(output.match(/\b[A-Z][A-Z\d_]{2,}\b/g))].filter(
+    (name) => Object.hasOwn(process.env, name) && !shown.variables.includes(name) && !ORDINARY_VARIABLE.test(name),
+  );
+  return withheld.map(
+    (name) => `the sandbox withholds the variable ${name}; if the command may have it, ${add(shown, 'env', [name])}`,
+  );
+}
+
+export function hintsFor(
+  shown: Shown,
+  program: string,
+  result: Pick<CommandResult, 'exit_code' | 'stdout' | 'stderr'>,
+): string[] {
+  const output = `${result.stderr}\n${result.stdout}`;
+  const mentioned = shown.emptied.filter((path) => output.includes(posix.basename(path)));
+  // Git succeeds, and shows such a file as changed.
+  if (result.exit_code === 0) return mentioned.slice(0, MAX_OF_A_KIND).map((path) => emptiedHint(shown, path));
+
+  const lines = output.split('\n').map((line) => clip(line, 1000));
+  const toolchain = toolchainHints(shown, program);
+  const isOffline = shown.declaration.permissions.network.length === 0 && NO_NETWORK.test(output);
+  const kinds = [
+    toolchain,
+    /not a git repository/i.test(output) ? monorepoHints(shown) : [],
+    missingHints(shown, pathsOn(lines, MISSING, shown.root), toolchain.length > 0),
+    writingHints(shown, lines),
+    (mentioned.length > 0 ? mentioned : shown.emptied).map((path) => emptiedHint(shown, path)),
+    isOffline
+      ? [
+          `the sandbox has no network, not even this machine's; name the hosts in permissions.network in ${shown.declaration.file}`,
+        ]
+      : [],
+    variableHints(shown, output),
+  ];
+  return [...new Set(kinds.flatMap((hints) => [...new Set(hints)].slice(0, MAX_OF_A_KIND)))];
+}
