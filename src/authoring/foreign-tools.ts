@@ -137,12 +137,13 @@ export function grantsFor(
   // A command needs to see the project, and an edit the file that it changes.
   const mustRead = tools.has('run_command') ? survey.read : tools.has('edit_file') ? [...granted.write] : [];
   const { read, write, exec, network, ask } = granted;
-  const forCommands = tools.has('run_command') ? { scratch: survey.scratch, toolchains: survey.toolchains } : {};
+  const { scratch, toolchains } = tools.has('run_command') ? survey : { scratch: [], toolchains: [] };
   const permissions = {
     read: [...(read.size > 0 ? read : mustRead)],
     write: [...write],
     exec: [...exec],
-    ...forCommands,
+    scratch,
+    toolchains,
     network: [...network],
     ask: [...ask],
   };

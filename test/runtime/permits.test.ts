@@ -63,6 +63,18 @@ onEachStore('permits', (kind) => {
     await expect(other.report(permit.token, paid)).rejects.toMatchObject({ code: 'wrong_owner' });
   });
 
+  test('G4: the only attempt that started settles the call, also after a second was withdrawn', async () => {
+    const w = await setUp();
+    const { permit: first, runId } = await w.gate.begin(pay);
+    await w.expireLeases();
+    await w.gate.begin(pay);
+    await w.approve(runId);
+    await w.gate.report((await w.gate.begin(pay)).permit.token, { status: 'not_started' });
+    const outcome = await w.gate.report(first.token, { status: 'failed', message: 'declined' });
+    expect(outcome).toMatchObject({ status: 'failed', message: 'declined' });
+    await w.isConsistent();
+  });
+
   test('G4: a permit that has lapsed cannot be renewed, and its late report still settles the call', async () => {
     const w = await setUp();
     const { permit } = await w.gate.begin({ ...pay, ttlMs: 60_000 });

@@ -83,8 +83,11 @@ interface Standing {
 }
 
 function standingOf(step: StepRecord, made: Attempt, permit: PermitRecord | undefined): Standing {
-  const isLatest = permit !== undefined && permit === step.permits.at(-1);
-  const isRunning = isLatest && step.status === 'executing';
+  const isLast = permit !== undefined && permit === step.permits.at(-1);
+  const isRunning = isLast && step.status === 'executing';
+  // Attempts that were withdrawn since do not count, and gave their numbers back.
+  const lastUsed = step.permits.findLast(({ reported }) => reported !== 'not_started');
+  const isLatest = isLast || (permit === lastUsed && permit?.attempt === step.attempts);
   return {
     isRunning,
     needsOutcome: permit !== undefined && step.observation === null,
