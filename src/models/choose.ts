@@ -2,12 +2,13 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { closest, type Model } from '../core/index.ts';
 import { claudeCommand } from './claude.ts';
-import { commandModel, type Command } from './command.ts';
+import { commandModel } from './command.ts';
 import { endpointFor, invalidModel, isProvider, type Endpoint } from './endpoint.ts';
 import { anthropicModel, googleModel } from './hosted.ts';
 import { llmCommand } from './llm.ts';
 import { ollamaModel } from './ollama.ts';
 import { openAiModel } from './openai.ts';
+import type { Command } from './program.ts';
 
 export const MODEL_CHOICES =
   'builtin, claude[:model], anthropic:<model>, google:<model>, openai:<model>, ollama:<model>, llm:<model> or cmd:<command line>';

@@ -1,6 +1,6 @@
 // The `claude` program as a plain model: how it is started, and what it prints.
 import { isList, isObject, parseJson, type ModelResponse } from '../core/index.ts';
-import type { Command } from './command.ts';
+import type { Command } from './program.ts';
 import { countOf, fieldsOf, stringOf, type Fields } from './fields.ts';
 
 // Everything that would let claude act by itself is off, so that every effect passes our gate. `--safe-mode` keeps out

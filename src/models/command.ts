@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { ModelError, type Model, type ModelResponse } from '../core/index.ts';
 import { errorInResult, responseInResult, resultIn, textInLine } from './claude.ts';
 import { handlingOf, quoted } from './failure.ts';
-import { runModelProgram, type Exit } from './program.ts';
+import { runModelProgram, type Command, type Exit } from './program.ts';
 import { promptText } from './prompt.ts';
 
 const LOGIN_ERROR = /\blog ?in\b|logged in|api[ _-]?key|unauthori[sz]ed|authenticat|no key found/i;
@@ -14,18 +14,6 @@ const STATUS_BY_WORDS = [
   [/rate.?limit|too many requests|error code: 429/i, 429],
   [/overloaded|temporarily unavailable|error code: 5\d\d|connection (error|refused|dropped)|unable to connect/i, 503],
 ] as const;
-
-export interface Command {
-  readonly argv: readonly string[];
-  /** Without one it runs in an empty folder, where it finds no project's settings or hooks. */
-  readonly cwd?: string;
-  readonly env: NodeJS.ProcessEnv;
-  /** A second command, run in the same folder after a reply, that tells how the reply ended and what it took. */
-  readonly report?: {
-    readonly argv: readonly string[];
-    readonly read: (stdout: string) => Pick<ModelResponse, 'incomplete' | 'usage'>;
-  };
-}
 
 /** A shorter value would turn up in ordinary words. */
 const keysIn = (env: NodeJS.ProcessEnv): (string | undefined)[] =>

@@ -1,6 +1,6 @@
 // The `llm` program as a model. It prints a reply that was cut off like any other, and only its log tells them apart.
 import { parseJson, type ModelResponse } from '../core/index.ts';
-import type { Command } from './command.ts';
+import type { Command } from './program.ts';
 import { countOf, fieldsOf, listOf } from './fields.ts';
 
 /** In the call's own folder, so it is removed with that, and the user's log gets nothing. */

@@ -1,10 +1,22 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { codeOf, ModelError } from '../core/index.ts';
+import { codeOf, ModelError, type ModelResponse } from '../core/index.ts';
 
 const MAX_OUTPUT_BYTES = 8 * 1024 * 1024;
 const KEPT_STDERR_LENGTH = 8192;
+
+export interface Command {
+  readonly argv: readonly string[];
+  /** Without one it runs in an empty folder, where it finds no project's settings or hooks. */
+  readonly cwd?: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** A second command, run in the same folder after a reply, that tells how the reply ended and what it took. */
+  readonly report?: {
+    readonly argv: readonly string[];
+    readonly read: (stdout: string) => Pick<ModelResponse, 'incomplete' | 'usage'>;
+  };
+}
 
 // No handler of ours runs on SIGKILL. So a small shell is sent the ids of our process groups, and kills those groups
 // when its stdin closes, as it does when this process dies.

@@ -79,7 +79,12 @@ export const catalog: Builtin<CatalogArgs> = {
     }
     const mayRead = (path: string): boolean => {
       try {
-        return Boolean(locate(workspace, posix.join(source, path), 'read'));
+        // A linked skill must be readable both by the name that the catalog gives it and where it really is.
+        const named = posix.join(source, path);
+        workspace.rules.read(named);
+        return (
+          Boolean(locate(workspace, named, 'read')) && !workspace.protection.closed(join(workspace.root, named), 'read')
+        );
       } catch (error) {
         if (codeOf(error) === undefined) throw error;
         return false;

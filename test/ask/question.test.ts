@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { completion, startEndpoint } from '../support/endpoint.ts';
 import { commandPath, start } from '../support/process.ts';
@@ -91,6 +92,7 @@ test('a newcomer who is lost is shown the way', async () => {
   const { ask, startAsk, root } = team({ a: '---\nmodle: builtin\n---\n' }, { 'src/deep/x': '', 'src/agents': '' });
   expect(await ask('help')).toMatchObject({ code: 0, stdout: expect.stringContaining('Usage:') });
   expect((await ask('a', 'q')).stderr).toContain('"modle" is ignored; did you mean model?');
+  mkdirSync(`${root}/src/.git`);
   expect(await startAsk(['status'], { cwd: `${root}/src/deep` }).done).toMatchObject({
     stdout: '',
     stderr: expect.stringContaining(`run ask in ${root}, which has a team`),

@@ -65,7 +65,7 @@ test.skipIf(!hasSandbox)("read_output finds what a result omits, after a restart
       .map((name) => join(root, '.agentrt', name))
       .some((file) => existsSync(file) && readFileSync(file).includes('FAILED 42nd'));
   expect(isStored()).toBe(true);
-  expect(await agentrt('prune', '-before', new Date().toISOString(), '-yes')).toMatchObject({ code: 0 });
+  expect(await agentrt('prune', '-before', new Date().toISOString())).toMatchObject({ code: 0 });
   expect(isStored()).toBe(false);
   expect(await agentrt('verify', '-state')).toMatchObject({ code: 0 });
 });

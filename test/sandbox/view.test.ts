@@ -23,7 +23,7 @@ for (const { uid, name, hasSandbox } of USERS) {
           'chmod 755 src/app; cat src/app/.env src/a; echo x > src/app/AGENT.md && echo written',
         );
         expect(next.stdout).toBe('open');
-        if (uid !== 0) expect(next.warnings).toEqual(['src/app is hidden from commands: it cannot be listed (EACCES)']);
+        if (uid !== 0) expect(next.warnings).toContain('src/app is hidden from commands: it cannot be listed (EACCES)');
       },
     );
 
@@ -41,7 +41,7 @@ for (const { uid, name, hasSandbox } of USERS) {
       user(`bad=$(printf '\\377'); mkdir src/d$bad; echo secret | tee src/d$bad/.env src/.env$bad`);
       const { stdout, warnings } = await command('cat src/d*/.env src/.env* src/\ufffd');
       expect(stdout).toBe('open');
-      expect(warnings.sort()).toEqual(
+      expect(warnings.filter((text) => text.includes('UTF-8')).sort()).toEqual(
         ['src/.env\ufffd', 'src/d\ufffd'].map((path) => `${path} is hidden from commands: its name is not UTF-8`),
       );
     });

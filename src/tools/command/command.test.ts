@@ -260,7 +260,7 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
     const { prepare, root } = agent({ exec: ['touch'], network: ['127.0.0.1:1'], scratch: ['out'] });
     const { execute } = await prepare('run_command', { argv: ['touch', 'out/x'] });
     expect((await execute(AbortSignal.abort())).warnings).toEqual(['the command was stopped before it started']);
-    expect(readdirSync(join(root, 'out'))).toEqual([]);
+    expect(existsSync(join(root, 'out'))).toBe(false);
   });
 
   test('a missing program is named in words, also behind the proxy', async () => {

@@ -4,11 +4,11 @@ import { homedir } from 'node:os';
 import { join, posix, relative, resolve } from 'node:path';
 import { clip } from '../../core/index.ts';
 import { isWithin } from '../../disk/index.ts';
-import { escapeGlob, globSet, literalsOf, type Declaration } from '../../permissions/index.ts';
+import { coversFolder, escapeGlob, globSet, literalsOf, type Declaration } from '../../permissions/index.ts';
 import { checkoutOf } from '../git/program.ts';
 import { SANDBOX_HOME } from './environment.ts';
 import type { CommandResult } from './process.ts';
-import { reachOf, unenforceableGlobs } from './reach.ts';
+import { reachOf } from './reach.ts';
 import { entryFor, foldersNeededBy, installationOf } from './toolchains.ts';
 
 /** What one sandbox showed. */
@@ -31,6 +31,8 @@ const NO_NETWORK =
   /ENOTFOUND|EAI_AGAIN|ENETUNREACH|ECONNREFUSED|Connection refused|not resolve host|name resolution|Network is unreachable|dial (tcp|udp)/i;
 /** A hint must not talk anyone into showing these. */
 const PRIVATE = /\/\.(ssh|gnupg|aws|azure|kube|docker|config|netrc|npmrc|pypirc|git-credentials)(\/|$)/;
+const OF_THE_SYSTEM = /^\/(tmp|proc|sys|dev|run|etc)(\/|$)/;
+const MAX_PATHS = 100;
 const PATH_IN_TEXT = /["'`‘]([^"'`‘’\n]+)["'`’]|(?<![^\s(=])(\/[^\s:,()"'`]+|[\w.@/-]*\w(?=: (?:Read-only|No such)))/g;
 const ORDINARY_VARIABLE = /^(SHELL|TERM|PWD|OLDPWD|SHLVL|HOSTNAME|EDITOR|NODE|DEBUG|_)$/;
 
@@ -44,7 +46,7 @@ function pathsOn(lines: readonly string[], complaint: RegExp, root: string): str
     .flatMap((line) => [...line.matchAll(PATH_IN_TEXT)].map(([, quoted, bare]) => quoted ?? bare ?? ''))
     .map((path) => resolve(root, path.replace(/^file:\/\//, '')))
     .map((path) => (isWithin(SANDBOX_HOME, path) ? join(homedir(), relative(SANDBOX_HOME, path)) : path));
-  return [...new Set(named)];
+  return [...new Set(named)].slice(0, MAX_PATHS);
 }
 
 /** A sentence on what the program `name` needs outside the project and is not shown, if anything. */
@@ -65,62 +67,47 @@ export function monorepoHints(shown: Pick<Shown, 'root' | 'declaration' | 'has'>
 export const emptiedHint = (shown: Pick<Shown, 'declaration'>, path: string): string =>
   `${path} appears empty in the sandbox, as .env files do unless a glob names them; if it holds no secret, ${add(shown, 'read', [escapeGlob(path)])}`;
 
-function missingHints(shown: Shown, paths: readonly string[], hasToolchainHint: boolean): string[] {
-  const { root, declaration } = shown;
-  const readable = globSet(reachOf(declaration.permissions).read);
+function missingInProject(shown: Shown, paths: readonly string[]): string[] {
+  const readable = globSet(reachOf(shown.declaration.permissions).read);
+  return paths
+    .filter((path) => readable.match(path) === undefined && !coversFolder(readable, path))
+    .map(
+      (path) =>
+        `the sandbox hides ${path}, if there is such a file; if it holds no secret, ${add(shown, 'read', [escapeGlob(path)])}`,
+    );
+}
+
+function missingOutside(shown: Shown, paths: readonly string[]): string[] {
+  const [{ root }, home] = [shown, homedir()];
   const checkout = checkoutOf(root) ?? root;
-  return paths.flatMap((absolute) => {
-    const path = relative(root, absolute);
-    if (isWithin(root, absolute)) {
-      if (path === '' || readable.match(path) !== undefined || readable.reaches(path)) return [];
-      return [
-        `the sandbox hides ${path}, if there is such a file; to show it, ${add(shown, 'read', [escapeGlob(path)])}`,
-      ];
-    }
-    if (shown.has(absolute)) return [];
-    if (isWithin(checkout, absolute) && !isWithin(checkout, homedir())) return monorepoHints(shown);
-    const folder = installationOf(absolute);
-    if (
-      hasToolchainHint ||
-      PRIVATE.test(absolute) ||
-      (/^\/(tmp|proc|sys|dev|run|etc)(\/|$)/.test(absolute) && !isWithin(homedir(), absolute))
-    )
+  return paths.flatMap((path) => {
+    if (isWithin(root, path) || shown.has(path) || PRIVATE.test(path)) return [];
+    if (isWithin(checkout, path) && !isWithin(checkout, home)) return monorepoHints(shown);
+    const folder = installationOf(path);
+    if ((OF_THE_SYSTEM.test(path) && !isWithin(home, path)) || isWithin(folder, home) || isWithin(folder, root))
       return [];
-    if (isWithin(folder, homedir()) || isWithin(folder, root)) return [];
     return [
-      `the sandbox hides ${absolute}, if there is such a file; to show it, ${add(shown, 'toolchains', [entryFor(root, folder)])}`,
+      `the sandbox hides ${path}, if there is such a file; to show it, ${add(shown, 'toolchains', [entryFor(root, folder)])}`,
     ];
   });
 }
 
-function writingHints(shown: Shown, lines: readonly string[]): string[] {
-  const { root, declaration } = shown;
-  const mounted = reachOf(declaration.permissions)
-    .write.flatMap(literalsOf)
-    .map((literal) => literal?.path);
-  const inProject = (complaint: RegExp): string[] =>
-    pathsOn(lines, complaint, root).flatMap((path) =>
-      isWithin(root, path) && path !== root ? [relative(root, path)] : [],
-    );
-  const removed = [...inProject(BUSY), ...inProject(READ_ONLY)].filter((path) => mounted.includes(path));
-  const hints = [
-    ...removed.map(
-      (path) =>
-        `the sandbox lets a command empty ${path}, but not remove or rename it; have it do that, as with rm -rf ${path}/*, or ${add(shown, 'write', [posix.join(escapeGlob(posix.dirname(path)), '**')])}`,
-    ),
-    ...inProject(READ_ONLY)
-      .filter((path) => !removed.includes(path))
-      .map((path) => {
-        if (/(^|\/)\.git(\/|$)/.test(path))
-          return "git's data is read-only in the sandbox; commit with the tool git_commit";
-        const [folder = path] = /^(.*?node_modules\/)?[^/]+/.exec(path) ?? [];
-        const wayOut = /^[^/]+\.\w+$/.test(path) ? add(shown, 'write', ['**']) : add(shown, 'scratch', [folder]);
-        return `${path} is read-only in the sandbox; if it is the command's own output, ${wayOut}`;
-      }),
-  ];
-  if (!lines.some((line) => READ_ONLY.test(line))) return hints;
-  const general = `commands write only in permissions.write, permissions.scratch, HOME and TMPDIR; see ${declaration.file}`;
-  return [...(hints.length > 0 ? hints : [general]), ...unenforceableGlobs(declaration)];
+function writingHint(shown: Shown, path: string, isBusy: boolean): string | undefined {
+  const { write } = reachOf(shown.declaration.permissions);
+  if (write.flatMap(literalsOf).some((literal) => literal?.isFolder && literal.path === path)) {
+    const parent = posix.join(escapeGlob(posix.dirname(path)), '**');
+    return `the sandbox lets a command empty ${path}, but not remove or rename it; have it do that, as with rm -rf ${path}/*, or ${add(shown, 'write', [parent])}`;
+  }
+  if (/(^|\/)\.git(\/|$)/.test(path)) return "git's data is read-only in the sandbox; commit with the tool git_commit";
+  // What is read-only although a glob covers it is protected, or has a warning of its own.
+  if (isBusy || globSet(write).match(path) !== undefined) return undefined;
+  const [folder = path] = /^(.*?node_modules\/)?[^/]+/.exec(path) ?? [];
+  // A file can be added only to a folder that is writable as a whole.
+  const isFileAtTop = /^[^/]+\.\w+$|^\.coverage$/.test(path);
+  const wayOut = isFileAtTop
+    ? `have it write in TMPDIR, or ${add(shown, 'write', ['**'])}`
+    : add(shown, 'scratch', [folder]);
+  return `${path} is read-only in the sandbox; if it is the command's own output, ${wayOut}`;
 }
 
 function variableHints(shown: Shown, output: string): string[] {
@@ -138,18 +125,30 @@ export function hintsFor(
   result: Pick<CommandResult, 'exit_code' | 'stdout' | 'stderr'>,
 ): string[] {
   const output = `${result.stderr}\n${result.stdout}`;
-  const mentioned = shown.emptied.filter((path) => output.includes(posix.basename(path)));
+  const words = new Set(output.match(/(?<![\w.])\.env[\w.-]*(?<!\.)/gi));
+  const mentioned = shown.emptied.filter((path) => words.has(posix.basename(path)));
   // Git succeeds, and shows such a file as changed.
   if (result.exit_code === 0) return mentioned.slice(0, MAX_OF_A_KIND).map((path) => emptiedHint(shown, path));
 
   const lines = output.split('\n').map((line) => clip(line, 1000));
+  const { root } = shown;
+  const inProject = (complaint: RegExp): string[] =>
+    pathsOn(lines, complaint, root).flatMap((path) =>
+      isWithin(root, path) && path !== root ? [relative(root, path)] : [],
+    );
   const toolchain = toolchainHints(shown, program);
+  const writing = [
+    ...inProject(BUSY).flatMap((path) => writingHint(shown, path, true) ?? []),
+    ...inProject(READ_ONLY).flatMap((path) => writingHint(shown, path, false) ?? []),
+  ];
+  const isUnnamed = READ_ONLY.test(output) && inProject(READ_ONLY).length === 0;
+  const whereToWrite = `commands write only in HOME, TMPDIR, and permissions.write and permissions.scratch of ${shown.declaration.file}`;
   const isOffline = shown.declaration.permissions.network.length === 0 && NO_NETWORK.test(output);
   const kinds = [
-    toolchain,
+    toolchain.length > 0 ? toolchain : missingOutside(shown, pathsOn(lines, MISSING, root)),
     /not a git repository/i.test(output) ? monorepoHints(shown) : [],
-    missingHints(shown, pathsOn(lines, MISSING, shown.root), toolchain.length > 0),
-    writingHints(shown, lines),
+    missingInProject(shown, inProject(MISSING)),
+    isUnnamed ? [whereToWrite] : writing,
     (mentioned.length > 0 ? mentioned : shown.emptied).map((path) => emptiedHint(shown, path)),
     isOffline
       ? [

@@ -8,7 +8,7 @@ import { objectSchema, type Builtin, type Scope, type ToolboxOptions } from '../
 import { workspaceOf } from '../files/workspace.ts';
 import { environmentOf } from './environment.ts';
 import { outcomeOf } from './outcome.ts';
-import { runDirectly, type Command, type CommandResult } from './process.ts';
+import { runDirectly, withWarnings, type Command, type CommandResult } from './process.ts';
 import { reachOf, unenforceableGlobs } from './reach.ts';
 import { keepingOutput } from './read-output.ts';
 import { judgeUnconfined, runUnconfined } from './unconfined.ts';
@@ -26,7 +26,8 @@ async function runConfined(scope: Scope, command: Command): Promise<CommandResul
   const { findSandbox, runSandboxed } = await loadSandbox();
   const sandbox = await findSandbox(scope.root);
   if ('missing' in sandbox) throw new Error(`the sandbox went away, as ${sandbox.missing}, so nothing ran`);
-  return runSandboxed(sandbox.bwrap, workspaceOf(scope), scope.declaration, command);
+  const result = await runSandboxed(sandbox.bwrap, workspaceOf(scope), scope.declaration, command);
+  return withWarnings(result, unenforceableGlobs(scope.declaration));
 }
 
 export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: number }> = {
