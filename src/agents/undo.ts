@@ -42,7 +42,7 @@ async function changesOf(store: Store, runId: string, count: number): Promise<{ 
   const others: string[] = [];
   for (const step of await store.read.steps(runId, { offset: 0, limit: count })) {
     const { index, tool, status, effect, doubt, args } = step;
-    if (effect === 'read_only' || (status !== 'done' && doubt === null)) continue;
+    if (effect === null || effect === 'read_only' || (status !== 'done' && doubt === null)) continue;
     const kept = FILE_TOOLS.test(tool) ? await attachmentOf(store, step) : undefined;
     const record = kept === undefined ? undefined : decodeChange(kept);
     if (record) changes.push({ ...record, tool });

@@ -99,6 +99,9 @@ function writingHint(shown: Shown, path: string, isBusy: boolean): string | unde
     return `the sandbox lets a command empty ${path}, but not remove or rename it; have it do that, as with rm -rf ${path}/*, or ${add(shown, 'write', [parent])}`;
   }
   if (/(^|\/)\.git(\/|$)/.test(path)) return "git's data is read-only in the sandbox; commit with the tool git_commit";
+  if (write.flatMap(literalsOf).some((literal) => literal?.path === path)) {
+    return `${path} is granted as a single file, which a command can change in place, but not create, replace or delete; to allow that, grant its folder in permissions.write`;
+  }
   // What is read-only although a glob covers it is protected, or has a warning of its own.
   if (isBusy || globSet(write).match(path) !== undefined) return undefined;
   const [folder = path] = /^(.*?node_modules\/)?[^/]+/.exec(path) ?? [];
