@@ -50,11 +50,16 @@ export function wireMessages({ messages }: ModelRequest, name: string): WireMess
   return wire;
 }
 
+/** Without these last words, small models answer at once with what they imagine a file to hold. */
+const CALL_FIRST = 'First use a tool, unless the question needs none: {"tool": "<name>", "args": {…}}';
+const ANSWER_NEXT = 'If a result above settles the question, reply with {"answer": "…"}. If not, use a tool.';
+
 /** For a model whose chat template has no place for tools: they are described, and called, in the text. */
-export const withToolsAsText = (request: ModelRequest): ModelRequest =>
-  request.tools?.length
-    ? { ...request, messages: [{ role: 'user', content: promptText(request) }], tools: [] }
-    : request;
+export function withToolsAsText(request: ModelRequest): ModelRequest {
+  if (!request.tools?.length) return request;
+  const closing = request.messages.some(({ role }) => role === 'assistant') ? ANSWER_NEXT : CALL_FIRST;
+  return { ...request, messages: [{ role: 'user', content: promptText(request, closing) }], tools: [] };
+}
 
 /** Puts a response together. One with neither text nor a call has failed, but was paid for like any other. */
 export function responseOf(

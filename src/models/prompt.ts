@@ -183,7 +183,7 @@ function conversationText(messages: readonly ModelMessage[]): string[] {
 }
 
 /** A request as one text, for a model that has no notion of roles or tools. */
-export function promptText({ messages, tools = [] }: ModelRequest): string {
+export function promptText({ messages, tools = [] }: ModelRequest, closing?: string): string {
   const list = tools.map(
     ({ name, description, inputSchema }) => `- ${name}: ${description}\n  args: ${JSON.stringify(inputSchema)}`,
   );
@@ -193,5 +193,6 @@ To use a tool first, reply with one JSON object and nothing else; you will be sh
 To make several calls at once, reply with a list of such objects.
 ${list.join('\n')}`;
   const system = messages.filter(({ role }) => role === 'system').map(({ content }) => content);
-  return `${[...system, ...(tools.length > 0 ? [usage] : []), ...conversationText(messages), '# Your reply'].join('\n\n')}\n`;
+  const parts = [...system, tools.length > 0 && usage, ...conversationText(messages), closing, '# Your reply'];
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
 }

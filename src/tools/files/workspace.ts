@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from 'node:fs';
-import { relative, sep } from 'node:path';
+import { isAbsolute, relative, sep } from 'node:path';
 import { clip } from '../../core/index.ts';
 import { isWithin } from '../../disk/index.ts';
 import { Denial, type Rules } from '../../permissions/index.ts';
@@ -37,7 +37,7 @@ export function projectPath({ root }: Workspace, spelled: string): string {
   if (spelled.includes('\0')) throw new Denial('a path cannot hold a NUL character');
   const absolute = realPath(from(root, spelled));
   if (!isWithin(root, absolute)) {
-    throw new Denial(`${clip(spelled, 200)} leads outside the project; give a path from the project root`);
+    throw new Denial(`${clip(spelled, 200)} leads outside the project; give a path from the project root${isAbsolute(spelled) ? ', with no / in front' : ''}`);
   }
   return relative(root, absolute).replaceAll(sep, '/');
 }
