@@ -23,7 +23,8 @@ export interface Survey {
 const NOT_SOURCE =
   /^(\..*|scripts?|tools|ci|hack|docs?|examples?|samples?|demos?|bench(es|marks?)?|vendor|third_party|node_modules|v?env|dist|build|out|target|coverage)$/i;
 const TEST_FOLDER = /^(tests?|specs?|__tests__|testdata)$/;
-const CONFIG_FILE = /^\.|\.(config|conf)\.|rc\.|^(examples?|bench(mark)?|setup|noxfile|fabfile|tasks|build|gulpfile|gruntfile)\./i;
+const CONFIG_FILE =
+  /^\.|\.(config|conf)\.|rc\.|^(examples?|bench(mark)?|setup|noxfile|fabfile|tasks|build|gulpfile|gruntfile)\./i;
 /** With more source files than this at the top of the project, a glob stands for them. */
 const MAX_NAMED_FILES = 8;
 const READING_GIT = ['git status', 'git diff', 'git log'];

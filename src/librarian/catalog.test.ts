@@ -181,6 +181,29 @@ describe('bad files', () => {
     expect(diagnostics.summary).toMatchObject({ total_files_seen: 4, skipped: 4 });
   });
 
+  test('linked skills are catalogued once, loops end, and any other link is said to be skipped', async () => {
+    const source = scratch({ 'trim/notes.txt': '', 'real/SKILL.md': '# Real' });
+    const outside = scratch({ 'glaze/SKILL.md': '# Glaze', 'trim.md': '# Trim', 'key.pem': 'secret', 'x/a.md': '' });
+    const links = { glaze: 'glaze', again: 'glaze', 'trim/SKILL.md': 'trim.md', 'SKILL.md': 'key.pem', other: 'x' };
+    for (const [link, target] of Object.entries(links)) symlinkSync(join(outside, target), join(source, link));
+    symlinkSync(join(source, 'real'), join(outside, 'glaze/back'));
+    symlinkSync('.', join(outside, 'glaze/loop'));
+    const { index, diagnostics } = await catalogOf({}, {}, source);
+    expect(index.entries.map(({ source_path }) => source_path)).toEqual([
+      'again/SKILL.md',
+      'real/SKILL.md',
+      'trim/SKILL.md',
+    ]);
+    const skipped = diagnostics.files.filter(({ warnings }) => warnings.includes('link_not_followed'));
+    expect(skipped.map(({ source_path }) => source_path)).toEqual([
+      'SKILL.md',
+      'again/back',
+      'again/loop',
+      'glaze',
+      'other',
+    ]);
+  });
+
   test('G9: any text is catalogued or diagnosed, and steers neither a page nor a terminal', async () => {
     const piece = fc.constantFrom(
       ...'\n\n\r :-#`"[]{}&*<>|!\x1b\x9b\u202e',

@@ -53,3 +53,14 @@ test('an endless body is cut, and can be read on', async () => {
   const { text } = await call('fetch_url', { url: web.url, skip_bytes: 32768 });
   expect([text.length, parseInt(text)]).toEqual([32768, 32]);
 });
+
+test.for([
+  ['text/plain; charset=ISO-8859-1', Buffer.from('caf\xe9 \x80', 'latin1'), { text: 'café €' }],
+  ['text/html', Buffer.from('<meta charset="latin1">\xe9', 'latin1'), { text: '<meta charset="latin1">é' }],
+  ['text/plain', Buffer.from('\ufeffé', 'utf16le'), { text: 'é' }],
+  ['text/plain', Buffer.from('caf\xe9 noir', 'latin1'), { text: null, more: expect.stringContaining('declares no') }],
+  ['text/plain; charset=odd', Buffer.from('a'), { text: null, more: expect.stringContaining('odd is unknown') }],
+])('a body is read by the charset that it declares, and none is guessed: %#', async ([type, body, expected]) => {
+  const web = await webServer((_, response) => response.writeHead(200, { 'content-type': type }).end(body));
+  expect(await agent(web.host).call('fetch_url', { url: web.url })).toMatchObject(expected);
+});

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { createManifest, manifestOfAgents, parseManifest, renderManifest } from '../../src/api/manifest.ts';
 import { defineTool } from '../../src/api/index.ts';
 import { command, repository } from '../support/process.ts';
-import { team } from '../support/team.ts';
+import { agentFile, team } from '../support/team.ts';
 
 const BASELINE = 'agents/permissions.baseline.json';
 const writer = (...globs: string[]) =>
@@ -207,4 +207,13 @@ test.each([
     stdout: '',
     stderr: expect.stringMatching(/^error: .*\n$/),
   });
+});
+
+test('braces in a SARIF message are doubled, since single ones mark placeholders', async () => {
+  const { root, put } = team({ a: agentFile('permissions: { read: ["docs/**"] }') });
+  const manifest = (...args: string[]) => command('agentrt', ['manifest', ...args], { cwd: root });
+  await manifest('generate', '--out', BASELINE);
+  put({ 'agents/a/AGENT.md': agentFile('permissions: { read: ["{src,lib}/**"] }') });
+  const [{ message }] = JSON.parse((await manifest('verify', '--sarif')).stdout).runs[0].results;
+  expect(message.text).toContain('{{src,lib}}');
 });

@@ -7,6 +7,7 @@ import { hasSandbox } from '../../../test/support/sandbox.ts';
 import { scratch, writeFiles } from '../../../test/support/scratch.ts';
 import { agentWith } from '../../../test/support/toolbox.ts';
 import { webServer } from '../../../test/support/web.ts';
+import { toolchainVariables } from './environment.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -78,6 +79,7 @@ describe.each(['in a sandbox', 'without one'])('%s', (where) => {
   it('it has the declared variables and a minimal base, with a HOME and TMPDIR of its own', async () => {
     vi.stubEnv('DECLARED', 'a b');
     vi.stubEnv('UNDECLARED', 'secret');
+    for (const name of toolchainVariables(() => true)) vi.stubEnv(name, undefined);
     const { node } = ready({ env: ['DECLARED', 'UNSET'] });
     const code = `for (const dir of [os.homedir(), os.tmpdir()]) fs.mkdtempSync(dir + '/x'); fs.mkdirSync(os.homedir() + '/once'); console.log(JSON.stringify(process.env))`;
     await node(code);

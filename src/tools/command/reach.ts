@@ -25,8 +25,7 @@ export function unenforceableGlobs({ tools, permissions, file, lines }: Declarat
   return (['read', 'write'] as const).flatMap((access) => {
     const all = globSet(reach[access]);
     const isExact = (glob: string): boolean =>
-      literalsOf(glob).every(Boolean) ||
-      coversFolder(all, /^([^*?[{\\]*)\//.exec(glob)?.[1] ?? '');
+      literalsOf(glob).every(Boolean) || coversFolder(all, /^([^*?[{\\]*)\//.exec(glob)?.[1] ?? '');
     return permissions[access]
       .filter((glob) => !isExact(glob))
       .map((glob) => {

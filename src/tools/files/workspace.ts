@@ -37,7 +37,9 @@ export function projectPath({ root }: Workspace, spelled: string): string {
   if (spelled.includes('\0')) throw new Denial('a path cannot hold a NUL character');
   const absolute = realPath(from(root, spelled));
   if (!isWithin(root, absolute)) {
-    throw new Denial(`${clip(spelled, 200)} leads outside the project; give a path from the project root${isAbsolute(spelled) ? ', with no / in front' : ''}`);
+    throw new Denial(
+      `${clip(spelled, 200)} leads outside the project; give a path from the project root${isAbsolute(spelled) ? ', with no / in front' : ''}`,
+    );
   }
   return relative(root, absolute).replaceAll(sep, '/');
 }
