@@ -17,6 +17,7 @@ const layers = [
   'transport',
   'librarian',
   'tools',
+  'authoring',
   'agents',
   'integrations',
   'api',

@@ -33,7 +33,7 @@ export function permissionsText(
     if (name === 'exec' && permissions.exec.includes('*')) return ['- run any command, in a sandbox'];
     return [`- ${words}: ${listed(permissions[name as PermissionName]) || 'none'}`];
   });
-  const rulesFor = (name: string): Declaration['auto'] => auto.filter(({ tool }) => tool === name);
+  const rulesFor = (name: string): Declaration['auto'] => auto.filter(({ tool }) => tool === name.toLowerCase());
   const waiting = tools
     .filter(
       ({ name, effect }) =>
