@@ -1,5 +1,6 @@
 // Tells the asker what a question's run is doing. Calls are read from the run's rows, where secrets are already masked.
-import { clip, isList, isObject, isOpen, readBody, type JsonObject, type StepRecord } from '../core/index.ts';
+import { clip, isList, isObject, isOpen, type JsonObject, type StepRecord } from '../core/index.ts';
+import { childrenOf, runRecordOf, stepOutputOf, stepRecordsOf } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import type { Delivery, Notice, ShownCall, WorkDone } from '../transport/index.ts';
 import { pathList, targetOf, verdictOf } from './call-words.ts';
@@ -42,7 +43,7 @@ export class Reporter {
     await this.catchUp();
     const usage = { input_tokens: 0, cached_input_tokens: 0, output_tokens: 0, cost_usd: 0 };
     for (const runId of this.#stepsRead.keys()) {
-      const { run } = await this.#store.load(runId);
+      const run = await runRecordOf(this.#store, runId);
       usage.input_tokens += run.inputTokens;
       usage.cached_input_tokens += run.cachedInputTokens;
       usage.output_tokens += run.outputTokens;
@@ -54,7 +55,7 @@ export class Reporter {
 
   async #readSteps(runId: string, agent: string): Promise<void> {
     for (let offset = this.#stepsRead.get(runId) ?? 0, isMore = true; isMore;) {
-      const steps = await this.#store.read.steps(runId, { offset, limit: STEPS_PER_READ });
+      const steps = await stepRecordsOf(this.#store, runId, offset, STEPS_PER_READ);
       const ended = steps.filter(({ status }) => !isOpen(status));
       for (const step of ended)
         if (step.decision === 'tool_call' || step.decision === 'retry') await this.#add(step, agent);
@@ -65,12 +66,12 @@ export class Reporter {
 
   async #add(step: StepRecord, agent: string): Promise<void> {
     const { id, runId, tool, args, status, effect, reason } = step;
-    for (const child of tool === 'ask' ? await this.#store.read.children(runId) : [])
+    for (const child of tool === 'ask' ? await childrenOf(this.#store, runId) : [])
       await this.#readSteps(child.id, child.owner.replace(/^agent\//, ''));
 
     const isChange = status === 'done' && effect !== 'read_only';
     const { paths, exit_code: exitCode } = isChange ? await this.#resultOf(step) : {};
-    if (isList(paths)) for (const path of paths) this.#files.add(String(path));
+    if (isList(paths)) for (const path of paths.filter((one) => typeof one === 'string')) this.#files.add(path);
     else if (isChange) this.#otherChanges++;
 
     const call: ShownCall = {
@@ -87,9 +88,8 @@ export class Reporter {
   }
 
   /** The result of a call with secrets is not looked at. */
-  async #resultOf({ runId, index, output, args }: StepRecord): Promise<JsonObject> {
-    if (output === null || args.secret) return {};
-    const result = readBody(await this.#store.read.bodies(runId, index), output);
-    return isObject(result) ? result : {};
+  async #resultOf(step: StepRecord): Promise<JsonObject> {
+    const result = step.args.secret ? undefined : await stepOutputOf(this.#store, step);
+    return isObject(result) ? (result as JsonObject) : {};
   }
 }

@@ -2,7 +2,16 @@
 import { AgentrtError, isFinished, type StepRecord } from '../core/index.ts';
 import { rulesOf } from '../permissions/index.ts';
 import type { Project } from '../project/index.ts';
-import { attachmentOf, createGate, gateRunId, runStatusOf, type Approval } from '../runtime/index.ts';
+import {
+  attachmentOf,
+  childrenOf,
+  createGate,
+  gateRunId,
+  runRecordOf,
+  runStatusOf,
+  stepRecordsOf,
+  type Approval,
+} from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import { decodeChange, planUndo, toolboxWith, undoTool, type Change } from '../tools/index.ts';
 import { targetOf } from './call-words.ts';
@@ -40,7 +49,7 @@ function whyNotUndone({ tool, status }: StepRecord): string {
 async function changesOf(store: Store, runId: string, count: number): Promise<{ changes: Change[]; others: string[] }> {
   const changes: Change[] = [];
   const others: string[] = [];
-  for (const step of await store.read.steps(runId, { offset: 0, limit: count })) {
+  for (const step of await stepRecordsOf(store, runId, 0, count)) {
     const { index, tool, status, effect, doubt, args } = step;
     if (effect === null || effect === 'read_only' || (status !== 'done' && doubt === null)) continue;
     const kept = FILE_TOOLS.test(tool) ? await attachmentOf(store, step) : undefined;
@@ -48,7 +57,7 @@ async function changesOf(store: Store, runId: string, count: number): Promise<{ 
     if (record) changes.push({ ...record, tool });
     else others.push(`${`step ${index}, ${tool} ${targetOf(args.value)}`.trim()}: ${whyNotUndone(step)}`);
   }
-  for (const { id, owner } of await store.read.children(runId)) {
+  for (const { id, owner } of await childrenOf(store, runId)) {
     others.push(`what ${owner.replace(/^agent\//, '')} did for it; for that, run: ask undo ${id}`);
   }
   return { changes, others };
@@ -64,7 +73,7 @@ async function keyFor(store: Store, runId: string): Promise<string> {
 
 /** Throws `invalid_argument` unless `runId` is the finished run of an agent. */
 export async function undoRun(project: Project, store: Store, runId: string, options: UndoOptions): Promise<Undone> {
-  const { run } = await store.load(runId);
+  const run = await runRecordOf(store, runId);
   const agent = /^agent\/([^/]+)$/.exec(run.owner)?.[1];
   if (!agent) throw new AgentrtError('invalid_argument', `run ${runId} is not an agent's answer to a question`);
   if (!isFinished(run.status)) {

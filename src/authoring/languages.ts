@@ -34,7 +34,7 @@ const NODE_OUTPUT = {
 function nodeTesting(root: string, files: readonly string[]): Testing {
   const manifest = parseJson(readText(join(root, 'package.json')));
   const scripts = isObject(manifest) && isObject(manifest['scripts']) ? manifest['scripts'] : {};
-  if (!scripts['test'] || String(scripts['test']).includes('no test specified'))
+  if (typeof scripts['test'] !== 'string' || scripts['test'].includes('no test specified'))
     return { exec: ['node --test'], scratch: [] };
   // A script reaches the others that it names, and those before and after each.
   const reached = new Set(['test']);

@@ -13,7 +13,7 @@ async function createClient(): Promise<typeof httpFetch> {
     factory: (origin, options) => new Pool(origin, { ...options, ...NO_TIMEOUTS }),
   });
   // The package's types and Node's describe the same standard, in two versions.
-  return (url, init) => fetch(url, { ...(init as UndiciInit), dispatcher }) as Promise<Response>;
+  return (url, init) => fetch(url, { ...(init as UndiciInit), dispatcher });
 }
 
 let client: ReturnType<typeof createClient> | undefined;

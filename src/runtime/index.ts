@@ -15,13 +15,13 @@ export {
   type PermitReport,
 } from './gate.ts';
 export { gateRunId, type KeyedCall } from './gate-call.ts';
-export { History } from './history.ts';
 export { isAliveHere } from './holder.ts';
 export { refuseMisspelt } from './options.ts';
 export type { GateOutcome } from './outcome.ts';
 export { perform, type Performed } from './perform.ts';
 export { Permits, type CallTarget, type GateOptions } from './permits.ts';
 export { askPolicy, defaultPolicy } from './policy.ts';
+export { childrenOf, endedStepsOf, runRecordOf, stepOutputOf, stepRecordsOf } from './recorded.ts';
 export { findUnknownField, fromJsonSchema, uncheckedSchema, type Schema } from './schema.ts';
 export {
   declareTool,

@@ -1,7 +1,7 @@
 // Commands, as a person who uses `ask` meets them.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startCommand } from '../support/process.ts';
 import { hasSandbox, sandboxEnv as env } from '../support/sandbox.ts';

@@ -42,7 +42,7 @@ async function trial(bwrap: string, options: ToolboxOptions, workspace: Workspac
 }
 
 /** The `.env*` files that git tracks, and that commands would see as empty. */
-export async function trackedEnvFiles(root: string): Promise<string[]> {
+async function trackedEnvFiles(root: string): Promise<string[]> {
   if (!checkoutOf(root)) return [];
   try {
     return recordsOf(await gitIn(root, root)(['ls-files', '-z'])).filter((path) => /(^|\/)\.env[^/]*$/i.test(path));

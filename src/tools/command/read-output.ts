@@ -1,5 +1,5 @@
 import type { ToolContext } from '../../core/index.ts';
-import { attachmentOf, currentStepOf, WithAttachment } from '../../runtime/index.ts';
+import { attachmentOf, currentStepOf, stepRecordsOf, WithAttachment } from '../../runtime/index.ts';
 import { MAX_OUTPUT_BYTES, objectSchema, type Builtin, type Scope } from '../builtin.ts';
 import type { CommandResult } from './process.ts';
 
@@ -66,7 +66,7 @@ export const readOutput: Builtin<PageRequest & { step: number }> = {
   uses: [],
   judge: () => ({ outcome: 'allow', reason: "it reads only the output of this run's own commands" }),
   async execute({ step, ...request }, { store }, { runId }) {
-    const [record] = (await store?.read.steps(runId, { offset: step, limit: 1 })) ?? [];
+    const [record] = store ? await stepRecordsOf(store, runId, step, 1) : [];
     // What other tools keep, such as a file before its change, may be what the agent cannot read.
     const output = store && record?.tool === 'run_command' ? await attachmentOf(store, record) : undefined;
     if (output === undefined) {

@@ -76,7 +76,7 @@ export function locateExisting(workspace: Workspace, spelled: string, access: Ac
 }
 
 /** The bytes of a regular file that `accepts` takes. It does not follow a link, or wait on a pipe, put there since. */
-export function readRegular(absolute: string, accepts: (stats: Stats) => boolean): Buffer | undefined {
+function readRegular(absolute: string, accepts: (stats: Stats) => boolean): Buffer | undefined {
   const file = openSync(absolute, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const stats = fstatSync(file);

@@ -24,7 +24,7 @@ let isHooked = false;
 async function exportsOf(file: string, revision: string): Promise<unknown[]> {
   if (!isHooked) register(`data:text/javascript,${encodeURIComponent(RESOLVE_HOOK)}`);
   isHooked = true;
-  return Object.values((await import(pathToFileURL(file).href + MARK + revision)) as object);
+  return Object.values((await import(pathToFileURL(file).href + MARK + revision)) as Record<string, unknown>);
 }
 
 const isTool = (value: unknown): value is Tool => isObject(value) && isObject(value['definition']) && 'parse' in value;

@@ -11,7 +11,7 @@ const sign = ({ system, tools, messages }) =>
     .update(JSON.stringify([system, tools, messages]))
     .digest('base64');
 const stopOf = ({ stop, calls }: Turn) => STOP[stop] ?? (calls.length > 0 ? 'tool_use' : 'end_turn');
-const blocksOf = ({ thought, signature, text, calls }: Turn): any[] => [
+const blocksOf = ({ thought, signature, text, calls }: Turn) => [
   { type: 'thinking', thinking: thought, signature },
   ...(text ? [{ type: 'text', text }] : []),
   ...calls.map(({ id, name, args }) => ({ type: 'tool_use', id, name, input: args })),

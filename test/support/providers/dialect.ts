@@ -8,7 +8,7 @@ export const USAGE = { inputTokens: 100, cachedInputTokens: 60, outputTokens: 10
 export interface Seen {
   url: URL;
   headers: IncomingHttpHeaders;
-  body: any;
+  body;
 }
 
 /** A reply, in no provider's form. Each also has reasoning, with a signature. */
@@ -27,10 +27,10 @@ export interface Dialect {
   keyIn(headers: IncomingHttpHeaders): unknown;
   /** Throws for a request that the provider would refuse. `given` are the turns that this stand-in has given. */
   check(request: Seen, given: Turn[]): void;
-  sign?(body: any): string;
-  capIn(body: any): number | undefined;
-  events(turn: Turn, body: any): unknown[];
-  plain(turn: Turn, body: any): object;
+  sign?(body): string;
+  capIn(body): number | undefined;
+  events(turn: Turn, body): unknown[];
+  plain(turn: Turn, body): object;
   error(status: number, message: string): object;
   /** An error in a stream, if it has another form there. */
   errorEvent?(message: string): object;
@@ -42,7 +42,7 @@ export function demand(condition: unknown, message: string): void {
 
 export const halves = (text: string) => [text.slice(0, text.length / 2), text.slice(text.length / 2)].filter(Boolean);
 
-export function checkTool(name: string, schema: any): void {
+export function checkTool(name: string, schema): void {
   demand(/^[\w-]{1,64}$/.test(name), `the tool name ${name} does not match the pattern`);
   demand(schema.type === 'object', 'a schema must be of type object');
   demand(!schema.anyOf && !schema.oneOf && !schema.allOf, 'a schema cannot have alternatives at the top');

@@ -9,7 +9,7 @@ const usage = {
   output_tokens_details: { reasoning_tokens: 7 },
 };
 
-function itemsOf({ thought, signature, text, calls }: Turn, { include }): any[] {
+function itemsOf({ thought, signature, text, calls }: Turn, { include }) {
   const encrypted_content = include?.includes('reasoning.encrypted_content') ? signature : null;
   const content = [{ type: 'output_text', text, annotations: [] }];
   return [
