@@ -52,7 +52,7 @@ function agentFor(
       name,
       role,
       permissions: permissionsText(declaration, definitions),
-      instructions: projectInstructions({ ...project, declaration }),
+      instructions: projectInstructions({ ...project, declaration }).found,
       earlier: await earlierQuestions(store, delivery.question),
       ...recall(memoryOf(project, name)),
     }),

@@ -29,6 +29,10 @@ const EQUIVALENTS: readonly (readonly [RegExp, readonly string[], Granting])[] =
   [/^(webfetch|fetch|web)$/, ['fetch_url'], 'network'],
   [/^(agent|task|customagent|(agent)?runsubagent)$/, ['ask'], 'ask'],
 ];
+/** Git's data is read-only in the sandbox. */
+const COMMITTING = /^\s*git +(add|commit)\b/;
+const NEEDS_OUTSIDE = /^(git (push|pull|fetch|checkout|switch|merge|rebase|reset|stash|tag)|gh|docker|curl|ssh)\b/;
+const SHELL_TOOLS = ['run_command', 'read_output', 'git_commit'];
 const READING = ['Read', 'Glob', 'Grep', 'search'];
 
 const PATTERN_READERS: Record<Granting, (pattern: string) => string[]> = {
@@ -54,6 +58,8 @@ function parse(item: string): {
 } {
   const [, name = item, pattern] = /^([^(]+)\((.*)\)$/s.exec(item) ?? [];
   const key = name.toLowerCase().replace(/[^a-z*]/g, '');
+  if (key === 'bash' && COMMITTING.test(pattern ?? ''))
+    return { name, pattern: undefined, equivalent: [COMMITTING, ['git_commit'], 'write'] };
   // Copilot's `edit` also makes files. Claude Code's `Edit` does not.
   const equivalent = EQUIVALENTS.find(([names]) => names.test(name === 'edit' ? 'editfiles' : key));
   return { name, pattern: pattern?.trim(), equivalent };
@@ -101,8 +107,11 @@ export function grantsFor(
 ): Grants {
   const isAll = wanted === undefined || wanted.includes('*');
   const notes = isAll ? ['it had every tool, and now only reads; add to tools and permissions what else it needs'] : [];
-  const barred = refused.flatMap((item) => parse(item).equivalent?.[1] ?? []);
-  for (const item of refused.filter((one) => parse(one).pattern)) {
+  // A commit is one thing that their shell does, so refusing either refuses both.
+  const barred = refused
+    .flatMap((item) => parse(item).equivalent?.[1] ?? [])
+    .flatMap((tool) => (SHELL_TOOLS.includes(tool) ? SHELL_TOOLS : [tool]));
+  for (const item of refused.filter((one) => one.includes('('))) {
     notes.push(`${item} cannot be refused by its pattern, so that whole tool is left out`);
   }
   const tools = new Set<string>();
@@ -134,8 +143,17 @@ export function grantsFor(
     }
   }
 
+  for (const prefix of [...granted.exec].filter((one) => NEEDS_OUTSIDE.test(one))) {
+    notes.push(
+      `${prefix} runs in the sandbox, with no network and git's data read-only; if it needs those, move it to permissions.unconfined`,
+    );
+  }
   // A command needs to see the project, and an edit the file that it changes.
-  const mustRead = tools.has('run_command') ? survey.read : tools.has('edit_file') ? [...granted.write] : [];
+  const mustRead = tools.has('run_command')
+    ? survey.read
+    : tools.has('edit_file') || tools.has('git_commit')
+      ? [...granted.write]
+      : [];
   const { read, write, exec, network, ask } = granted;
   const { scratch, toolchains } = tools.has('run_command') ? survey : { scratch: [], toolchains: [] };
   const permissions = {

@@ -1,12 +1,14 @@
 // How a project of each language is recognised, and how its tests are run.
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { isObject, parseJson } from '../core/index.ts';
+import { join, posix } from 'node:path';
+import { isObject, parseJson, shellWord } from '../core/index.ts';
 import { readText } from '../disk/index.ts';
 
 export interface Testing {
   /** Entries for `permissions.exec`. The first runs the tests. */
   readonly exec: readonly [string, ...string[]];
+  /** What to add to the first entry so that it finds all the tests. */
+  readonly args?: string;
   readonly scratch: readonly string[];
 }
 
@@ -72,7 +74,12 @@ function pythonTesting(root: string, files: readonly string[]): Testing {
   const text = [...settings, ...tests].map((file) => readText(join(root, file))).join('\n');
   const usesPytest =
     /pytest|^def test/m.test(text) || files.some((file) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(file));
-  if (!usesPytest && text.includes('unittest')) return { exec: [`${python} -m unittest`], scratch: [] };
+  if (!usesPytest && text.includes('unittest')) {
+    // By itself it looks only in packages, and passes when it finds no test.
+    const folder = posix.dirname(tests.find((file) => !file.includes('/')) ?? tests[0] ?? '.');
+    const isFound = folder === '.' || files.includes(`${folder}/__init__.py`);
+    return { exec: [`${python} -m unittest`], args: isFound ? '' : ` discover -s ${shellWord(folder)}`, scratch: [] };
+  }
   return {
     exec: [`${python} -m pytest`],
     scratch: ['.pytest_cache', ...(text.includes('hypothesis') ? ['.hypothesis'] : [])],
@@ -93,5 +100,10 @@ export const LANGUAGES: readonly Language[] = [
     source: /\.rs$/,
     testing: () => ({ exec: ['cargo test', 'cargo check'], scratch: ['target'] }),
   },
-  { name: 'Go', marker: /^go\.mod$/, source: /\.go$/, testing: () => ({ exec: ['go test', 'go vet'], scratch: [] }) },
+  {
+    name: 'Go',
+    marker: /^go\.mod$/,
+    source: /\.go$/,
+    testing: () => ({ exec: ['go test', 'go vet'], args: ' ./...', scratch: ['.cache'] }),
+  },
 ];

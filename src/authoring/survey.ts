@@ -67,7 +67,7 @@ export async function surveyProject(project: Project): Promise<Survey> {
   const templates = files.map((file) => basename(file)).filter((name) => /^\.env/i.test(name));
   return {
     languages: languages.map(({ name }) => name),
-    tests: testing.length > 0 ? testing.map((one) => one.exec[0]) : UNKNOWN.exec.slice(0, 1),
+    tests: testing.length > 0 ? testing.map((one) => one.exec[0] + (one.args ?? '')) : UNKNOWN.exec.slice(0, 1),
     documents: [
       '**/*.md',
       ...['txt', 'rst'].filter((type) => has(new RegExp(`\\.${type}$`))).map((type) => `**/*.${type}`),

@@ -45,7 +45,12 @@ test.for([
     ['Cargo.toml', 'crates/a/src/lib.rs', 'target/a.rs'],
     { write: ['crates/**'], tests: ['cargo test'], scratch: ['target'] },
   ],
-  [{}, ['go.mod', 'main.go', 'internal/a.go', 'vendor/b.go'], { write: ['internal/**', '*.go'], tests: ['go test'] }],
+  [
+    {},
+    ['go.mod', 'main.go', 'internal/a.go', 'vendor/b.go'],
+    { write: ['internal/**', '*.go'], tests: ['go test ./...'], scratch: ['.cache'] },
+  ],
+  [{ 'tests/test_a.py': 'import unittest' }, [], { tests: ['python3 -m unittest discover -s tests'] }],
   [{ 'package.json': 'broken' }, [], { write: ['src/**', 'test/**'], tests: ['node --test'] }],
 ])('init fits the project: %#', async ([files, others, expected]) => {
   expect(await surveyOf(scratch({ ...files, ...empty(...others) }))).toMatchObject(expected);
@@ -133,6 +138,8 @@ describe('import', () => {
 
   test.for([
     ['', ['read_file', 'list_files', 'grep', 'search'], { write: [], exec: [] }],
+    ['tools: Bash(git add:*), Bash(git commit:*)', ['git_commit'], { read: ['lib/**'], write: ['lib/**'], exec: [] }],
+    ['tools: Bash\ndisallowedTools: Bash(git commit:*)', [], { exec: [] }],
     ['tools: []', [], { read: [] }],
     [
       'tools: Write, Bash, WebFetch',

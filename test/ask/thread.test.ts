@@ -43,6 +43,7 @@ test.for([
   ['', { 'AGENTS.md': 'use tabs', 'CLAUDE.md': 'use spaces' }, ['tabs']],
   ['', { 'CLAUDE.md': '\ufeffuse spaces\r\n' }, ['spaces']],
   ['permissions: { read: ["docs/**"] }', { 'AGENTS.md': 'use tabs' }, []],
+  ['', { 'AGENTS.md': 'u\0s\0e\0', '.claude/CLAUDE.md': 'use spaces' }, ['spaces']],
   ['tools: []', { 'AGENTS.md': 'use tabs' }, []],
 ] as const)("the project's instructions reach an agent that may read them: %#", async ([settings, files, expected]) => {
   const t = team({ a: agentFile(settings) }, files);

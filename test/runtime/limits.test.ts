@@ -142,6 +142,17 @@ onEachStore('G8 limits belong to the runtime', (kind) => {
     expect((await resuming).reason).toBe('limit_active_time');
   });
 
+  test('active time holds also when its timer is late', async () => {
+    const w = await world(kind);
+    w.clock.after = () => () => {};
+    const tools = [w.tool({ effect: 'read_only', execute: () => w.clock.advance(1000) })];
+    const driver = w.driver({ tools, script: [call('pay'), call('pay', { again: true })] });
+    expect([(await driver.start('go', { maxActiveMs: 1000 })).reason, w.effects.length]).toEqual([
+      'limit_active_time',
+      1,
+    ]);
+  });
+
   test('an approval expires only if told to', async () => {
     const w = await world(kind);
     const driver = w.driver();

@@ -89,3 +89,11 @@ test("an unconfined git push waits for a person, and then pushes by the user's o
   expect(await asking.done).toMatchObject({ code: 0 });
   expect(git(`-C ${home}/remote branch`)).toBe('  new\n');
 });
+
+test.skipIf(!hasSandbox)('an ask that leaves says that it stopped the command under way', async () => {
+  const t = team({ me: agent('') });
+  const asking = t.startAsk(['me', script(sh('touch out/started; sleep 60', 60))], { env });
+  await expect.poll(() => t.exists('out/started')).toBe(true);
+  asking.child.kill('SIGINT');
+  expect((await asking.done).stderr).toContain('the command under way was stopped');
+});

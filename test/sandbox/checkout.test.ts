@@ -145,6 +145,19 @@ describe.skipIf(!hasSandbox)('in the sandbox', () => {
     expect((await sh(script)).warnings).toEqual(saying(hint));
   });
 
+  test('a cache lasts from one command to the next where .cache is scratch', async () => {
+    const { sh } = agentAt(scratch(), { scratch: ['.cache'] });
+    await sh('echo kept > "$XDG_CACHE_HOME/a"');
+    expect((await sh('cat "$XDG_CACHE_HOME/a"')).stdout).toBe('kept\n');
+  });
+
+  test('the doctor knows what cargo has to write', async () => {
+    const workspace = scratch({ 'Cargo.toml': '[workspace]', 'member/Cargo.toml': '' });
+    const said = async (root: string) => (await agentAt(root, { exec: ['cargo test'] }).doctor()).join();
+    expect(await said(workspace)).toContain('run cargo fetch once');
+    expect(await said(join(workspace, 'member'))).toContain(`run ask init in ${workspace}`);
+  });
+
   test('the doctor says that a program is missing or does not start', async () => {
     const root = scratch({ 'run.sh': '#!/absent/shell\n' });
     chmodSync(join(root, 'run.sh'), 0o755);

@@ -162,7 +162,10 @@ export const MUTANTS = {
   'G8 maxModelCalls': [never(SPENDING, 'modelCalls + call.modelCalls > maxModelCalls')],
   'G8 maxTokens': [never(SPENDING, 'tokens + call.inputTokens + call.outputTokens > maxTokens')],
   'G8 maxCostUsd counts the worst case': [never(SPENDING, 'costUsd + call.costUsd > maxCostUsd')],
-  'G8 maxActiveMs': [[LOOP, 'session.activeMs < maxActiveMs && ', '']],
+  'G8 maxActiveMs': [
+    without(LOOP, 'session.activeMs < maxActiveMs && '),
+    never(SESSION, 'limits.maxActiveMs !== undefined'),
+  ],
   'G8 a stop is not the end of the active time': [without(LOOP, 'if (session.cancel.aborted) return;')],
   'G8 approvals expire': [never(APPROVALS, '(expiryOf(approval) ?? Infinity) <= now')],
   'G8 grants expire': [never(VERDICT, '(approval.decidedAt ?? 0) + grantTtlMs <= now')],

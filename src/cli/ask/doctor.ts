@@ -2,7 +2,7 @@ import { folderWarnings, misnamedWarnings, readAgent, unmatchedGrants, widenings
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram, modelOf, probeModel, type ModelChoice } from '../../models/index.ts';
 import { agentsIn } from '../../project/index.ts';
-import { commandWarnings, ownToolWarnings } from '../../tools/index.ts';
+import { commandWarnings, ownToolWarnings, projectInstructions } from '../../tools/index.ts';
 import { print, UsageError } from '../shared/index.ts';
 import { COMMANDS, EXIT, noAgentsHint, requireAgent, YIELDING, type Invocation } from './invocation.ts';
 import { timeoutMsOf } from './question.ts';
@@ -64,6 +64,7 @@ async function examine(
       ...warnings,
       ...folderWarnings(declaration, project.root),
       ...unmatched.filter(({ isOdd }) => isOdd).map(({ text }) => text),
+      ...projectInstructions({ ...project, declaration }).warnings,
       ...(await ownToolWarnings(declaration, project.root)),
       ...(await commandWarnings({ ...project, declaration })),
       ...Object.entries(NEEDS)

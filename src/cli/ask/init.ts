@@ -2,19 +2,19 @@ import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { startersFor, surveyProject } from '../../authoring/index.ts';
 import { sanitize } from '../../core/index.ts';
-import { readText } from '../../disk/index.ts';
+import { namesIn, readText } from '../../disk/index.ts';
 import type { Project } from '../../project/index.ts';
-import { print } from '../shared/index.ts';
+import { notify, print } from '../shared/index.ts';
 import { EXIT, type Invocation } from './invocation.ts';
 
 /** The rules for .gitignore. memory.md is not among them, since a team may want to review and share it. */
 const STATE = ['inbox/', 'outbox/', '.pid', 'memory.log.md', 'memory.archive.md'];
 
 /** Adds to the project's .gitignore the rules that are missing, and says whether there were any. */
-export function ignoreState({ root, agentsDir }: Project): boolean {
+export function ignoreState({ root, agentsDir }: Project, more: readonly string[] = []): boolean {
   const file = join(root, '.gitignore');
   const folder = basename(agentsDir).replace(/[\\*?[#!]/g, '\\$&');
-  const rules = ['.agentrt/', 'shared/messages/events.jsonl', ...STATE.map((name) => `${folder}/*/${name}`)];
+  const rules = ['.agentrt/', 'shared/messages/events.jsonl', ...STATE.map((name) => `${folder}/*/${name}`), ...more];
   const text = readText(file);
   const present = new Set(text.split('\n').map((line) => line.trim().replace(/^\//, '')));
   const missing = rules.filter((rule) => !present.has(rule));
@@ -29,6 +29,10 @@ export function ignoreState({ root, agentsDir }: Project): boolean {
 export async function init({ project }: Invocation): Promise<number> {
   const { root, agentsDir } = project;
   const survey = await surveyProject(project);
+  if (namesIn(agentsDir).some((name) => /\.(py|[cm]?[jt]s|rs|go)$/.test(name))) {
+    const wayOut = 'to keep the team apart, move its folders to a new one beside this, and name that in AGENTS_DIR';
+    notify(sanitize(`warning: ${relative('.', agentsDir)} holds source code, which no agent can change; ${wayOut}`));
+  }
   const report = (verb: string, path: string): void => print(sanitize(`${verb.padEnd(8)}${relative('.', path)}`));
   for (const [name, text] of Object.entries(startersFor(survey))) {
     const file = join(agentsDir, name, 'AGENT.md');
@@ -38,7 +42,10 @@ export async function init({ project }: Invocation): Promise<number> {
     if (isNew) writeFileSync(file, text, { flag: 'wx' });
     report(isNew ? 'created' : 'kept', file);
   }
-  report(ignoreState(project) ? 'updated' : 'kept', join(root, '.gitignore'));
+  report(
+    ignoreState(project, survey.scratch.includes('.cache') ? ['.cache/'] : []) ? 'updated' : 'kept',
+    join(root, '.gitignore'),
+  );
   if (survey.languages.length > 0) {
     const found = `This looks like ${survey.languages.join(' and ')}: the source and tests are ${survey.write.join(', ')}`;
     print(`\n${sanitize(`${found}, and the tests run with ${survey.tests.join(' and ')}.`)}`);

@@ -1,8 +1,9 @@
 // What `ask doctor` says of an agent's commands.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { clip, messageOf } from '../../core/index.ts';
+import { readText } from '../../disk/index.ts';
 import { prefixWords, rulesOf } from '../../permissions/index.ts';
 import type { ToolboxOptions } from '../builtin.ts';
 import { workspaceOf, type Workspace } from '../files/workspace.ts';
@@ -51,6 +52,17 @@ async function trackedEnvFiles(root: string): Promise<string[]> {
   }
 }
 
+/** Cargo writes its lock file and `target` at the top of its workspace. */
+function cargoWarnings(root: string): string[] {
+  if (!existsSync(join(root, 'Cargo.toml')) || existsSync(join(root, 'Cargo.lock'))) return [];
+  for (let above = dirname(root); above !== dirname(above); above = dirname(above)) {
+    if (/^\[workspace/m.test(readText(join(above, 'Cargo.toml')))) {
+      return [`cargo cannot build in the sandbox, as its workspace is outside the project; run ask init in ${above}`];
+    }
+  }
+  return ['cargo cannot make Cargo.lock in the sandbox; run cargo fetch once'];
+}
+
 export async function diagnoseCommands(options: ToolboxOptions): Promise<string[]> {
   const { declaration } = options;
   const { exec, toolchains } = declaration.permissions;
@@ -72,6 +84,7 @@ export async function diagnoseCommands(options: ToolboxOptions): Promise<string[
     warnings.push(...(hints.length > 0 ? hints : await trial(sandbox.bwrap, options, workspace, words)));
   }
   if (exec.includes('*') || commands.some(([program]) => program === 'git')) warnings.push(...monorepoHints(shown));
+  if (commands.some(([program]) => program === 'cargo')) warnings.push(...cargoWarnings(root));
   const emptied = (await trackedEnvFiles(root)).filter((path) => rules.readable.match(path) === undefined);
   return [
     ...warnings,

@@ -42,7 +42,10 @@ const add = ({ declaration }: Pick<Shown, 'declaration'>, key: string, entries: 
 /** The absolute paths on the lines that match. Those in the sandbox's home are given as in the real one. */
 function pathsOn(lines: readonly string[], complaint: RegExp, root: string): string[] {
   const named = lines
-    .filter((line) => complaint.test(line))
+    // Some programs name the path a few lines before the cause.
+    .filter(
+      (line, at) => complaint.test(line) || (/failed to/i.test(line) && complaint.test(lines.slice(at, at + 4).join())),
+    )
     .flatMap((line) => [...line.matchAll(PATH_IN_TEXT)].map(([, quoted, bare]) => quoted ?? bare ?? ''))
     .map((path) => resolve(root, path.replace(/^file:\/\//, '')))
     .map((path) => (isWithin(SANDBOX_HOME, path) ? join(homedir(), relative(SANDBOX_HOME, path)) : path));
@@ -108,7 +111,7 @@ function writingHint(shown: Shown, path: string, isBusy: boolean): string | unde
   // A file can be added only to a folder that is writable as a whole.
   const isFileAtTop = /^[^/]+\.\w+$|^\.coverage$/.test(path);
   const wayOut = isFileAtTop
-    ? `have it write in TMPDIR, or ${add(shown, 'write', ['**'])}`
+    ? `run it once outside the sandbox if it writes that only when it is missing, or have it write in TMPDIR, or ${add(shown, 'write', ['**'])}`
     : add(shown, 'scratch', [folder]);
   return `${path} is read-only in the sandbox; if it is the command's own output, ${wayOut}`;
 }
@@ -145,7 +148,10 @@ export function hintsFor(
     ...inProject(READ_ONLY).flatMap((path) => writingHint(shown, path, false) ?? []),
   ];
   const isUnnamed = READ_ONLY.test(output) && inProject(READ_ONLY).length === 0;
-  const whereToWrite = `commands write only in HOME, TMPDIR, and permissions.write and permissions.scratch of ${shown.declaration.file}`;
+  const checkout = checkoutOf(root) ?? root;
+  const whereToWrite = pathsOn(lines, READ_ONLY, root).some((path) => isWithin(checkout, path))
+    ? `no command can write outside the project; to work on the whole repository, run ask init in ${checkout}`
+    : `commands write only in HOME, TMPDIR, and permissions.write and permissions.scratch of ${shown.declaration.file}`;
   const isOffline = shown.declaration.permissions.network.length === 0 && NO_NETWORK.test(output);
   const kinds = [
     toolchain.length > 0 ? toolchain : missingOutside(shown, pathsOn(lines, MISSING, root)),

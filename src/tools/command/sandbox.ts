@@ -111,7 +111,9 @@ async function buildAndRun(
   const project = await projectMounts(workspace, reach, { emptyFile, signal: command.signal });
   const links = withoutUncheckedLinks(root, project.packageLinks);
   const outside = outsideOf(workspace, declaration.permissions.toolchains, links);
-  const env = sandboxEnvironment([...outside.variables, ...reach.env], reach.network);
+  // HOME goes with the command, and some compilers are very slow without their cache.
+  const cache = declaration.permissions.scratch.includes('.cache') && { XDG_CACHE_HOME: join(root, '.cache') };
+  const env = { ...sandboxEnvironment([...outside.variables, ...reach.env], reach.network), ...cache };
   const shown = { root, declaration, has: outside.has, emptied: project.emptied, variables: Object.keys(env) };
   const hints = (result: CommandResult): string[] => hintsFor(shown, command.argv[0] ?? '', result);
   const proxy = reach.network.length > 0 ? await startProxy(workspace.rules, socketPath) : undefined;

@@ -22,6 +22,7 @@ test.for([
   ['\ufeffa\r\nb\r\n', 'a\nc\nd\n', '\ufeffa\r\nc\r\nd\r\n'],
   ['\ufeffa\n', '\ufeffb\n', '\ufeffb\n'],
   ['a\r\nb\nc\r\n', 'a\nb\nc\nnew\n', 'a\r\nb\nc\r\nnew\r\n'],
+  ['a\rb\r', 'a\nc\n', 'a\rc\r'],
   ['a\n', 'a\r\n', 'a\r\n'],
 ])('write_file over %j with %j leaves %j', async ([before, content, after]) => {
   const { write, bytes } = agent(before);

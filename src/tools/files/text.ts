@@ -31,6 +31,7 @@ export function whyNotUtf8(bytes: Buffer): string | undefined {
 
 /** Gives each line that ends in a bare LF the end that it had in `before`, or else the most common one there. */
 function withEndsOf(before: string, after: string): string {
+  if (before.includes('\r') && !before.includes('\n')) return after.replace(/(?<!\r)\n/g, '\r');
   if (!before.includes('\r\n')) return after;
   const ended = linesOf(before).filter((line) => line.endsWith('\n'));
   const usual = ended.filter((line) => line.endsWith('\r\n')).length * 2 >= ended.length ? '\r\n' : '\n';
