@@ -1,11 +1,14 @@
 // The file operations that several parts share.
 import {
+  accessSync,
   closeSync,
+  constants,
   fsyncSync,
   openSync,
   readdirSync,
   readFileSync,
   renameSync,
+  statSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -28,6 +31,15 @@ export const remove = (path: string): void => ifPresent(() => unlinkSync(path));
 
 /** Empty for a file that is not there. */
 export const readText = (path: string): string => new TextDecoder().decode(ifPresent(() => readFileSync(path)));
+
+export function isProgram(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
 
 /** True when `path` is `folder` or lies under it. Both are real paths. */
 export function isWithin(folder: string, path: string): boolean {

@@ -1,2 +1,12 @@
-export { appendSynced, ifPresent, isWithin, namesIn, readText, remove, replaceFile, synced } from './files.ts';
+export {
+  appendSynced,
+  ifPresent,
+  isProgram,
+  isWithin,
+  namesIn,
+  readText,
+  remove,
+  replaceFile,
+  synced,
+} from './files.ts';
 export { hasRunSince, livingPid, ownName } from './process.ts';

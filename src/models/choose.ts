@@ -1,6 +1,6 @@
-import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { closest, type Model } from '../core/index.ts';
+import { isProgram } from '../disk/index.ts';
 import { claudeCommand } from './claude.ts';
 import { commandModel } from './command.ts';
 import { endpointFor, invalidModel, isProvider, type Endpoint } from './endpoint.ts';
@@ -63,15 +63,6 @@ export function modelOf(choice: ModelChoice): Model | undefined {
     : HTTP_MODELS[choice.endpoint.provider](choice.name, choice.endpoint);
 }
 
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
 /** The chosen model's program, if it is not there to be run. */
 export function missingProgram(choice: ModelChoice): string | undefined {
   if (choice.kind !== 'command') return undefined;
@@ -81,5 +72,5 @@ export function missingProgram(choice: ModelChoice): string | undefined {
     env,
   } = choice.command;
   const folders = program.includes('/') ? ['.'] : (env['PATH'] ?? '/usr/bin:/bin').split(delimiter);
-  return folders.some((folder) => isExecutable(resolve(cwd, folder, program))) ? undefined : program;
+  return folders.some((folder) => isProgram(resolve(cwd, folder, program))) ? undefined : program;
 }

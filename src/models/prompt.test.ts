@@ -69,3 +69,14 @@ test('the newest result is whole, and old large ones are shortened', () => {
 test('without a budget, a long question is sent whole', () => {
   expect(prompt({}, 'q'.repeat(1_000_000), [])).toContain('q'.repeat(1_000_000));
 });
+
+test('a model with a large context takes 20 of the largest reads uncut, unless the agent has a budget', () => {
+  const budget = budgetFor({ question: 'q' }, 1_000_000);
+  const steps = Array.from({ length: 20 }, (_, index) => step(index, 'x'.repeat(32 * 1024)));
+  const conversation = { opening: openingFor(briefing, tools, budget), question: 'q', steps, model: 'm' };
+  const uncut = { budget, dropBefore: 0, shortenBefore: 0 };
+  expect(buildRequest(conversation, uncut).cut).toEqual(uncut);
+  expect([budgetFor({ question: 'q', promptBudget: 9000 }, 1_000_000), budgetFor({ question: 'q' }, 4096)]).toEqual([
+    9000, 9216,
+  ]);
+});

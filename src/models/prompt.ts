@@ -6,6 +6,8 @@ import { turnsFrom, type Cut, type Opening, type TakenTurn } from './transcript.
 import { fenced, LEAST_BYTES, turnMessages } from './turn-messages.ts';
 
 const DEFAULT_BUDGET = 200_000;
+/** For a model that says how much it can take. Twenty reads of the largest size fit. */
+const KNOWN_CONTEXT_BUDGET = 700_000;
 const LEAST_ROOM = 2000;
 /** Room for the framing of one message. */
 const MESSAGE_BYTES = 40;
@@ -50,7 +52,8 @@ export function budgetFor(
   { question, promptBudget }: Pick<Conversation, 'question' | 'promptBudget'>,
   contextTokens?: number,
 ): number {
-  const own = promptBudget ?? Math.max(DEFAULT_BUDGET, DEFAULT_BUDGET / 2 + Buffer.byteLength(question));
+  const usual = contextTokens ? KNOWN_CONTEXT_BUDGET : DEFAULT_BUDGET;
+  const own = promptBudget ?? Math.max(usual, DEFAULT_BUDGET / 2 + Buffer.byteLength(question));
   if (!contextTokens) return own;
   return Math.min(own, Math.floor((contextTokens - Math.min(REPLY_TOKENS, contextTokens / 4)) * BYTES_PER_TOKEN));
 }

@@ -309,7 +309,13 @@ describe('what lies outside the sandbox', () => {
     expect(withPermissions({}).agents[0]).not.toHaveProperty('outside');
   });
 
+  test('a toolchain further above the project is wider', () => {
+    const findings = (now: string, before: string) =>
+      verifyManifest(withPermissions({ toolchains: [now] }), withPermissions({ toolchains: [before] })).findings.length;
+    expect([findings('../..', '..'), findings('../lib', '..')]).toEqual([1, 0]);
+  });
+
   test.each(['~', '/', '~/..', 'vendor', '/opt/*'])('%s is no toolchain', (folder) => {
-    expect(() => withPermissions({ toolchains: [folder] })).toThrow('must be a folder below / or ~/');
+    expect(() => withPermissions({ toolchains: [folder] })).toThrow('must be a folder below /, ~/ or ../');
   });
 });

@@ -1,7 +1,7 @@
 // Where programs are, and whether a path can be trusted to lie outside the project.
-import { accessSync, closeSync, constants, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, constants, existsSync, openSync, readSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { isWithin } from '../../disk/index.ts';
+import { isProgram, isWithin } from '../../disk/index.ts';
 import { realPath } from '../files/real-path.ts';
 
 /** The absolute folders of our PATH. A relative one would let the project choose what a program's name means. */
@@ -12,15 +12,6 @@ export function searchPath(): string[] {
 /** The PATH of a command: ours, then the folder of this Node and the system's own. */
 export function commandPath(): string[] {
   return [...new Set([...searchPath(), dirname(process.execPath), '/usr/bin', '/bin'])];
-}
-
-function isProgram(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
 }
 
 /** The programs that a command's first word can mean, in the order of `folders`. A path is taken from the root. */
