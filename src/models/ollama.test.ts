@@ -87,6 +87,7 @@ test('a model without tools is told of them in the text', async () => {
   const { generate, requests } = await ollama([shown({ capabilities: ['completion'] }), hello]);
   await generate({ tools });
   expect(requests[1].body.tools).toBeUndefined();
+  expect(requests[1].body.options.repeat_penalty).toBe(1);
   expect(JSON.stringify(requests[1].body.messages)).toContain('read_file: Reads a file.');
 });
 

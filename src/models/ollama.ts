@@ -14,6 +14,8 @@ const DEFAULT_CONTEXT_TOKENS = 32_768;
 interface Abilities {
   readonly contextTokens: number;
   readonly hasTools: boolean;
+  /** Its Modelfile sets `repeat_penalty`. */
+  readonly hasOwnPenalty: boolean;
 }
 
 async function abilitiesOf(endpoint: Endpoint, signal: AbortSignal): Promise<Abilities> {
@@ -25,6 +27,7 @@ async function abilitiesOf(endpoint: Endpoint, signal: AbortSignal): Promise<Abi
   return {
     contextTokens: Math.min(most, endpoint.contextTokens ?? (inModelfile || DEFAULT_CONTEXT_TOKENS)),
     hasTools: listOf(shown['capabilities']).includes('tools'),
+    hasOwnPenalty: /^repeat_penalty\s/m.test(stringOf(shown['parameters'])),
   };
 }
 
@@ -61,16 +64,19 @@ export function ollamaModel(name: string, endpoint: Endpoint): Model {
   let known: Abilities | undefined;
   const abilities = async (signal: AbortSignal): Promise<Abilities> => (known ??= await abilitiesOf(endpoint, signal));
 
-  function bodyOf(request: ModelRequest, contextTokens: number): object {
+  function bodyOf(request: ModelRequest, { contextTokens, hasTools, hasOwnPenalty }: Abilities): object {
     const { options, ...more } = request.options ?? {};
+    const sent = hasTools ? request : withToolsAsText(request);
+    // Ollama's default works against the words that were just read, and a call written as text has to repeat them.
+    const penalty = sent !== request && !hasOwnPenalty && { repeat_penalty: 1 };
     return {
       model: endpoint.model,
-      messages: wireMessages(request, name).map(ollamaMessage),
-      tools: functionTools(request),
+      messages: wireMessages(sent, name).map(ollamaMessage),
+      tools: functionTools(sent),
       // Otherwise the start of a prompt that is too long is dropped, before the reply or during it.
       truncate: false,
       shift: false,
-      options: { num_ctx: contextTokens, num_predict: request.maxOutputTokens, ...fieldsOf(options) },
+      options: { num_ctx: contextTokens, num_predict: request.maxOutputTokens, ...penalty, ...fieldsOf(options) },
       ...more,
     };
   }
@@ -83,8 +89,7 @@ export function ollamaModel(name: string, endpoint: Endpoint): Model {
         () => undefined,
       ),
     async generate(request, options) {
-      const { contextTokens, hasTools } = await abilities(options.signal);
-      const body = bodyOf(hasTools ? request : withToolsAsText(request), contextTokens);
+      const body = bodyOf(request, await abilities(options.signal));
       const response = await post(endpoint, urlBelow(endpoint.url, '/api/chat'), body, options.signal);
       const [message, last] = await readLines(endpoint, response, options);
       const given = listOf(message['tool_calls']).map(fieldsOf);

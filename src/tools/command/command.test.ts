@@ -221,6 +221,11 @@ describe.skipIf(!hasSandbox)('the sandbox', () => {
     expect((await judge('run_command', { argv: ['node'] })).presentation.warnings).toEqual(warnings);
   });
 
+  test('G2: an approval is bound to the toolchains that the command will see', async () => {
+    const { capability } = await agent({ toolchains: ['~/.rustup'] }).judge('run_command', { argv: ['node'] });
+    expect(capability.toolchains).toEqual(['~/.rustup']);
+  });
+
   test('a scratch folder behind a link opens nothing', async () => {
     const outside = scratch();
     const { node, root } = agent({ scratch: ['out/tmp'] });

@@ -62,10 +62,11 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
       };
     }
     const warnings = unenforceableGlobs(declaration);
+    const { toolchains } = declaration.permissions;
     return {
       ...rules.change('run_command', [{ argv }], rule),
       kind: 'command',
-      capability: { argv, sandboxed: true, ...reach },
+      capability: { argv, sandboxed: true, ...reach, ...(toolchains.length > 0 && { toolchains }) },
       presentation: { summary, ...(warnings.length > 0 && { warnings }) },
     };
   },
