@@ -12,7 +12,7 @@ import { text } from 'node:stream/consumers';
 import { npmEnv } from './npm-env.mjs';
 
 const repository = join(import.meta.dirname, '..');
-const { bin, exports, peerDependencies, devDependencies } = JSON.parse(
+const { bin, exports, peerDependencies, dependencies, devDependencies } = JSON.parse(
   readFileSync(join(repository, 'package.json'), 'utf8'),
 );
 const project = mkdtempSync(join(tmpdir(), 'agentrt-package-'));
@@ -42,7 +42,9 @@ await store.close();
 `;
 
 function install(given) {
-  const tools = ['typescript', 'zod', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
+  const tools = ['typescript', 'zod', '@types/node'].map(
+    (name) => `${name}@${dependencies[name] ?? devDependencies[name]}`,
+  );
   writeFileSync(join(project, 'package.json'), '{ "type": "module", "private": true }');
   if (given) return run('npm', ['install', '--loglevel=error', given, ...tools], { env: npmEnv() });
   const tarball = run('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', project], {
