@@ -174,14 +174,19 @@ export async function projectMounts(
 
     const firstInside = mounts.length;
     for (const entry of unnamed) hideUnnamed(entry, path, view);
+    const isReadOnly = view === 'readable' && path !== '' && !writable.reaches(path);
     // Here every plain file is readable and no more, so only the others need a look.
-    const isUniform = view === 'readable' && path !== '' && !writable.reaches(path) && !aboveProtected.has(absolute);
+    const isUniform = isReadOnly && !aboveProtected.has(absolute);
     for (const entry of entries) {
       if (!isPlain(entry)) unusual++;
       else if (isUniform && entry.isFile()) continue;
-      await pace();
       const below = path === '' ? entry.name : `${path}/${entry.name}`;
-      if (entry.isDirectory()) await visitSubfolder(below, view, inGit);
+      const isPackage =
+        isReadOnly && entry.isDirectory() && isPackageFolder(below) && !holdsProtected.has(`${root}/${below}`);
+      if (isPackage && plainPackages.has(below)) continue;
+      await pace();
+      if (isPackage) await visitPackage(below, inGit);
+      else if (entry.isDirectory()) await visitFolder(below, view, inGit);
       else if (entry.isSymbolicLink()) visitLink(entry.name, below, join(root, below), view);
       else visitFile(entry, below, join(root, below), view, inGit);
     }
@@ -192,15 +197,10 @@ export async function projectMounts(
     }
   }
 
-  function visitSubfolder(path: string, around: View, inGit: boolean): Promise<void> {
-    const isReadOnlyPackage = around === 'readable' && isPackageFolder(path) && !writable.reaches(path);
-    if (!isReadOnlyPackage || holdsProtected.has(`${root}/${path}`)) return visitFolder(path, around, inGit);
-    return plainPackages.visit(path, async () => {
-      const findings = (): number => unusual + mounts.length + packageLinks.length + warnings.length;
-      const before = findings();
-      await visitFolder(path, around, inGit);
-      return findings() === before;
-    });
+  function visitPackage(path: string, inGit: boolean): Promise<void> {
+    const findings = (): number => unusual + mounts.length + packageLinks.length + warnings.length;
+    const before = findings();
+    return plainPackages.examine(path, () => visitFolder(path, 'readable', inGit).then(() => findings() === before));
   }
 
   await visitFolder('', undefined, false);

@@ -16,8 +16,10 @@ export const isPlain = (entry: Dirent): boolean =>
   !/^\.env/i.test(entry.name) && (entry.isFile() || entry.isDirectory() || entry.isSymbolicLink());
 
 export interface PlainPackages {
-  /** Calls `list`, unless the package at `path` is known to be plain. `list` says whether it is. */
-  visit(path: string, list: () => Promise<boolean>): Promise<void>;
+  /** Whether the package at `path` is known to be plain. */
+  has(path: string): boolean;
+  /** Notes the package if `list` finds it plain. */
+  examine(path: string, list: () => Promise<boolean>): Promise<void>;
   save(): void;
 }
 
@@ -26,11 +28,20 @@ export function plainPackagesOf(root: string): PlainPackages {
   const [header, ...lines] = readText(file).split('\n');
   const known = new Set(header === HEADER ? lines : []);
   const seen: string[] = [];
+  const stampOf = (path: string): string => {
+    const stats = lstatSync(`${root}/${path}`, { throwIfNoEntry: false });
+    return `${stats?.ino} ${stats?.ctimeMs} ${JSON.stringify(path)}`;
+  };
   return {
-    async visit(path, list) {
-      const stats = lstatSync(`${root}/${path}`, { throwIfNoEntry: false });
-      const stamp = `${stats?.ino} ${stats?.ctimeMs} ${JSON.stringify(path)}`;
-      if (known.has(stamp) || (await list())) seen.push(stamp);
+    has(path) {
+      const stamp = stampOf(path);
+      if (known.has(stamp)) seen.push(stamp);
+      return known.has(stamp);
+    },
+    async examine(path, list) {
+      // Taken first, so that a change during the listing is noticed next time.
+      const stamp = stampOf(path);
+      if (await list()) seen.push(stamp);
     },
     save() {
       if (seen.every((stamp) => known.has(stamp)) || !existsSync(dirname(file))) return;
