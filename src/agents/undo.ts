@@ -64,10 +64,11 @@ async function changesOf(store: Store, runId: string, count: number): Promise<{ 
 }
 
 /** The key of an undo of this run that is still under way, or else a new one. */
-async function keyFor(store: Store, runId: string): Promise<string> {
+async function keyFor(store: Store, runId: string): Promise<{ key: string; isBegun: boolean }> {
   for (let attempt = 1; ; attempt++) {
-    const status = await runStatusOf(store, gateRunId(SCOPE, `${runId}/${attempt}`));
-    if (!status || !isFinished(status)) return `${runId}/${attempt}`;
+    const key = `${runId}/${attempt}`;
+    const status = await runStatusOf(store, gateRunId(SCOPE, key));
+    if (!status || !isFinished(status)) return { key, isBegun: status !== undefined };
   }
 }
 
@@ -84,8 +85,8 @@ export async function undoRun(project: Project, store: Store, runId: string, opt
   const scope = { ...project, declaration, rules: rulesOf(declaration) };
   const toolbox = toolboxWith([undoTool(changes)], scope);
   const gate = createGate({ store, name: `undo/${agent}`, takeOverDead: true, ...toolbox });
-  const call = { scope: SCOPE, key: await keyFor(store, runId), tool: 'undo', args: { run: runId } };
-  const isBegun = (await runStatusOf(store, gateRunId(SCOPE, call.key))) !== undefined;
+  const { key, isBegun } = await keyFor(store, runId);
+  const call = { scope: SCOPE, key, tool: 'undo', args: { run: runId } };
 
   for (let isSent = isBegun; ; isSent = true) {
     const plan = planUndo(scope, changes);

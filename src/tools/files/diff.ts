@@ -1,13 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { sanitize, sha256 } from '../../core/index.ts';
 import type { Touched } from './plan.ts';
-import { isBinary } from './text.ts';
+import { isBinary, linesOf } from './text.ts';
 
 /** Past this many changed lines, finding the shortest diff would hold up the process. */
 const MAX_EDIT_LENGTH = 1000;
 
 function wholeLines(sign: string, text: string): { range: string; body: string } {
-  const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+  const lines = linesOf(text);
   const ending = text === '' || text.endsWith('\n') ? '' : '\n\\ No newline at end of file\n';
   return {
     range: `${sign}${lines.length && 1},${lines.length}`,

@@ -7,7 +7,7 @@ const BOM = '\xef\xbb\xbf';
 const NOT_ASCII = /[\x80-\xff]/;
 
 const bytesOf = (text: string): string => Buffer.from(text).toString('latin1');
-const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+export const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
 
 /** Git's test: a NUL near the start. */
