@@ -116,6 +116,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
   const watchdog = startWatchdog(host.stuckAfterMs);
   const say: Say = (activity, text) => {
     watchdog.feed();
+    host.onActivity?.(activity);
     reporter.say({ activity, ...(text && { text }) });
   };
   try {

@@ -23,6 +23,8 @@ export interface HostOptions {
   readonly signal: AbortSignal;
   /** Receives messages for the operator. The text is not sanitised. */
   readonly report: (agent: string, text: string, level: 'info' | 'warning') => void;
+  /** Called at once with what an agent does next. A notice says the same, but reaches its asker later. */
+  readonly onActivity?: (activity: string) => void;
 }
 
 /** What all the agents that one process serves have in common. */

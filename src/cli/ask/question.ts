@@ -7,7 +7,6 @@ import {
   newQuestion,
   withoutWork,
   type Answer,
-  type Notice,
 } from '../../transport/index.ts';
 import { flushed, isAttended, millisecondsOf, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { formatAnswer, formatWork } from './format.ts';
@@ -110,11 +109,6 @@ async function receive(invocation: Invocation, agent: string, id: string): Promi
   const progress = createProgress(invocation);
   let server: LocalServer | undefined;
   let wasOffline = false;
-  let activity = '';
-  const onNotice = (notice: Notice): void => {
-    activity = notice.activity;
-    progress.show(notice);
-  };
   const serve = async (serving: AbortSignal): Promise<void> => {
     if (!mayServe(invocation, agent)) {
       if (!wasOffline) progress.say(sanitize(`warning: ${agent} is offline; waiting for it to come back`));
@@ -125,12 +119,12 @@ async function receive(invocation: Invocation, agent: string, id: string): Promi
     await server.serve(agent, id, serving);
   };
   try {
-    const waiting = collect(transport, agent, id, { signal, onNotice, serve });
+    const waiting = collect(transport, agent, id, { signal, onNotice: progress.show, serve });
     const answer = await waiting.finally(progress.end);
     await progress.end(answer);
     return await present(invocation, answer);
   } catch (error) {
-    if (signal.aborted && server && activity.startsWith('run_command')) {
+    if (signal.aborted && server?.wasRunningCommand()) {
       notify(
         sanitize(`warning: the command under way was stopped; for long ones, use --timeout 0 or: ask up ${agent}`),
       );

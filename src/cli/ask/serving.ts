@@ -15,6 +15,8 @@ export function checkServable(invocation: Invocation, agent: string): void {
 /** Serves a question in the process of the `ask` that waits for it. */
 export interface LocalServer {
   serve(agent: string, id: string, signal: AbortSignal): Promise<void>;
+  /** Whether the latest thing begun in this process was a command. */
+  wasRunningCommand(): boolean;
   close(): Promise<void>;
 }
 
@@ -26,11 +28,13 @@ export function localServer(invocation: Invocation, signal: AbortSignal, say: (t
     said.add(text);
   };
   let host: Host | undefined;
+  let latestActivity = '';
+  const onActivity = (activity: string): void => void (latestActivity = activity);
   return {
     async serve(agent, id, serving) {
       try {
         checkServable(invocation, agent);
-        host ??= await openHost({ project, transport, model: flags.model, signal, report });
+        host ??= await openHost({ project, transport, model: flags.model, signal, report, onActivity });
         await serveOne(host, agent, id, serving);
       } catch (error) {
         if (codeOf(error) === 'other_store')
@@ -40,6 +44,7 @@ export function localServer(invocation: Invocation, signal: AbortSignal, say: (t
         report(agent, 'it has gone offline; waiting for it to come back', 'warning');
       }
     },
+    wasRunningCommand: () => latestActivity.startsWith('run_command'),
     close: async () => host?.close(),
   };
 }
