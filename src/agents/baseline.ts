@@ -1,6 +1,7 @@
 import { lstatSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { AgentrtError, messageOf, shellWord } from '../core/index.ts';
+import { readApprovers } from '../permissions/approvers/index.ts';
 import {
   findingLine,
   lineOf,
@@ -11,8 +12,8 @@ import {
   type ForeignManifest,
   type Manifest,
 } from '../permissions/index.ts';
-import { agentsIn, baselinePath, type Project } from '../project/index.ts';
-import { manifestAgent } from '../tools/index.ts';
+import { agentsIn, approversPath, baselinePath, type Project } from '../project/index.ts';
+import { approversFileFor, manifestAgent } from '../tools/index.ts';
 import { readAgent, type LoadedAgent } from './load.ts';
 import { readDeclaration } from './team.ts';
 
@@ -27,9 +28,8 @@ function rememberLast<Args extends unknown[], Value>(compute: (...args: Args) =>
   };
 }
 
-/** A text that changes whenever the baseline does. Undefined when there is none; a broken link counts as one. */
-export function baselineVersion({ agentsDir }: Project): string | undefined {
-  const path = baselinePath(agentsDir);
+/** A text that changes whenever the file does. Undefined when there is none; a broken link counts as one. */
+function versionOf(path: string): string | undefined {
   try {
     if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
     const { ino, size, ctimeNs } = statSync(path, { bigint: true });
@@ -39,6 +39,10 @@ export function baselineVersion({ agentsDir }: Project): string | undefined {
   }
 }
 
+/** A text that changes whenever the baseline or the approvers file does. */
+export const reviewedVersion = ({ agentsDir }: Project): string =>
+  [baselinePath(agentsDir), approversPath(agentsDir)].map((path) => path && versionOf(path)).join();
+
 const readBaseline = rememberLast<[path: string, version: string], Manifest | ForeignManifest>((path) =>
   readManifest(path),
 );
@@ -46,7 +50,7 @@ const shownPath = ({ agentsDir }: Project): string => relative('.', baselinePath
 
 /** Each way in which an agent, with the model in effect, is wider than the baseline. Throws `invalid_baseline`. */
 export function wideningsOf(project: Project, { declaration, model, override }: LoadedAgent): string[] {
-  const version = baselineVersion(project);
+  const version = versionOf(baselinePath(project.agentsDir));
   if (version === undefined) return [];
   let baseline: Manifest | ForeignManifest;
   try {
@@ -54,14 +58,15 @@ export function wideningsOf(project: Project, { declaration, model, override }: 
   } catch (error) {
     throw new AgentrtError('invalid_baseline', messageOf(error), { cause: error });
   }
-  const { findings } = verifyManifest(sealManifest([manifestAgent(declaration, project.root, model.name)]), baseline);
+  const { findings } = verifyManifest(sealManifest([manifestAgent(declaration, project, model.name)]), baseline);
   return findings
     .filter(({ severity }) => severity !== 'info')
     .map((finding) => {
       const isOverridden = override !== undefined && finding.code === 'agent.model.changed';
+      const isElsewhere = isOverridden || finding.code === 'agent.approvers.widened';
       return findingLine(
         finding,
-        isOverridden ? undefined : { file: declaration.file, line: lineOf(finding, declaration) },
+        isElsewhere ? undefined : { file: declaration.file, line: lineOf(finding, declaration) },
       );
     });
 }
@@ -83,9 +88,11 @@ function requireWithinBaseline(project: Project, loaded: LoadedAgent): void {
   throw new AgentrtError('wider_than_baseline', message);
 }
 
-/** `readAgent`, for an agent that is about to work: it must also lie within the team's baseline, if there is one. */
+/** `readAgent`, for an agent that is about to work: its approvers must be readable, and it must lie within any baseline. */
 export function loadAgent(project: Project, name: string, override: string | undefined): LoadedAgent {
   const loaded = readAgent(project, name, override);
+  const approvers = approversFileFor(loaded.declaration, project);
+  if (approvers !== undefined) readApprovers(approvers);
   requireWithinBaseline(project, loaded);
   return loaded;
 }
@@ -98,18 +105,20 @@ function ifValid<Value>(read: () => Value): Value[] {
   }
 }
 
-function hashOfTeam(root: string, model: string | undefined, ...team: Declaration[]): string {
-  const agents = team.flatMap((declaration) => ifValid(() => manifestAgent(declaration, root, model)));
+function hashOfTeam(project: Project, model: string | undefined, ...team: Declaration[]): string {
+  const agents = team.flatMap((declaration) => ifValid(() => manifestAgent(declaration, project, model)));
   return sealManifest(agents).manifestSha256;
 }
 
 const rememberedHashOfTeam = rememberLast(hashOfTeam);
 
 /** The hash that `agentrt manifest generate` would give the team as it is served. Agents that do not load are left out. */
-export function manifestHash({ root, agentsDir }: Project, { declaration, override }: LoadedAgent): string {
+export function manifestHash(project: Project, { declaration, override }: LoadedAgent): string {
+  const { agentsDir } = project;
   const team = agentsIn(agentsDir).flatMap((name) =>
     name === declaration.name ? [declaration] : ifValid(() => readDeclaration(agentsDir, name)),
   );
-  const dependsOnOtherFiles = team.some(({ modules, mcp }) => modules.length > 0 || mcp);
-  return (dependsOnOtherFiles ? hashOfTeam : rememberedHashOfTeam)(root, override, ...team);
+  const dependsOnOtherFiles =
+    approversPath(agentsDir) !== undefined || team.some(({ modules, mcp }) => modules.length > 0 || mcp);
+  return (dependsOnOtherFiles ? hashOfTeam : rememberedHashOfTeam)(project, override, ...team);
 }

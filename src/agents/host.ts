@@ -3,7 +3,7 @@ import { modelOf } from '../models/index.ts';
 import type { Project } from '../project/index.ts';
 import { createDriver, runIdFor, type Driver, type Tool } from '../runtime/index.ts';
 import { identityOf, openStore, type Store } from '../store/index.ts';
-import { closeServers, type Servers } from '../tools/index.ts';
+import { approversFileFor, closeServers, type Servers } from '../tools/index.ts';
 import type { Transport } from '../transport/index.ts';
 import { manifestHash } from './baseline.ts';
 import type { LoadedAgent } from './load.ts';
@@ -82,6 +82,7 @@ export function driverFor(
     store,
     ...parts,
     model: model && { ...model, price: loaded.declaration.price },
+    approvers: approversFileFor(loaded.declaration, project),
     manifestSha256: manifestHash(project, loaded),
     leaseTtlMs,
     takeOverDead: true,

@@ -6,3 +6,4 @@ export { serveOne } from './serve.ts';
 export { folderWarnings, manifestOfAgents, misnamedWarnings, readDeclaration, readTeam } from './team.ts';
 export { undoRun, type Undone } from './undo.ts';
 export { unmatchedGrants } from './unmatched.ts';
+export { quorumWarnings } from './quorums.ts';

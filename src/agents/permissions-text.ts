@@ -1,5 +1,6 @@
 import type { ToolDefinition } from '../core/index.ts';
-import { describeAutoRule, type Declaration, type PermissionName } from '../permissions/index.ts';
+import type { Declaration, PermissionName } from '../permissions/index.ts';
+import { describeCap, describeRule } from '../permissions/rules/index.ts';
 
 /** For each permission: its words, and the tools that it matters to. */
 const WORDS: Partial<Record<PermissionName, readonly [string, RegExp]>> = {
@@ -11,6 +12,9 @@ const WORDS: Partial<Record<PermissionName, readonly [string, RegExp]>> = {
 };
 
 const listed = (patterns: readonly string[]): string => patterns.map((pattern) => JSON.stringify(pattern)).join(', ');
+
+const sentence = (opening: string, items: readonly string[]): string[] =>
+  items.length > 0 ? [`${opening}: ${items.join('; ')}.`] : [];
 
 /** What commands may do beyond that, where it is granted. */
 function commandLines({ scratch, toolchains, unconfined }: Declaration['permissions']): string[] {
@@ -24,7 +28,7 @@ function commandLines({ scratch, toolchains, unconfined }: Declaration['permissi
 
 /** What an agent may do, for its prompt, so that it does not learn it by being denied. The gate does not rely on this. */
 export function permissionsText(
-  { permissions, auto }: Declaration,
+  { permissions, deny, review, auto, caps }: Declaration,
   tools: readonly Pick<ToolDefinition, 'name' | 'effect'>[],
 ): string {
   if (tools.length === 0) return '';
@@ -40,7 +44,7 @@ export function permissionsText(
         effect !== 'read_only' && !rulesFor(name).some(({ when }) => Object.keys(when).length === 0),
     )
     .map(({ name }) => name);
-  const exceptions = waiting.flatMap(rulesFor).map((rule) => describeAutoRule(rule).replace(/^auto: /, ''));
+  const exceptions = waiting.flatMap(rulesFor).map(describeRule);
   const except = exceptions.length > 0 ? `, except ${exceptions.join('; ')}` : '';
   const approval = `Calls of ${waiting.join(', ')} wait for a person's approval${except}. Just make the call, and they are asked.`;
   return [
@@ -50,5 +54,8 @@ export function permissionsText(
     ...(tools.some(({ name }) => name === 'run_command') ? commandLines(permissions) : []),
     'Anything else is denied.',
     ...(waiting.length > 0 ? [approval] : []),
+    ...sentence('These calls are denied', deny.map(describeRule)),
+    ...sentence('These calls always wait for approval', review.map(describeRule)),
+    ...sentence('Calls past these limits are denied', caps.map(describeCap)),
   ].join('\n');
 }

@@ -1,5 +1,5 @@
 // Tells the asker what a question's run is doing. Calls are read from the run's rows, where secrets are already masked.
-import { clip, isList, isObject, isOpen, type JsonObject, type StepRecord } from '../core/index.ts';
+import { argsToRun, clip, isList, isObject, isOpen, type JsonObject, type StepRecord } from '../core/index.ts';
 import { childrenOf, runRecordOf, stepOutputOf, stepRecordsOf } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import type { Delivery, Notice, ShownCall, WorkDone } from '../transport/index.ts';
@@ -65,7 +65,8 @@ export class Reporter {
   }
 
   async #add(step: StepRecord, agent: string): Promise<void> {
-    const { id, runId, tool, args, status, effect, reason } = step;
+    const { id, runId, tool, status, effect, reason } = step;
+    const args = argsToRun(step);
     for (const child of tool === 'ask' ? await childrenOf(this.#store, runId) : [])
       await this.#readSteps(child.id, child.owner.replace(/^agent\//, ''));
 

@@ -4,7 +4,7 @@ import { clip, messageOf } from '../core/index.ts';
 import { readText } from '../disk/index.ts';
 import { agentsIn } from '../project/index.ts';
 import { createWakeup, isUnavailable, pause, watchFolder, type Delivery } from '../transport/index.ts';
-import { baselineVersion, loadAgent } from './baseline.ts';
+import { loadAgent, reviewedVersion } from './baseline.ts';
 import { bindStore, type Host } from './host.ts';
 import { memoryWriterOf } from './memory-writer.ts';
 import { serve } from './serve.ts';
@@ -134,7 +134,7 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
   }
 
   try {
-    let baseline = baselineVersion(host.project);
+    let baseline = reviewedVersion(host.project);
     while (!ending.aborted) {
       const folders = new Set([agentsDir, ...foldersIn(agentsDir)]);
       for (const [folder, unwatch] of watches) if (!folders.has(folder) && watches.delete(folder)) unwatch();
@@ -146,7 +146,7 @@ export async function serveTeam(host: Host, shutdown: Shutdown): Promise<void> {
       const names = new Set(agentsIn(agentsDir));
       for (const [name, member] of members) if (!names.has(name)) member.retire.abort();
       const earlier = baseline;
-      baseline = baselineVersion(host.project);
+      baseline = reviewedVersion(host.project);
       for (const name of names) review(name, baseline !== earlier);
       await changed.wait(ending);
       await pause(EDIT_SETTLE_MS, ending);

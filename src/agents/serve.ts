@@ -1,5 +1,5 @@
 // The one path by which a question is answered: by `agent-runner`, by `ask up`, and by an `ask` whose agent is offline.
-import { codeOf, isFinished, messageOf, type Run, type RunRecord } from '../core/index.ts';
+import { codeOf, isFinished, messageOf, PAUSED, type Run, type RunRecord } from '../core/index.ts';
 import type { Reply } from '../models/index.ts';
 import { formatApproval, getApproval, getRun, withdraw } from '../operator/index.ts';
 import { runStatusOf, waitUntilResumable } from '../runtime/index.ts';
@@ -10,6 +10,7 @@ import {
   firstOf,
   isUnavailable,
   pause,
+  PAUSED_ACTIVITY,
   type Answer,
   type Delivery,
   type Notice,
@@ -67,6 +68,14 @@ async function waitForDecision(job: Job, approvalId: string): Promise<void> {
   await waitForTurn(job, ({ pendingApprovalId }) => pendingApprovalId !== approvalId);
 }
 
+async function waitForUnpause(job: Job): Promise<void> {
+  const { host, delivery, reporter, runId } = job;
+  await reporter.catchUp();
+  reporter.say({ activity: PAUSED_ACTIVITY });
+  host.report(delivery.question.to, `${delivery.question.id} ${PAUSED_ACTIVITY}, in run ${runId}`, 'info');
+  await waitForTurn(job, ({ reason }) => reason !== PAUSED);
+}
+
 /**
  * Waits for the answer of an agent that this run asked, and forwards its notices so that the person sees its approvals.
  */
@@ -74,7 +83,8 @@ async function waitForAgent({ host, reporter, runId, signal, drain }: Job, { to,
   const { store, transport } = host;
   let latest: Notice | undefined;
   const leave = new AbortController();
-  const leaveIfBlocked = (): void => void (drain.aborted && latest?.approval && leave.abort());
+  const leaveIfBlocked = (): void =>
+    void (drain.aborted && (latest?.approval ?? latest?.activity === PAUSED_ACTIVITY) && leave.abort());
   const onNotice = (notice: Notice): void => {
     latest = notice;
     reporter.say(notice);
@@ -140,6 +150,7 @@ async function finish(job: Job): Promise<{ run: Run; loaded: LoadedAgent }> {
     if (run === 'stuck') await recoverFromStall(job, ++stalls);
     else if (run === 'held') await waitForTurn(job, ({ status }) => status !== 'RUNNING');
     else if (run.pendingApprovalId) await waitForDecision(job, run.pendingApprovalId);
+    else if (run.reason === PAUSED) await waitForUnpause(job);
     else await waitForAgent(job, delegate.lastSent());
   }
 }

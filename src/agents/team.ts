@@ -43,7 +43,9 @@ export function readTeam(agentsDir: string): Declaration[] {
 /** The manifest of an agents folder. `model` stands for every agent's own, as `--model` does when they are served. */
 export function manifestOfAgents(agentsDir: string, { model }: { readonly model?: string } = {}): Manifest {
   return sealManifest(
-    readTeam(agentsDir).map((declaration) => manifestAgent(declaration, dirname(resolve(agentsDir)), model)),
+    readTeam(agentsDir).map((declaration) =>
+      manifestAgent(declaration, { root: dirname(resolve(agentsDir)), agentsDir }, model),
+    ),
   );
 }
 

@@ -1,5 +1,5 @@
 // `ask undo`: finds what a run changed, and sends one call through the gate that puts it back.
-import { AgentrtError, isFinished, type StepRecord } from '../core/index.ts';
+import { AgentrtError, isFinished, argsToRun, type StepRecord } from '../core/index.ts';
 import { rulesOf } from '../permissions/index.ts';
 import type { Project } from '../project/index.ts';
 import {
@@ -13,7 +13,7 @@ import {
   type Approval,
 } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
-import { decodeChange, planUndo, toolboxWith, undoTool, type Change } from '../tools/index.ts';
+import { approversFileFor, decodeChange, planUndo, toolboxWith, undoTool, type Change } from '../tools/index.ts';
 import { targetOf } from './call-words.ts';
 import { readDeclaration } from './team.ts';
 
@@ -50,12 +50,12 @@ async function changesOf(store: Store, runId: string, count: number): Promise<{ 
   const changes: Change[] = [];
   const others: string[] = [];
   for (const step of await stepRecordsOf(store, runId, 0, count)) {
-    const { index, tool, status, effect, doubt, args } = step;
+    const { index, tool, status, effect, doubt } = step;
     if (effect === null || effect === 'read_only' || (status !== 'done' && doubt === null)) continue;
     const kept = FILE_TOOLS.test(tool) ? await attachmentOf(store, step) : undefined;
     const record = kept === undefined ? undefined : decodeChange(kept);
     if (record) changes.push({ ...record, tool });
-    else others.push(`${`step ${index}, ${tool} ${targetOf(args.value)}`.trim()}: ${whyNotUndone(step)}`);
+    else others.push(`${`step ${index}, ${tool} ${targetOf(argsToRun(step).value)}`.trim()}: ${whyNotUndone(step)}`);
   }
   for (const { id, owner } of await childrenOf(store, runId)) {
     others.push(`what ${owner.replace(/^agent\//, '')} did for it; for that, run: ask undo ${id}`);
@@ -84,7 +84,8 @@ export async function undoRun(project: Project, store: Store, runId: string, opt
   const { changes, others: notUndone } = await changesOf(store, runId, run.steps);
   const scope = { ...project, declaration, rules: rulesOf(declaration) };
   const toolbox = toolboxWith([undoTool(changes)], scope);
-  const gate = createGate({ store, name: `undo/${agent}`, takeOverDead: true, ...toolbox });
+  const approvers = approversFileFor(declaration, project);
+  const gate = createGate({ store, name: `undo/${agent}`, approvers, takeOverDead: true, ...toolbox });
   const { key, isBegun } = await keyFor(store, runId);
   const call = { scope: SCOPE, key, tool: 'undo', args: { run: runId } };
 

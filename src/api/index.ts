@@ -7,6 +7,7 @@ export {
   type Clock,
   type Decision,
   type Effect,
+  type GrantTerms,
   type Json,
   type JsonObject,
   type Limits,
@@ -19,6 +20,7 @@ export {
   type Policy,
   type PolicyDecision,
   type PolicyRequest,
+  type Quorum,
   type Run,
   type RunEvent,
   type RunInfo,
@@ -27,7 +29,20 @@ export {
   type ToolContext,
   type ToolDefinition,
 } from '../core/index.ts';
-export { approveShown, cancel, rejectShown, resolveShown, type ShownDecision } from '../operator/index.ts';
+export {
+  approveShown,
+  cancel,
+  pause,
+  proposeGrant,
+  rejectShown,
+  resolveShown,
+  revokeGrant,
+  statementFor,
+  unpause,
+  type Decided,
+  type ShownDecision,
+} from '../operator/index.ts';
+export { rulesPolicy, type CapOptions, type RulesOptions } from '../permissions/rules/index.ts';
 export {
   createDriver,
   createGate,

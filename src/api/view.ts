@@ -1,6 +1,8 @@
 export {
   formatApproval,
   getRun,
+  listGrants,
+  listPauses,
   listPending,
   listRuns,
   MAX_FIELD_BYTES,
@@ -9,6 +11,8 @@ export {
   showRun,
   summarizeApproval,
   type ApprovalSummary,
+  type GrantSummary,
+  type PauseSummary,
   type RunDetails,
   type RunSummary,
   type StepSummary,

@@ -2,6 +2,7 @@ import { sha256 } from './hash.ts';
 import type { Json } from './json.ts';
 
 export interface NewEvent {
+  /** Empty when the event belongs to no run. */
   readonly runId: string;
   /** Empty when the event belongs to no step. */
   readonly stepId: string;

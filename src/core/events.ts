@@ -1,6 +1,8 @@
 // Every event that the runtime writes. This is a public format, described in docs/audit-log.md: members may be added,
 // and none may change its meaning. A member that is undefined is left out of the log.
+import type { GrantTerms, OperatorAnswer, Signature } from './decisions.ts';
 import type { Json } from './json.ts';
+import type { Quorum } from './quorum.ts';
 import type { RunRecord, StepRecord } from './records.ts';
 import type { Decision, Limits, ObservationKind, RunStatus, Step } from './run.ts';
 import type { Effect } from './tool.ts';
@@ -34,6 +36,27 @@ export interface AttemptMembers {
   readonly attachment?: string | undefined;
 }
 
+/** Who did something, and how that is known. */
+export interface ActorMembers {
+  readonly by: string;
+  /** True only if `by` was proved by a signature that fits the approvers file. */
+  readonly verified?: boolean;
+  /** The operating system's account that wrote the event. */
+  readonly account?: string;
+}
+
+/** One person's decision. Logs that schema 1 wrote hold only `approval_id`, `hash`, `by` and `note`. */
+export interface DecisionMembers extends ActorMembers {
+  readonly approval_id: string;
+  readonly hash: string;
+  readonly answer?: OperatorAnswer;
+  readonly note?: string | undefined;
+  readonly means?: 'ssh' | 'passkey' | 'name';
+  /** The very text that was signed. */
+  readonly statement?: string | undefined;
+  readonly signature?: Signature | undefined;
+}
+
 export interface EventPayloads {
   'run.started': {
     readonly kind: RunRecord['kind'];
@@ -51,11 +74,12 @@ export interface EventPayloads {
   'run.resumed': { readonly takeover?: true; readonly manifest_sha256?: string };
   'run.released': Record<string, never>;
   'run.waiting': { readonly on_run_id: string };
-  'run.finished': {
+  /** Its next change waits for the end of a pause. */
+  'run.paused': Record<string, never>;
+  'run.finished': Partial<ActorMembers> & {
     readonly status: RunStatus;
     readonly reason: string;
     readonly detail?: string;
-    readonly by?: string;
   };
   'run.pruned': { readonly by: string };
   'step.decided': {
@@ -68,13 +92,21 @@ export interface EventPayloads {
     readonly memo?: string;
     readonly index: number;
   };
+  'step.amended': { readonly args: Json; readonly args_bodies?: MovedOut | undefined; readonly by: string };
   'step.policy': {
     readonly outcome: NonNullable<StepRecord['policy']>;
     readonly reason?: string;
     readonly effect: Effect;
     readonly tool_hash: string;
   };
-  'step.tool_started': { readonly tool: string; readonly attempt: number; readonly approval_id?: string };
+  'step.tool_started': {
+    readonly tool: string;
+    readonly attempt: number;
+    readonly approval_id?: string;
+    readonly grant_id?: string;
+    /** The caps that it counts toward, in words. */
+    readonly caps?: readonly string[];
+  };
   'step.not_started': AttemptMembers;
   'step.interrupted': { readonly attempt: number; readonly cause: string; readonly retry_at?: string };
   /** Only logs that schema 1 wrote hold the status `unknown`. `index` is there when the report is superseded. */
@@ -88,21 +120,35 @@ export interface EventPayloads {
     readonly capability_bodies?: MovedOut;
     readonly presentation?: Json;
     readonly presentation_bodies?: MovedOut;
+    readonly quorum?: Quorum;
+    /** Both are there with a quorum, so that the hash can be worked out from the log. */
+    readonly reason?: string | null;
+    readonly tool_hash?: string | null;
     readonly hash: string;
     readonly expires_at?: string;
     /** A process that does not own the run found its call in doubt. */
     readonly unattended?: true;
   };
-  'approval.decided': {
-    readonly approval_id: string;
+  /** A decision that leaves the quorum short. */
+  'approval.signed': DecisionMembers & { readonly missing: number };
+  'approval.decided': DecisionMembers & {
     readonly status: 'approved' | 'rejected' | 'resolved';
-    readonly by: string;
-    readonly note?: string;
     readonly happened?: boolean;
-    readonly hash: string;
+    /** All who made up the quorum. */
+    readonly signers?: readonly string[];
+    /** Its owner found that an amended call needs only this quorum, which had signed already. */
+    readonly quorum?: Quorum;
   };
+  /** Its owner found too few valid signatures, so it is pending again, with those of `signers`. */
+  'approval.reopened': { readonly approval_id: string; readonly signers: readonly string[] };
   'approval.voided': { readonly approval_id: string; readonly cause: string };
   'approval.expired': { readonly approval_id: string };
+  'grant.created': { readonly grant_id: string; readonly approval_id: string; readonly terms: GrantTerms };
+  'grant.used': { readonly grant_id: string };
+  /** These three belong to no run. An absent `owner` stands for every owner. */
+  'grant.revoked': ActorMembers & { readonly grant_id: string; readonly note?: string | undefined };
+  'pause.started': ActorMembers & { readonly owner?: string | undefined; readonly note?: string | undefined };
+  'pause.ended': ActorMembers & { readonly owner?: string | undefined; readonly note?: string | undefined };
   'model.reserved': { readonly call_id: string; readonly model: string } & UsageMembers;
   'model.settled': UsageMembers & {
     readonly call_id: string;

@@ -13,6 +13,7 @@ export type {
   ModelUsage,
 } from './model.ts';
 export {
+  amendmentNote,
   DEFAULT_LIMITS,
   isFinished,
   LIMIT_NAMES,
@@ -64,19 +65,55 @@ export {
 } from './chain.ts';
 export { MAX_TIMER_MS, systemClock, type Clock } from './clock.ts';
 export {
+  argsToRun,
   isOpen,
   mayHaveActed,
   succeededAfterAll,
   usageOf,
+  waitsForDecision,
   type ApprovalRecord,
   type ApprovalStatus,
   type BudgetRecord,
+  type CountedAmount,
+  type GrantRecord,
+  type PauseRecord,
   type PermitRecord,
   type RunRecord,
   type RunState,
   type StepRecord,
 } from './records.ts';
-export type { EventPayloads, TypedEvent, UsageMembers } from './events.ts';
+export type { ActorMembers, DecisionMembers, EventPayloads, TypedEvent, UsageMembers } from './events.ts';
+export {
+  ANSWERS,
+  decisionsIn,
+  grantIdOf,
+  signersOf,
+  statementOf,
+  votesFor,
+  type ArgumentTest,
+  type Bounds,
+  type Condition,
+  type DatabaseIdentity,
+  type DecisionRecord,
+  type GrantTerms,
+  type OperatorAnswer,
+  type PasskeyAssertion,
+  type Signature,
+  type Subject,
+  type Verify,
+} from './decisions.ts';
+export {
+  allOf,
+  ANY_ONE,
+  checkQuorum,
+  describeQuorum,
+  foldName,
+  isAtLeast,
+  mayHelp,
+  missingFrom,
+  type Quorum,
+  type Signer,
+} from './quorum.ts';
 export { secretsInStep, secretsOf, secretsOfRefused } from './secrets.ts';
 export * from './transitions/index.ts';
 export { ABORTED, raceAbort, sleep } from './signals.ts';

@@ -1,6 +1,8 @@
 // The rows of the state tables. Times are milliseconds since 1970; a "digest" names a body.
 import type { Sealed } from './bodies.ts';
+import type { DecisionRecord, GrantTerms } from './decisions.ts';
 import type { Json } from './json.ts';
+import type { Quorum } from './quorum.ts';
 import type { Decision, Limits, ObservationKind, RunStatus, Step, Usage } from './run.ts';
 import type { Effect, PolicyDecision } from './tool.ts';
 
@@ -53,6 +55,34 @@ export interface PermitRecord {
   readonly reported: 'done' | 'failed' | 'not_started' | null;
 }
 
+/** An amount that one attempt added to a cap's total. */
+export interface CountedAmount {
+  /** Names the total: a hash of the tool, what is summed, and for whom. */
+  readonly series: string;
+  /** In millionths. */
+  readonly amount: number;
+  readonly at: number;
+  readonly permitHash: string;
+  /** It took the place of an earlier attempt's amount, so its own failure does not release it. */
+  readonly standsForEarlier: boolean;
+  readonly isReleased: boolean;
+}
+
+/**
+ * What people who decide on a step must know of its verdict, since they have neither its tool nor its policy. It only
+ * guides them: the process that runs the call works all of it out again.
+ */
+export interface StepReview {
+  /** Null where there is no approvers file. */
+  readonly quorum: Quorum | null;
+  readonly approversFile: string | null;
+  readonly sensitive: readonly string[];
+  readonly grantable: boolean;
+  readonly reviews: readonly string[];
+  readonly paths: readonly string[] | null;
+  readonly repeatsDoubt: boolean;
+}
+
 export interface StepRecord {
   readonly runId: string;
   readonly index: number;
@@ -62,7 +92,10 @@ export interface StepRecord {
   readonly tool: string;
   readonly toolHash: string | null;
   readonly effect: Effect | null;
+  /** As the agent or caller gave them. */
   readonly args: Sealed;
+  /** What an approver changed them to. These then run in their place. */
+  readonly amended: Sealed | null;
   readonly reason: string | null;
   /** Digest of the agent's memo. */
   readonly memo: string | null;
@@ -77,6 +110,11 @@ export interface StepRecord {
   readonly retryAt: number | null;
   /** Its latest approval. */
   readonly approvalId: string | null;
+  /** Null for a call that nobody has to decide on, or sign for. */
+  readonly review: StepReview | null;
+  /** The standing grant that last paid for it. */
+  readonly grantId: string | null;
+  readonly counted: readonly CountedAmount[];
   readonly observation: ObservationKind | null;
   /** Digest of the result, or of the message when the observation is of another kind. */
   readonly output: string | null;
@@ -95,6 +133,10 @@ export interface ApprovalRecord {
   readonly reason: string | null;
   readonly capability: Sealed;
   readonly presentation: Sealed;
+  /** Who must sign. Null where there is no approvers file. */
+  readonly quorum: Quorum | null;
+  /** The step's amended arguments, when this was asked for. */
+  readonly amended: Sealed | null;
   readonly hash: string;
   readonly requestedAt: number;
   readonly expiresAt: number | null;
@@ -103,6 +145,36 @@ export interface ApprovalRecord {
   readonly decidedBy: string | null;
   readonly note: string | null;
   readonly spentAt: number | null;
+  /** The latest answer of each person, where there is a quorum. */
+  readonly decisions: readonly DecisionRecord[];
+}
+
+/** A standing grant: later calls that fit its terms need no approval. */
+export interface GrantRecord {
+  readonly id: string;
+  /** These three repeat its terms, so that it can be looked up. */
+  readonly owner: string;
+  readonly tool: string;
+  readonly expiresAt: number;
+  readonly terms: GrantTerms;
+  /** The approval that it was made with. */
+  readonly runId: string;
+  readonly approvalId: string;
+  readonly approvalHash: string;
+  readonly decisions: readonly DecisionRecord[];
+  readonly createdAt: number;
+  readonly used: number;
+  readonly lastUsedAt: number | null;
+  readonly revokedAt: number | null;
+  readonly revokedBy: string | null;
+}
+
+/** While it exists, no change of `owner` starts. The empty name stands for every owner. */
+export interface PauseRecord {
+  readonly owner: string;
+  readonly pausedAt: number;
+  readonly pausedBy: string;
+  readonly note: string | null;
 }
 
 /** What a root run and all its descendants have spent together. Only a root with a model limit has one. */
@@ -136,4 +208,12 @@ export function succeededAfterAll({ status, permits }: StepRecord): boolean {
 
 export function usageOf({ modelCalls, inputTokens, outputTokens, costUsd }: Usage): Usage {
   return { modelCalls, inputTokens, outputTokens, costUsd };
+}
+
+/** The arguments that run. */
+export const argsToRun = ({ args, amended }: StepRecord): Sealed => amended ?? args;
+
+/** Whether its owner must wait for people. An amendment goes to the owner at once, who alone can judge the new call. */
+export function waitsForDecision({ step, approval }: RunState): boolean {
+  return approval?.status === 'pending' && step?.status !== 'decided';
 }

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from './json.ts';
 import type { MeteredModel } from './model.ts';
+import { cutMiddle } from './text.ts';
 import type { PolicyDecision, PolicyRequest, ToolDefinition } from './tool.ts';
 
 export type RunStatus = 'RUNNING' | 'WAITING_FOR_APPROVAL' | 'WAITING_FOR_RUN' | 'COMPLETED' | 'FAILED' | 'CANCELLED';
@@ -61,7 +62,7 @@ export interface RunInfo {
 
 export interface Run extends RunInfo {
   readonly status: RunStatus;
-  /** Why it finished, in snake case; null until then. */
+  /** Why it finished, in snake case. Until then null, or `paused` while it waits for `agentrt unpause`. */
   readonly reason: string | null;
   /** The reason in words. */
   readonly detail: string | null;
@@ -106,7 +107,10 @@ export interface Step {
   readonly index: number;
   /** Empty for a `retry`. */
   readonly tool: string;
+  /** As the agent gave them. */
   readonly args: JsonObject;
+  /** Present if an approver changed the arguments. The rest of the step is then about a call with these. */
+  readonly amendedArgs?: JsonObject;
   readonly reason: string | null;
   readonly status: 'done' | 'failed' | 'denied' | 'rejected';
   readonly observation: ObservationKind;
@@ -134,3 +138,7 @@ export interface Agent {
 
 /** Asked before every execution, also after an approval. A throw, or no decision, runs nothing and fails the run. */
 export type Policy = (request: PolicyRequest, run: RunInfo) => PolicyDecision | Promise<PolicyDecision>;
+
+/** How an agent is told that its call was amended. */
+export const amendmentNote = (args: JsonObject): string =>
+  `An approver changed this call's arguments to ${cutMiddle(JSON.stringify(args), 4000)}. The outcome is of that call, and not of yours.`;

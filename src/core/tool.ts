@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from './json.ts';
+import type { Quorum } from './quorum.ts';
 
 export const EFFECTS = ['read_only', 'local_mutation', 'remote_mutation', 'destructive'] as const;
 export type Effect = (typeof EFFECTS)[number];
@@ -59,4 +60,14 @@ export interface PolicyDecision {
   readonly capability?: unknown;
   /** What the approver should read, as JSON. An approval is void once the policy gives another. */
   readonly presentation?: unknown;
+  /** Who must sign, with `require_approval`. It needs the `approvers` option, with which the default is any one of them. */
+  readonly quorum?: Partial<Quorum>;
+  /** False keeps every standing grant away from this call. */
+  readonly grantable?: boolean;
+  /** @internal The `review` rules that the call comes under, in words. */
+  readonly reviews?: readonly string[];
+  /** @internal The real paths that the call touches. Rules test each in place of its `path` argument. */
+  readonly paths?: readonly string[];
+  /** @internal The same call is in doubt in another run, so a person must look at this one by itself. */
+  readonly repeatsDoubt?: boolean;
 }

@@ -11,16 +11,8 @@ import {
   type Effect,
   type Limits,
 } from '../core/index.ts';
-import {
-  keyed,
-  limitOf,
-  numberOf,
-  readAutoRules,
-  readSource,
-  textOf,
-  type AutoRule,
-  type Field,
-} from '../permissions/index.ts';
+import { keyed, limitOf, numberOf, readSource, textOf, type Field } from '../permissions/index.ts';
+import { listRules, readRuleSet, RULE_KEYS, type RuleSet } from '../permissions/rules/index.ts';
 import { filled, readTarget, TARGET_KEYS, type Target } from './target.ts';
 
 export const CONFIG_VERSION = 1;
@@ -58,11 +50,10 @@ export interface Endpoint {
   readonly protocol: (typeof PROTOCOLS)[number];
 }
 
-export interface ServerConfig extends Endpoint {
+export interface ServerConfig extends Endpoint, RuleSet {
   /** Goes before each tool's name in what the host sees. */
   readonly prefix: string;
   readonly tools: ReadonlyMap<string, ToolConfig>;
-  readonly auto: readonly AutoRule[];
   readonly line: number;
 }
 
@@ -72,6 +63,8 @@ export interface ProxyConfig {
    * Salts the keys of calls, so that a sensitive argument cannot be guessed from one. Variables are not filled in yet.
    */
   readonly salt: string;
+  /** The absolute path of the approvers file, if there is one. */
+  readonly approvers?: string;
   /** The most calls to one server that can wait for approval at once. */
   readonly maxPending: number;
   readonly limits: Pick<Limits, 'approvalTtlMs' | 'grantTtlMs'>;
@@ -117,19 +110,18 @@ function readTool(name: string, field: Field, times: Times): ToolConfig {
 
 function readServer(name: string, field: Field, folder: string): ServerConfig {
   if (!/^[\w.-]{1,64}$/.test(name)) field.fail("a server's name is 1 to 64 letters, digits or any of _ . -");
-  const fields = keyed(field, [...TARGET_KEYS, ...TIMES, 'protocol', 'prefix', 'tools', 'auto']);
+  const fields = keyed(field, [...TARGET_KEYS, ...TIMES, 'protocol', 'prefix', 'tools', ...RULE_KEYS]);
   const times = timesOf(fields, DEFAULT_TIMES);
   const tools = new Map((fields.tools?.entries() ?? []).map(([tool, item]) => [tool, readTool(tool, item, times)]));
   const prefix = fields.prefix ? textOf(fields.prefix) : '';
   if (!/^[\w.-]{0,65}$/.test(prefix)) fields.prefix?.fail('is at most 65 letters, digits or any of _ . -');
-  const auto = readAutoRules(fields.auto);
-  for (const [index, { tool }] of auto.entries()) {
-    if (tools.has(tool)) continue;
-    const rule = fields.auto?.items()[index];
-    rule?.fail(`${tool} is not one of this server's tools; ${didYouMean(tool, [...tools.keys()])}`);
+  const rules = readRuleSet(fields);
+  for (const { key, tool, line } of listRules(rules).filter((rule) => !tools.has(rule.tool))) {
+    const item = fields[key]?.items().find((each) => each.line === line) ?? field;
+    item.fail(`${tool} is not one of this server's tools; ${didYouMean(tool, [...tools.keys()])}`);
   }
   const protocol = choiceOf(fields.protocol, PROTOCOLS, 'auto');
-  return { name, target: readTarget(field, fields), folder, protocol, prefix, tools, auto, line: field.line };
+  return { name, target: readTarget(field, fields), folder, protocol, prefix, tools, ...rules, line: field.line };
 }
 
 /** Throws `invalid_config`, naming the line. */
@@ -138,7 +130,11 @@ export function parseConfig(text: string, file: string): ProxyConfig {
   if (root.entries().some(([key]) => key === 'mcpServers')) {
     root.fail("this is a host's settings file; make a config from it with agentrt-proxy init --from");
   }
-  const fields = keyed(root, ['version', 'salt', 'servers', 'limits']);
+  const known = ['version', 'salt', 'approvers', 'servers', 'limits'] as const;
+  const fields = keyed(root, known, (key, field) => {
+    const isRules = RULE_KEYS.some((name) => name === key.toLowerCase());
+    field.fail(isRules ? 'belongs under its server; indent it there' : `unknown key; ${didYouMean(key, known)}`);
+  });
   if (!fields.version) return root.fail(`"version: ${CONFIG_VERSION}" is missing; agentrt-proxy init writes a config`);
   if (numberOf(fields.version) !== CONFIG_VERSION) fields.version.fail(`is not ${CONFIG_VERSION}; upgrade agentrt`);
 
@@ -164,7 +160,8 @@ export function parseConfig(text: string, file: string): ProxyConfig {
   const limits = Object.fromEntries(
     Object.entries(ttls).map(([key, field]) => [key, Math.min(limitOf(key as keyof Limits, field), MAX_LIMIT)]),
   );
-  return { servers, salt, maxPending: maxPending ? numberOf(maxPending) : DEFAULT_MAX_PENDING, limits };
+  const approvers = fields.approvers && { approvers: resolve(dirname(file), textOf(fields.approvers)) };
+  return { servers, salt, ...approvers, maxPending: maxPending ? numberOf(maxPending) : DEFAULT_MAX_PENDING, limits };
 }
 
 /** The config's salt, with its variables filled in. */

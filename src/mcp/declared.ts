@@ -1,6 +1,6 @@
 // What the config alone says to the gate: each tool's definition, and the policy.
 import { hashOf, type JsonObject, type PolicyDecision } from '../core/index.ts';
-import { autoRuleFor, describeAutoRule } from '../permissions/index.ts';
+import { decideByRules, mapRules, rulesFor, type RuleSet } from '../permissions/rules/index.ts';
 import { toolWithSchema, uncheckedSchema, type Schema, type Tool } from '../runtime/index.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
 
@@ -26,19 +26,20 @@ export function declareServerTool(
   );
 }
 
-export function verdictOn(
-  { auto }: ServerConfig,
-  { name, effect, access }: ToolConfig,
-  args: JsonObject,
-): PolicyDecision {
-  if (access !== 'open') return { outcome: 'deny', reason: `the proxy's config has ${name} ${access}` };
-  if (effect === 'read_only') return { outcome: 'allow', reason: 'reads run' };
-  const rule = autoRuleFor(auto, name, args);
-  if (rule) return { outcome: 'allow', reason: describeAutoRule(rule) };
-  return { outcome: 'require_approval', reason: 'it is a change, and no auto rule covers it' };
+/** The verdict on any call of a tool that is not open. */
+export const closedVerdict = ({ name, access }: ToolConfig): PolicyDecision | undefined =>
+  access === 'open' ? undefined : { outcome: 'deny', reason: `the proxy's config has ${name} ${access}` };
+
+export function verdictOn(server: ServerConfig, tool: ToolConfig, args: JsonObject): PolicyDecision {
+  return closedVerdict(tool) ?? decideByRules(server, { tool: tool.name, effect: tool.effect, args });
 }
 
-/** How a manifest states the verdicts of `verdictOn`, before `auto`. */
+/** A tool's rules, under the name `server/tool`. The proxy and the agents that use its config so share each cap's total. */
+export function qualifiedRules(server: ServerConfig, { name }: ToolConfig): RuleSet {
+  return mapRules(rulesFor(server, name), (list) => list.map((rule) => ({ ...rule, tool: `${server.name}/${name}` })));
+}
+
+/** How a manifest states the verdicts of `verdictOn`, before the rules. */
 export function approvalModeOf({ access, effect }: ToolConfig): 'denied' | 'none' | 'required' {
   return access !== 'open' ? 'denied' : effect === 'read_only' ? 'none' : 'required';
 }

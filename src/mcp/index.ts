@@ -14,7 +14,15 @@ export {
   type ToolConfig,
 } from './config.ts';
 export { errorIn, survey, type ServerReply } from './connection.ts';
-export { approvalModeOf, declareServerTool, OWNER_PREFIX, ownerOf, verdictOn } from './declared.ts';
+export {
+  approvalModeOf,
+  closedVerdict,
+  declareServerTool,
+  OWNER_PREFIX,
+  ownerOf,
+  qualifiedRules,
+  verdictOn,
+} from './declared.ts';
 export { inspect, pinOf, proposedEffect, type Listing, type Offer } from './listing.ts';
 export { readTarget, TARGET_KEYS, variablesOf, type Target } from './target.ts';
 export { Upstream, type Offers } from './upstream.ts';

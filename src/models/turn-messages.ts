@@ -1,5 +1,14 @@
 // One turn of the transcript, and what came of it, as messages.
-import { cutMiddle, isList, isObject, sha256, type Json, type ModelMessage, type Step } from '../core/index.ts';
+import {
+  amendmentNote,
+  cutMiddle,
+  isList,
+  isObject,
+  sha256,
+  type Json,
+  type ModelMessage,
+  type Step,
+} from '../core/index.ts';
 import type { TakenTurn } from './transcript.ts';
 
 const QUOTED_REPLY_BYTES = 2000;
@@ -19,10 +28,10 @@ function asText(value: Json): string {
   return `${JSON.stringify({ ...value, text: undefined })}\n${value['text']}`;
 }
 
-export function outcomeOf({ observation, result, message }: Step): string {
-  return observation === 'result'
-    ? asText(result)
-    : `${observation.replaceAll('_', ' ')}: ${message ?? 'no reason given'}`;
+export function outcomeOf({ observation, result, message, amendedArgs }: Step): string {
+  const outcome =
+    observation === 'result' ? asText(result) : `${observation.replaceAll('_', ' ')}: ${message ?? 'no reason given'}`;
+  return amendedArgs ? `${amendmentNote(amendedArgs)}\n${outcome}` : outcome;
 }
 
 function shortened(value: Json, maxBytes: number): Json {

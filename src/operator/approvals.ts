@@ -1,7 +1,7 @@
 // Finding what waits.
-import { AgentrtError, notPending } from '../core/index.ts';
+import { AgentrtError, notPending, PAUSED } from '../core/index.ts';
 import { readApproval, type Approval } from '../runtime/index.ts';
-import type { LoadedRun, Page, Store } from '../store/index.ts';
+import type { CallFilter, LoadedRun, Page, Store } from '../store/index.ts';
 import { nameCandidates } from './ids.ts';
 import { unattendedApproval, unattendedRuns } from './unattended.ts';
 
@@ -10,8 +10,9 @@ export interface ApprovalPage {
   readonly total: number;
 }
 
-/** Which runs to look at. With neither member, all of them. */
-interface Among {
+/** Which calls to look at. With no member, all of them. */
+interface Among extends CallFilter {
+  readonly inDoubt?: boolean | undefined;
   readonly runId?: string;
   readonly underRunId?: string;
 }
@@ -21,10 +22,11 @@ async function isUnder(store: Store, runId: string | null, ancestorId: string): 
   return isUnder(store, (await store.load(runId)).run.parentRunId, ancestorId);
 }
 
-async function unattendedAmong(store: Store, { runId, underRunId }: Among): Promise<LoadedRun[]> {
+async function unattendedAmong(store: Store, { runId, underRunId, owner, tool, inDoubt }: Among): Promise<LoadedRun[]> {
   const found: LoadedRun[] = [];
-  for (const state of await unattendedRuns(store)) {
+  for (const state of inDoubt === false ? [] : await unattendedRuns(store)) {
     const { id } = state.run;
+    if ((owner ?? state.run.owner) !== state.run.owner || (tool ?? state.step?.tool) !== state.step?.tool) continue;
     if ((runId ?? id) === id && (underRunId === undefined || (await isUnder(store, id, underRunId)))) found.push(state);
   }
   return found;
@@ -51,7 +53,9 @@ export async function pendingPage(store: Store, among: Among, page: Page): Promi
   return { approvals, total: storedTotal + unstored.length };
 }
 
-export interface PendingOptions extends Partial<Page> {
+export interface PendingOptions extends Partial<Page>, CallFilter {
+  /** Only the calls that are in doubt, or only those that are not. */
+  readonly inDoubt?: boolean | undefined;
   /** Only those of this run and its descendants. */
   readonly underRunId?: string;
 }
@@ -59,9 +63,9 @@ export interface PendingOptions extends Partial<Page> {
 /** The approvals that wait for a decision, oldest first. */
 export function listPending(
   store: Store,
-  { underRunId, limit = 100, offset = 0 }: PendingOptions = {},
+  { underRunId, owner, tool, since, inDoubt, limit = 100, offset = 0 }: PendingOptions = {},
 ): Promise<ApprovalPage> {
-  return pendingPage(store, { underRunId }, { limit, offset });
+  return pendingPage(store, { underRunId, owner, tool, since, inDoubt }, { limit, offset });
 }
 
 /** One of a run's approvals, whatever its status. */
@@ -98,8 +102,10 @@ export async function pendingApproval(store: Store, runId: string, approvalId?: 
   const { run, approval: latest } = await store.load(runId);
   if (latest?.status === 'pending') throw notPending(latest.id, 'expired');
   const state =
-    latest && run.status === 'WAITING_FOR_APPROVAL'
-      ? `its last one is ${latest.status}, and it waits to be resumed`
-      : `it is ${run.status}${run.waitingOnRunId ? `; look at run ${run.waitingOnRunId}, which it waits on` : ''}`;
+    run.reason === PAUSED
+      ? 'it waits for agentrt unpause'
+      : latest && run.status === 'WAITING_FOR_APPROVAL'
+        ? `its last one is ${latest.status}, and it waits to be resumed`
+        : `it is ${run.status}${run.waitingOnRunId ? `; look at run ${run.waitingOnRunId}, which it waits on` : ''}`;
   throw new AgentrtError('no_pending_approval', `run ${runId} has no pending approval: ${state}`);
 }

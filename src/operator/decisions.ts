@@ -1,72 +1,76 @@
 // What an operator can decide. None of it needs the agent, its tools or its policy, and none of it runs anything.
 import {
   AgentrtError,
+  ANSWERS,
   cancelRun,
   cancelUnlessInDoubt,
-  canonical,
-  isObject,
   decideApproval,
+  foldName,
+  grantIdOf,
   isFinished,
+  missingFrom,
   notPending,
+  signersOf,
+  statementOf,
+  votesFor,
+  type GrantTerms,
   type OperatorAnswer,
-  type Observer,
   type RunState,
   type Transition,
 } from '../core/index.ts';
 import { readApproval, refuseMisspelt, type Approval } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
+import { amendmentOf } from './amend.ts';
 import { getApproval } from './approvals.ts';
+import { actorOf, checkAttribution, type Attribution } from './attribution.ts';
+import { ownersFile, reopenIfUnsigned, sign, type Signing, type Unsigned } from './authority.ts';
+import { checkGrant } from './grants.ts';
 import { storeUnattended, unattendedIdOf } from './unattended.ts';
 
-const MAX_LABEL_CHARACTERS = 200;
-const MAX_NOTE_CHARACTERS = 4000;
-
-export interface Attribution {
-  /** A label, recorded as given and never verified. */
-  readonly by: string;
-  readonly note?: string | undefined;
-  readonly observer?: Observer | undefined;
-}
-
 /** Names an approval and the hash that it had when it was shown. */
-export interface ShownDecision extends Attribution {
+export interface ShownDecision extends Attribution, Signing {
   readonly runId: string;
   readonly approvalId: string;
   readonly hash: string;
 }
 
-/** Throws `invalid_argument` for a label or note that could not be recorded exactly. */
-export function checkAttribution({ by, note = '' }: Attribution): void {
-  const fits = (text: unknown, most: number): boolean =>
-    typeof text === 'string' && text.length <= most && !/[\0\p{Cs}]/u.test(text);
-  if (by === '' || !fits(by, MAX_LABEL_CHARACTERS)) {
-    throw new AgentrtError('invalid_argument', `by must name who decides, in 1 to ${MAX_LABEL_CHARACTERS} characters`);
-  }
-  if (!fits(note, MAX_NOTE_CHARACTERS)) {
-    throw new AgentrtError('invalid_argument', `a note is text of at most ${MAX_NOTE_CHARACTERS} characters`);
-  }
+export interface ShownApproval extends ShownDecision {
+  /** Amends the call: all the arguments that are to run, with any masked ones as they were shown. */
+  readonly args?: unknown;
+  /** Also makes a standing grant, on the terms that `proposeGrant` gave. */
+  readonly grant?: GrantTerms | undefined;
 }
 
-/** Someone who passes `args` means to approve those, so they must not be ignored if the call has others. */
-function refuseOtherArguments(decision: ShownDecision, { id, args }: Approval): void {
-  if (!('args' in decision) || decision.args === undefined) return;
-  if (isObject(decision.args) && canonical(decision.args) === canonical(args)) return;
-  const wayOut = 'leave args out, or reject the call and have it sent again';
-  throw new AgentrtError('invalid_argument', `approval ${id} covers the arguments that were shown; ${wayOut}`);
+/** The approval after a decision. After an amendment it is a new one. */
+export interface Decided extends Approval {
+  /** How many more people must give the same answer. While that is above 0, it is still `pending`. */
+  readonly missing: number;
+  /** The standing grant that this decision completed, if any. */
+  readonly grantId: string | null;
 }
 
-/** The run, with the approval stored if it was shown for an unattended call. */
+/** The run, with the approval stored if it was shown for an unattended call, or reopened if it lacks its signatures. */
 async function loadToDecide(store: Store, { runId, approvalId, observer }: ShownDecision): Promise<RunState> {
   const state = await store.load(runId);
+  if (state.approval?.id === approvalId && state.approval.status === 'approved') {
+    await reopenIfUnsigned(store, runId);
+    return store.load(runId);
+  }
   if (unattendedIdOf(store, state) !== approvalId) return state;
   await storeUnattended(store, state, observer);
   return store.load(runId);
 }
 
-async function decide(store: Store, decision: ShownDecision, answer: OperatorAnswer): Promise<Approval> {
-  refuseMisspelt(decision, ['args', 'continue']);
+interface Prepared extends Unsigned {
+  readonly state: RunState;
+  readonly amend: Transition | undefined;
+}
+
+/** Checks all but the signature, and works out what is to be signed. */
+async function prepare(store: Store, decision: ShownApproval, answer: OperatorAnswer): Promise<Prepared> {
+  refuseMisspelt(decision, ['args', 'continue', 'grant', 'signature']);
   checkAttribution(decision);
-  const { runId, approvalId, observer } = decision;
+  const { runId, approvalId, hash } = decision;
   const state = await loadToDecide(store, decision);
   const { run, step, approval: latest } = state;
   // Read again in full: the hash covers large values only by their digests.
@@ -74,33 +78,75 @@ async function decide(store: Store, decision: ShownDecision, answer: OperatorAns
     ? readApproval(store, { run, step, approval: latest })
     : getApproval(store, runId, approvalId));
   if (stored.status !== 'pending' && stored.status !== 'expired') throw notPending(approvalId, stored.status);
-  if (stored.unread !== null && stored.hash === decision.hash) {
+  if (stored.unread !== null && stored.hash === hash) {
     throw new AgentrtError(
       'approval_altered',
       `approval ${approvalId} cannot be decided: ${stored.unread}; cancel run ${runId}`,
     );
   }
-  if (answer === 'approve') refuseOtherArguments(decision, stored);
-  const { approval } = await store.applyFrom(
+  const by = stored.quorum ? foldName(decision.by) : decision.by;
+  const { args, grant }: Partial<ShownApproval> = answer === 'approve' && stored.status === 'pending' ? decision : {};
+  const amend = step && args !== undefined ? await amendmentOf(store, step, stored, { args, hash, by }) : undefined;
+  if (amend && grant) throw new AgentrtError('invalid_argument', 'a call cannot be amended and granted at once');
+  const amended = amend && store.plan(state, amend)?.after.approval;
+  return {
     state,
-    (draft) => decideApproval(draft, { ...decision, answer }),
-    observer,
-  );
-  if (!approval || approval.status === 'expired') throw notPending(approvalId, 'expired');
-  const decidedAt = new Date(approval.decidedAt ?? 0).toISOString();
-  return { ...stored, status: approval.status, decidedAt, decidedBy: approval.decidedBy, note: approval.note };
+    step,
+    amend,
+    quorum: stored.quorum,
+    identity: await store.signingIdentity(),
+    subject: amended ?? { id: approvalId, runId, hash },
+    record: { by, answer, note: decision.note || null, grant: grant ? checkGrant(store, step, stored, grant) : null },
+  };
 }
 
-/** Grants the call. The run stays waiting until its driver or gate resumes it. */
-export function approveShown(store: Store, decision: ShownDecision): Promise<Approval> {
+async function decide(store: Store, decision: ShownApproval, answer: OperatorAnswer): Promise<Decided> {
+  const prepared = await prepare(store, decision, answer);
+  const { state, amend, subject } = prepared;
+  const { record, statement, isVerified, verify } = await sign(prepared, decision);
+  const made = {
+    approvalId: subject.id,
+    hash: subject.hash,
+    record,
+    actor: actorOf(record.by, isVerified),
+    statement,
+    verify,
+  };
+  const transition: Transition = (draft) => {
+    amend?.(draft);
+    decideApproval(draft, made);
+  };
+  const { run, step, approval } = await store.applyFrom(state, transition, decision.observer);
+  if (!step || !approval || approval.status === 'expired') throw notPending(decision.approvalId, 'expired');
+  const { quorum, status, decisions } = approval;
+  const missing =
+    quorum && status === 'pending' ? missingFrom(quorum, signersOf(approval, votesFor(decisions, answer), verify)) : 0;
+  const grant = record.grant && (await store.shared.grant(grantIdOf(approval.id, record.grant)));
+  return { ...(await readApproval(store, { run, step, approval })), missing, grantId: grant?.id ?? null };
+}
+
+/** The text to sign for a decision whose key is elsewhere. Give the signature with the very same decision. */
+export async function statementFor(
+  store: Store,
+  decision: ShownApproval & { readonly answer: OperatorAnswer },
+): Promise<string> {
+  if (!ANSWERS.includes(decision.answer))
+    throw new AgentrtError('invalid_argument', `answer must be one of ${ANSWERS.join(', ')}`);
+  const { identity, subject, record } = await prepare(store, decision, decision.answer);
+  return statementOf(identity, subject, record);
+}
+
+/** The approvers file of the run's owner, if it has one that can be read from here. */
+export const approversFileOf = async (store: Store, runId: string): Promise<string | undefined> =>
+  ownersFile((await store.load(runId)).step);
+
+/** Approves the call, or signs toward its quorum. The run stays waiting until its driver or gate resumes it. */
+export function approveShown(store: Store, decision: ShownApproval): Promise<Decided> {
   return decide(store, decision, 'approve');
 }
 
 /** Refuses the call and cancels the run; with `continue`, the agent gets the note and carries on instead. */
-export function rejectShown(
-  store: Store,
-  decision: ShownDecision & { readonly continue?: boolean },
-): Promise<Approval> {
+export function rejectShown(store: Store, decision: ShownDecision & { readonly continue?: boolean }): Promise<Decided> {
   return decide(store, decision, decision.continue ? 'reject_and_continue' : 'reject');
 }
 
@@ -108,7 +154,7 @@ export function rejectShown(
 export async function resolveShown(
   store: Store,
   decision: ShownDecision & { readonly happened: boolean },
-): Promise<Approval> {
+): Promise<Decided> {
   if (typeof decision.happened !== 'boolean')
     throw new AgentrtError('invalid_argument', 'happened must be true or false');
   return decide(store, decision, decision.happened ? 'happened' : 'did_not_happen');
@@ -127,7 +173,7 @@ export async function cancel(
     store.apply(id, transition, attribution.observer);
   const root = await store.load(runId);
   const isRepeat = root.run.reason === 'operator_cancelled';
-  const cancelRoot: Transition = (draft) => cancelRun(draft, attribution);
+  const cancelRoot: Transition = (draft) => cancelRun(draft, actorOf(attribution.by), attribution.note);
   if (!isRepeat) await end(runId, cancelRoot);
 
   let endedAny = !isRepeat;
@@ -138,7 +184,7 @@ export async function cancel(
     await end(id, (draft) => {
       const asksAboutDoubt = draft.approval?.status === 'pending' && draft.step.doubt !== null;
       ends = !isFinished(draft.run.status) && !asksAboutDoubt;
-      if (ends) cancelRun(draft, attribution);
+      if (ends) cancelRun(draft, actorOf(attribution.by), attribution.note);
     });
     endedAny ||= ends;
     family.push(...(await store.read.children(id)));
@@ -152,5 +198,5 @@ export async function withdraw(
   store: Store,
   { runId, by, note, reason }: Attribution & { readonly runId: string; readonly reason: string },
 ): Promise<void> {
-  await store.apply(runId, (draft) => cancelUnlessInDoubt(draft, { reason, detail: note, by }));
+  await store.apply(runId, (draft) => cancelUnlessInDoubt(draft, { reason, detail: note, actor: actorOf(by) }));
 }

@@ -1,5 +1,5 @@
 // An approval as text. Every line that holds another's text is indented, so none can pass for one of ours (G9).
-import { cutMiddle, isObject, sanitize, shellWord, type Json } from '../core/index.ts';
+import { cutMiddle, describeQuorum, isObject, sanitize, shellWord, type Json } from '../core/index.ts';
 import type { Approval } from '../runtime/index.ts';
 import { withoutPassword } from '../store/index.ts';
 import { bound, MAX_FIELD_BYTES } from './views.ts';
@@ -66,15 +66,21 @@ export function commandFor(location: string): string {
   return `agentrt -db ${/["$`\\!]/.test(db) ? shellWord(db) : `"${db}"`}`;
 }
 
+function signedSoFar({ signatures }: Approval): string {
+  const names = signatures.map(({ by, answer }) => (answer === 'approve' ? by : `${by} (${answer})`));
+  return names.length > 0 ? `; signed so far by ${names.join(', ')}` : '';
+}
+
 /** The block that an operator reads before deciding. Its last line holds only our own text. */
 export function formatApproval(approval: Approval, { db, full = false }: FormatOptions = {}): string {
-  const { expiresAt, unread, reason, interrupted } = approval;
+  const { expiresAt, unread, reason, interrupted, quorum = null, agentReason = null, originalArgs = null } = approval;
   const [id, runId, kind, tool] = [approval.id, approval.runId, approval.kind, approval.tool].map(sanitize);
   const sections = [
     {
-      heading: "arguments (the tool call the model made; one field per line, byte count is the field's own size)",
+      heading: `arguments (${originalArgs === null ? 'the tool call the model made' : 'as an approver AMENDED them'}; one field per line, byte count is the field's own size)`,
       value: approval.args,
     },
+    { heading: 'before the amendment (these will not run)', value: originalArgs },
     { heading: 'context (who asks and for whom, as the caller said)', value: approval.context },
     {
       heading: "presentation (supplied by the consumer's policy; it may contain model-chosen text)",
@@ -83,19 +89,22 @@ export function formatApproval(approval: Approval, { db, full = false }: FormatO
     },
   ].map((section) => formatSection(section, full));
   const command = db === undefined ? undefined : sanitize(commandFor(db));
+  const signing = quorum === null ? '' : ' -key YOUR_SSH_KEY';
   return [
     `APPROVAL WAITING  ${id}`,
     `kind    ${kind}`,
     `tool    ${tool}`,
     reason !== null && `reason  ${sanitize(reason)}`,
+    quorum !== null && `needs   ${sanitize(describeQuorum(quorum) + signedSoFar(approval))}`,
     expiresAt !== null && `expires ${formatTime(expiresAt)}`,
     unread !== null && `unread  ${sanitize(unread)}`,
+    agentReason !== null && `the model's reason (its own words, which nothing checks)\n  ${sanitize(agentReason)}`,
     ...sections.flatMap(({ lines }) => lines),
     command && sections.some(({ cut }) => cut) && `read all of it with: ${command} show ${runId} -full`,
-    command && `decide with: ${command} approve ${runId} -approval ${id}`,
+    command && `decide with: ${command} approve ${runId} -approval ${id}${signing}`,
     command &&
       interrupted &&
-      `or, to run nothing: ${command} resolve ${runId} -approval ${id} -happened (or -not-happened)`,
+      `or, to run nothing: ${command} resolve ${runId} -approval ${id}${signing} -happened (or -not-happened)`,
     `----- end of approval ${id} for tool ${tool} -----`,
   ]
     .filter((line) => typeof line === 'string')

@@ -1,25 +1,34 @@
 export { getApproval, listPending, pendingApproval } from './approvals.ts';
+export { checkAttribution, type Attribution } from './attribution.ts';
 export {
+  approversFileOf,
   approveShown,
   cancel,
-  checkAttribution,
   rejectShown,
   resolveShown,
+  statementFor,
   withdraw,
+  type Decided,
   type ShownDecision,
-  type Attribution,
 } from './decisions.ts';
+export { describeGrantRule, grantLines, listGrants, proposeGrant, revokeGrant, type GrantSummary } from './grants.ts';
+export { listPauses, pause, unpause, type PauseSummary } from './pause.ts';
+export { keyPath, reopenIfUnsigned } from './authority.ts';
+export { suggestRules, type Suggestion } from './suggest.ts';
+export { exportedEvents, exportLine, storedEvents } from './audit/export.ts';
+export { verifySignatures, type SignatureReport, type SignedCall } from './audit/signatures.ts';
 export { follow, type EventBatch, type FollowOptions } from './audit/follow.ts';
 export { prune, type PruneOptions } from './audit/prune.ts';
 export { recheck, type RecheckedVerdict, type RecheckReport } from './audit/recheck.ts';
 export { verifyState, type StateProblem, type StateReport } from './audit/state.ts';
 export { commandFor, formatApproval, formatTime } from './format.ts';
-export { resolveId } from './ids.ts';
+export { resolveId, resolveOwner } from './ids.ts';
 export { keepSweeping } from './sweep.ts';
 export { eventJson, eventText, jsonlObserver, textObserver, type TraceObserver } from './trace.ts';
 export { verifyChain, type ChainReport } from './verify.ts';
 export {
   countEvents,
+  findRuns,
   getRun,
   listRuns,
   MAX_FIELD_BYTES,

@@ -14,7 +14,7 @@ import {
   succeededAfterAll,
 } from '../core/index.ts';
 import type { Approval } from '../runtime/index.ts';
-import type { Page, Store } from '../store/index.ts';
+import type { Page, RunFilter, Store } from '../store/index.ts';
 import { pendingPage } from './approvals.ts';
 import { unattendedIdOf } from './unattended.ts';
 
@@ -70,7 +70,14 @@ export interface ApprovalSummary {
   readonly kind: string;
   readonly tool: string;
   readonly reason: string | null;
+  readonly owner: string;
+  /** The agent's own words, which nothing checks. */
+  readonly agent_reason: string | null;
   readonly args: Json;
+  /** What was first asked for, if an approver has amended the call; else null. */
+  readonly original_args: Json;
+  readonly quorum: Approval['quorum'];
+  readonly signatures: Approval['signatures'];
   readonly context: Json;
   readonly capability: Json;
   readonly presentation: Json;
@@ -159,7 +166,12 @@ export function summarizeApproval(approval: Approval, { full = false } = {}): Ap
     kind: approval.kind,
     tool: approval.tool,
     reason: approval.reason,
+    owner: approval.owner,
+    agent_reason: approval.agentReason,
     args: shown(approval.args),
+    original_args: shown(approval.originalArgs),
+    quorum: approval.quorum,
+    signatures: approval.signatures,
     context: shown(approval.context),
     capability: shown(approval.capability),
     presentation: shown(approval.presentation),
@@ -183,6 +195,18 @@ export async function listRuns(
 ): Promise<{ runs: RunSummary[]; total: number }> {
   total ??= await store.read.runCount();
   const records = await store.read.runs(total - offset, limit);
+  return { runs: await Promise.all(records.map((run) => summarize(store, run))), total };
+}
+
+/** As `listRuns`, for those of the first `newest` runs that a filter selects. It may have to read them all. */
+export async function findRuns(
+  store: Store,
+  filter: RunFilter,
+  newest: number,
+  page: Page,
+): Promise<{ runs: RunSummary[]; total: number }> {
+  const records = await store.read.filteredRuns(filter, newest, page);
+  const total = await store.read.filteredRunCount(filter, newest);
   return { runs: await Promise.all(records.map((run) => summarize(store, run))), total };
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { autoRuleFor } from './auto.ts';
+import { judgeByRules } from './rules/judge.ts';
 import { parseDeclaration } from './declaration.ts';
 
 const CLEAN = `---
@@ -122,7 +122,8 @@ test('a name that looks like a number stays as it was typed', () => {
 
 test('an auto rule needs every argument, and every item of a list, to match', () => {
   const rules = [{ tool: 't', when: { paths: ['docs/**'], force: ['false'] } }];
-  const covered = (args: object) => autoRuleFor(rules, 't', args) !== undefined;
+  const covered = (args: object) =>
+    judgeByRules({ deny: [], review: [], auto: rules }, { tool: 't', args }).outcome === 'allow';
   expect(covered({ paths: ['docs/a'], force: false })).toBe(true);
   for (const paths of [['docs/a', 'b'], [], 'docs/../b', null, { 0: 'docs/a' }])
     expect(covered({ paths, force: false })).toBe(false);

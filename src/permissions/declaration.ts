@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { AgentrtError, closest, didYouMean, LIMIT_NAMES, type Limits, type Model } from '../core/index.ts';
-import { readAutoRules, type AutoRule } from './auto.ts';
 import { projectGlob } from './glob-syntax.ts';
 import { commandLine, normalizeHost, normalizePrefix } from './patterns.ts';
+import { mapRules, readRuleSet, RULE_KEYS, type RuleSet } from './rules/read.ts';
 import { checked, keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
 
 const PERMISSION_NAMES = [
@@ -20,7 +20,7 @@ export type PermissionName = (typeof PERMISSION_NAMES)[number];
 export type Permissions = Readonly<Record<PermissionName, readonly string[]>>;
 
 /** A parsed AGENT.md, with defaults applied and every pattern normalised. */
-export interface Declaration {
+export interface Declaration extends RuleSet {
   readonly name: string;
   /** How messages name the file. */
   readonly file: string;
@@ -35,7 +35,6 @@ export interface Declaration {
   /** The config of the MCP servers whose tools it has, from the project root. */
   readonly mcp?: string;
   readonly permissions: Permissions;
-  readonly auto: readonly AutoRule[];
   readonly limits: Limits;
   /** The most characters in one prompt. */
   readonly promptBudget?: number;
@@ -57,7 +56,7 @@ const KEYS = [
   'modules',
   'mcp',
   'permissions',
-  'auto',
+  ...RULE_KEYS,
   'limits',
   'promptBudget',
   'memoryThreshold',
@@ -208,6 +207,19 @@ function readMcp(field: Field): string | undefined {
   return only && checked(only, () => projectFile(textOf(only)));
 }
 
+/** Whether a value begins as a list of rules does. */
+function looksLikeRules(field: Field): boolean {
+  const [first] = field.items();
+  return (
+    first?.scalar === undefined &&
+    first?.isList === false &&
+    first.entries().some(([key]) => key.toLowerCase() === 'tool')
+  );
+}
+
+const isMistypedRule = (key: string, field: Field): boolean =>
+  closest(key, ['deny', 'review', 'caps']) !== undefined && looksLikeRules(field);
+
 /** Reads the text of an AGENT.md. Throws `invalid_declaration`, naming `file` and the line. */
 export function parseDeclaration(name: string, text: string, file = `${name}/AGENT.md`): Declaration {
   const { front, role } = split(text, file);
@@ -217,7 +229,8 @@ export function parseDeclaration(name: string, text: string, file = `${name}/AGE
     // Other programs keep their own keys here. So an unknown key is an error only if it looks like a mistyped
     // restriction.
     if (PERMISSION_NAMES.some((known) => known === key)) field.fail('belongs under permissions; indent it there');
-    if (closest(key, ['permissions', 'limits'])) field.fail(`unknown key; ${didYouMean(key, KEYS)}`);
+    if (closest(key, ['permissions', 'limits']) || isMistypedRule(key, field))
+      field.fail(`unknown key; ${didYouMean(key, KEYS)}`);
     warnings.push(`${file} line ${field.line}: the key "${key}" is ignored; ${didYouMean(key, KEYS)}`);
   });
   for (const [key, field] of Object.entries(top)) lines.set(key, field.line);
@@ -256,7 +269,7 @@ export function parseDeclaration(name: string, text: string, file = `${name}/AGE
     modules: list('modules', top.modules, projectFile) ?? [],
     ...(mcp && { mcp }),
     permissions: Object.fromEntries(permissions) as Permissions,
-    auto: readAutoRules(top.auto).map((rule) => ({ ...rule, tool: rule.tool.toLowerCase() })),
+    ...mapRules(readRuleSet(top), (list) => list.map((rule) => ({ ...rule, tool: rule.tool.toLowerCase() }))),
     limits: Object.fromEntries(limits) as Limits,
     ...(top.promptBudget && { promptBudget: numberOf(top.promptBudget) }),
     ...(top.memoryThreshold && { memoryThreshold: numberOf(top.memoryThreshold) }),

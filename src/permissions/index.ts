@@ -1,8 +1,7 @@
-export { autoRuleFor, describeAutoRule, readAutoRules, type AutoRule } from './auto.ts';
 export { parseDeclaration, type Declaration, type PermissionName, type Permissions } from './declaration.ts';
 export { globSet, type GlobSet } from './glob.ts';
 export { escapeGlob, literalsOf, projectGlob } from './glob-syntax.ts';
-export { Denial, rulesOf, type Rules } from './rules.ts';
+export { Denial, rulesOf, type Rules } from './applied.ts';
 export { keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
 export { coversFolder } from './containment.ts';
 export { commandLine, hostCovers, normalizeHost, normalizePrefix, prefixWords } from './patterns.ts';
@@ -11,5 +10,6 @@ export { manifestOfEntrypoint } from './manifest/entrypoint.ts';
 export type { Finding, FindingCode } from './manifest/finding.ts';
 export { manifestTool, renderManifest, sealManifest, type Manifest, type ManifestAgent } from './manifest/format.ts';
 export { parseManifest, readManifest, type ForeignManifest } from './manifest/parse.ts';
-export { findingLine, lineOf, sarifOf, type Location } from './manifest/report.ts';
+export { findingLine, lineOf, ruleAtFault, sarifOf, type Location } from './manifest/report.ts';
 export { verifyManifest, type Verification } from './manifest/verify.ts';
+export { listedApprovers } from './manifest/rules.ts';

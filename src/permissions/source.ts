@@ -1,4 +1,15 @@
-import { AgentrtError, clip, didYouMean, expectedOfLimit, messageOf, type Limits } from '../core/index.ts';
+import {
+  AgentrtError,
+  clip,
+  didYouMean,
+  expectedOfLimit,
+  isList,
+  isObject,
+  messageOf,
+  toJson,
+  type Json,
+  type Limits,
+} from '../core/index.ts';
 import { yaml } from './yaml.ts';
 
 /** A scalar, a list or a map. The value of a key has the key's line. */
@@ -70,11 +81,7 @@ function parseYaml(text: string, failAt: FailAt): Parsed {
   return valueOf(document.contents);
 }
 
-/** Reads YAML, and so JSON too. Errors have the given `code`, and begin with `file` and the line. */
-export function readSource(text: string, file: string, code: string): Field {
-  const failAt: FailAt = (line, problem) => {
-    throw new AgentrtError(code, `${file} line ${line}: ${problem}`);
-  };
+function rootField(root: Parsed, failAt: FailAt): Field {
   const fieldOf = (value: Parsed, label: string): Field => {
     const { line, scalar, typed } = value;
     const field: Field = {
@@ -95,7 +102,33 @@ export function readSource(text: string, file: string, code: string): Field {
     };
     return field;
   };
-  return fieldOf(text === '' ? { line: 1, scalar: null } : parseYaml(text, failAt), '');
+  return fieldOf(root, '');
+}
+
+/** Reads YAML, and so JSON too. Errors have the given `code`, and begin with `file` and the line. */
+export function readSource(text: string, file: string, code: string): Field {
+  const failAt: FailAt = (line, problem) => {
+    throw new AgentrtError(code, `${file} line ${line}: ${problem}`);
+  };
+  return rootField(text === '' ? { line: 1, scalar: null } : parseYaml(text, failAt), failAt);
+}
+
+function parsedFrom(value: Json): Parsed {
+  if (isList(value)) return { line: 1, items: value.map(parsedFrom) };
+  if (!isObject(value)) return { line: 1, scalar: value };
+  return { line: 1, entries: Object.entries(value).map(([key, child]) => [key, parsedFrom(child)]) };
+}
+
+/** A program's value, to be read as a file's would be. Errors have the code `invalid_argument`. */
+export function fieldFrom(value: unknown): Field {
+  const failAt: FailAt = (_, problem) => {
+    throw new AgentrtError('invalid_argument', problem);
+  };
+  try {
+    return rootField(parsedFrom(toJson(value, 'options')), failAt);
+  } catch (error) {
+    return failAt(1, messageOf(error));
+  }
 }
 
 const fold = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
@@ -125,7 +158,7 @@ export function textOf(field: Field): string {
 
 /** A field's value, with a number that is in quotes or has underscores read as that number. */
 const numericValueOf = ({ scalar }: Field): unknown =>
-  typeof scalar === 'string' && /^\d[\d_]*(\.\d+)?$/.test(scalar) ? +scalar.replaceAll('_', '') : scalar;
+  typeof scalar === 'string' && /^-?\d[\d_]*(\.\d+)?$/.test(scalar) ? +scalar.replaceAll('_', '') : scalar;
 
 export function limitOf(name: keyof Limits, field: Field): number {
   const value = numericValueOf(field);
@@ -137,7 +170,8 @@ export function numberOf(field: Field, { whole = true, least = 1 } = {}): number
   const value = numericValueOf(field);
   const fits = typeof value === 'number' && value >= least && value <= Number.MAX_SAFE_INTEGER;
   if (fits && (!whole || Number.isInteger(value))) return value;
-  return field.fail(`expected a ${whole ? 'whole ' : ''}number from ${least}, in digits alone`);
+  const from = least === -Infinity ? '' : ` from ${least}`;
+  return field.fail(`expected a ${whole ? 'whole ' : ''}number${from}, in digits alone`);
 }
 
 /** Calls `read`, and reports any error that it throws at the field's line. */

@@ -1,6 +1,8 @@
 export {
   agentsIn,
   agentsServedIn,
+  APPROVERS_NAMES,
+  approversPath,
   baselinePath,
   hasTeam,
   locateProject,

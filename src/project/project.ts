@@ -70,3 +70,16 @@ export function baselinePath(agentsDir: string): string {
   const stem = join(agentsDir, 'permissions.baseline');
   return [`${stem}.json`, `${stem}.yaml`, `${stem}.yml`].find(isThere) ?? `${stem}.json`;
 }
+
+export const APPROVERS_NAMES = ['approvers.yaml', 'approvers.yml'];
+
+/** The team's approvers file, if it has one. A broken link counts as one. */
+export function approversPath(agentsDir: string): string | undefined {
+  // In any letter case: a file that went unnoticed would leave every approval unsigned.
+  const name = namesIn(agentsDir)
+    .sort()
+    .reverse()
+    .find((each) => APPROVERS_NAMES.includes(each.toLowerCase()));
+  const usual = join(agentsDir, 'approvers.yaml');
+  return isThere(usual) ? usual : name && join(agentsDir, name);
+}

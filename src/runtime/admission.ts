@@ -1,7 +1,9 @@
 // Every call is parsed and judged here, for a driver and for a gate alike. Only here is a `Permit` made.
 import {
   ABORTED,
+  AMENDED,
   applyVerdict,
+  argsToRun,
   assertIntact,
   beginStep,
   canonical,
@@ -32,9 +34,12 @@ import {
 } from '../core/index.ts';
 import type { Runtime } from './options.ts';
 import { askPolicy } from './policy.ts';
+import { verifierOf } from './signatures.ts';
+import { NOTHING_SHARED, permissible, readStanding } from './standing.ts';
 import type { Tool } from './tool.ts';
 
 const OWN_APPROVAL = "the tool's own needsApproval asks for it";
+const NO_APPROVERS = 'the policy asks for a quorum, which needs an approvers file; agentrt approvers add makes one';
 
 /** The right to make one attempt, with all that the attempt needs. Its intent is on disk. */
 export interface Permit {
@@ -50,6 +55,8 @@ export interface Permit {
 /** A call that has been judged, and is ready to be committed. */
 export interface Admission {
   readonly transition: Transition;
+  /** Reads pauses, caps and standing grants again. Call it after a commit of `transition` has failed. */
+  readonly refresh: () => Promise<void>;
   /** Given the state that `transition` was committed as, the permit, unless the call was refused or must wait. */
   permitIn(committed: RunState): Permit | undefined;
 }
@@ -64,6 +71,8 @@ export interface CallSite {
   readonly signal: AbortSignal | undefined;
   /** How long a permit lasts unless it is renewed. */
   readonly ttlMs: number;
+  /** The caller asks for an approval, whatever the stored run says. */
+  readonly needsApproval?: boolean | undefined;
 }
 
 export type RawArguments = { readonly value: Json } | { readonly problem: string };
@@ -103,40 +112,77 @@ function unknownTool(name: string, known: Iterable<string>): Verdict {
   return { outcome: 'unknown_tool', reason };
 }
 
-async function judge(site: CallSite, { tool: name, args, problem }: ParsedCall): Promise<Judged | typeof ABORTED> {
+/** What a gate makes of its policy's verdict. Its own rules can only add an approval. */
+function tightened({ runtime, state, needsApproval }: CallSite, said: Verdict, isAmended: boolean): Verdict {
+  if (said.outcome !== 'allow' && said.outcome !== 'require_approval') return said;
+  // Arguments that the caller never sent run only on someone's word, or a writer of the database could choose them.
+  const ownReason =
+    needsApproval || state.run.needsApproval
+      ? OWN_APPROVAL
+      : isAmended && `${said.reason ?? 'it is allowed'}; an approver changed its arguments`;
+  const verdict =
+    said.outcome === 'allow' && ownReason
+      ? ({ ...said, outcome: 'require_approval', reason: ownReason } as const)
+      : said;
+  const lacksApprovers = verdict.outcome === 'require_approval' && verdict.quorum && runtime.approversFile === null;
+  return lacksApprovers ? { outcome: 'error', reason: NO_APPROVERS } : verdict;
+}
+
+async function judge(
+  site: CallSite,
+  { tool: name, args, problem }: ParsedCall,
+  isAmended = false,
+): Promise<Judged | typeof ABORTED> {
   const { runtime, state, goal, signal } = site;
-  const { tools, policy } = runtime;
+  const { tools, policy, approversFile } = runtime;
   const tool = tools.get(name)?.definition;
   if (!tool) {
     // A call under an unknown name may have been meant for any tool.
     const sensitive = [...tools.values()].flatMap(({ definition }) => definition.sensitive);
-    return { tool, secrets: secretsOfRefused(args, sensitive), verdict: unknownTool(name, tools.keys()) };
+    return {
+      tool,
+      approversFile,
+      secrets: secretsOfRefused(args, sensitive),
+      verdict: unknownTool(name, tools.keys()),
+    };
   }
   if (problem !== undefined) {
     const verdict = { outcome: 'invalid_arguments', reason: problem } as const;
-    return { tool, secrets: secretsOfRefused(args, tool.sensitive), verdict };
+    return { tool, approversFile, secrets: secretsOfRefused(args, tool.sensitive), verdict };
   }
   const asking = askPolicy(policy, { tool, args, context: state.run.context }, runInfo(state, goal));
   const said = await raceAbort(asking, { signal });
   if (said === ABORTED) return ABORTED;
-  const callerAsks = said.outcome === 'allow' && state.run.needsApproval;
-  const verdict = callerAsks ? ({ ...said, outcome: 'require_approval', reason: OWN_APPROVAL } as const) : said;
-  return { tool, secrets: secretsOf(args, tool.sensitive), verdict };
+  return { tool, approversFile, secrets: secretsOf(args, tool.sensitive), verdict: tightened(site, said, isAmended) };
 }
 
-/** `prepare` makes the step ready for the verdict. It may also end the step, which leaves nothing to judge. */
-function admissionOf(site: CallSite, { tool: name, args }: ParsedCall, judged: Judged, prepare: Transition): Admission {
+/**
+ * `prepare` makes the step ready for the verdict. It may also end the step, which leaves nothing to judge. `open` is
+ * the step as `prepare` will leave it, if it is stored already.
+ */
+async function admissionOf(
+  site: CallSite,
+  { tool: name, args }: ParsedCall,
+  judged: Judged,
+  prepare: Transition,
+  open?: StepRecord,
+): Promise<Admission> {
   const { runtime, state, ttlMs } = site;
   const { id: runId, context } = state.run;
   const { secrets, verdict } = judged;
   const tool = runtime.tools.get(name);
   const token = `${runId}.${runtime.store.newId()}`;
   const hash = sha256(token);
+  const call = permissible(judged, args, open);
+  let standing = call ? await readStanding(runtime, call, open !== undefined) : NOTHING_SHARED;
   return {
     transition(draft) {
       prepare(draft);
       const repeatable = tool?.definition.idempotent ?? false;
-      if (isOpen(draft.step.status)) applyVerdict(draft, judged, { hash, ttlMs, repeatable });
+      if (isOpen(draft.step.status)) applyVerdict(draft, judged, standing, { hash, ttlMs, repeatable });
+    },
+    async refresh() {
+      if (call) standing = await readStanding(runtime, call, true);
     },
     permitIn({ step }) {
       if (step?.permits.at(-1)?.hash !== hash || !tool || !('capability' in verdict)) return undefined;
@@ -161,27 +207,45 @@ export async function admitNew(
   return admissionOf(site, call, judged, (draft) => beginStep(draft, { ...step, memo }));
 }
 
-/** Arguments are parsed once. Under a changed definition they may go on only if it takes them just as they are. */
-async function problemUnder(tool: Tool, args: JsonObject): Promise<string | undefined> {
+/** Arguments are parsed once. Amended, or under a changed definition, they may go on only if the tool takes them as they are. */
+async function problemUnder(tool: Tool, args: JsonObject, isAmended: boolean): Promise<string | undefined> {
   const parsed = await tool.parse(args);
   if ('args' in parsed && canonical(parsed.args) === canonical(args)) return undefined;
-  return `the tool ${tool.name} changed while this call waited, and its arguments no longer fit`;
+  if (!isAmended) return `the tool ${tool.name} changed while this call waited, and its arguments no longer fit`;
+  return `an approver changed the arguments, and they do not fit: ${'problem' in parsed ? parsed.problem : 'the schema would alter them'}`;
 }
 
 /** Judges the open step again, from what is stored. If it is still `executing`, its permit has lapsed. */
 export async function admitOpen(site: CallSite, step: StepRecord): Promise<Admission | typeof ABORTED> {
   const { runtime, state } = site;
+  const { store, tools, approversFile } = runtime;
   const { run, approval } = state;
   if (approval) assertIntact(run, step, approval);
-  const bodies = await runtime.store.read.bodiesOf(step, [step.args, approval?.capability, approval?.presentation]);
-  const args = unseal(step.args, bodies) as JsonObject;
-  const approvalTerms = approval && termsOf(approval, bodies);
-  const tool = runtime.tools.get(step.tool);
-  const hasChanged = tool && tool.definition.hash !== step.toolHash;
-  const call = { tool: step.tool, args, problem: hasChanged ? await problemUnder(tool, args) : undefined };
-  const judged = await judge(site, call);
-  if (judged === ABORTED) return ABORTED;
-  return admissionOf(site, call, { ...judged, approvalTerms }, (draft) => {
+  const bodies = await store.read.bodiesOf(step, [
+    step.args,
+    step.amended,
+    approval?.capability,
+    approval?.presentation,
+  ]);
+  const args = unseal(argsToRun(step), bodies) as JsonObject;
+  const tool = tools.get(step.tool);
+  const isAmended = step.amended !== null;
+  // The stored hash could be forged along with the arguments, so an amendment is parsed each time.
+  const needsParsing = tool && (isAmended || tool.definition.hash !== step.toolHash);
+  const call = { tool: step.tool, args, problem: needsParsing ? await problemUnder(tool, args, isAmended) : undefined };
+  const judged = await judge(site, call, isAmended);
+  const isAmendment = approval?.kind === AMENDED && approval.toolHash === tool?.definition.hash;
+  const original = isAmendment
+    ? await judge(site, { tool: step.tool, args: unseal(step.args, bodies) as JsonObject })
+    : undefined;
+  if (judged === ABORTED || original === ABORTED) return ABORTED;
+  const onApproval = approval && {
+    approvalTerms: termsOf(approval, bodies),
+    verify: await verifierOf(store, approversFile),
+    original: original?.verdict,
+  };
+  const prepare: Transition = (draft) => {
     if (draft.step.status === 'executing') interruptStep(draft, LAPSE_CAUSE);
-  });
+  };
+  return admissionOf(site, call, { ...judged, ...onApproval }, prepare, store.plan(state, prepare)?.after.step ?? step);
 }

@@ -1,4 +1,5 @@
 import {
+  decisionsIn,
   expiryOf,
   INTERRUPTED,
   isIntact,
@@ -8,6 +9,8 @@ import {
   type ApprovalStatus,
   type Body,
   type Json,
+  type OperatorAnswer,
+  type Quorum,
   type Sealed,
 } from '../core/index.ts';
 import type { BoundRecords, Store } from '../store/index.ts';
@@ -24,12 +27,25 @@ export interface Approval {
   readonly tool: string;
   /** The rule that asked for it. */
   readonly reason: string | null;
+  /** The driver or gate whose call it is. */
+  readonly owner: string;
+  /** Why the agent says that it makes the call. Nothing checks it, and the hash does not cover it. */
+  readonly agentReason: string | null;
+  /** What will run. */
   readonly args: Json;
+  /** What was first asked for, if an approver has amended the call; else null. */
+  readonly originalArgs: Json;
+  /** Who must sign. Null where there is no approvers file. */
+  readonly quorum: Quorum | null;
+  /** The answers that the database holds toward that quorum. They are checked when the call is about to run. */
+  readonly signatures: readonly { readonly by: string; readonly answer: OperatorAnswer }[];
   readonly context: Json;
   readonly capability: Json;
   readonly presentation: Json;
   /** True when an earlier attempt may have taken effect. */
   readonly interrupted: boolean;
+  /** True when the same call, sent before, may have taken effect. */
+  readonly repeatsDoubt: boolean;
   /** RFC 3339, as are the other times. */
   readonly requestedAt: string;
   readonly expiresAt: string | null;
@@ -48,7 +64,9 @@ export async function readApproval(
   { approval, run, step }: BoundRecords,
   unstored: readonly Body[] = [],
 ): Promise<Approval> {
-  const bodies = new Map(await store.read.bodiesOf(step, [step.args, approval.capability, approval.presentation]));
+  const bodies = new Map(
+    await store.read.bodiesOf(step, [step.args, approval.amended, approval.capability, approval.presentation]),
+  );
   for (const body of unstored) bodies.set(body.digest, body);
   let unread = isIntact(run, step, approval) ? null : 'its stored fields do not match its hash';
   const open = (value: Sealed): Json => {
@@ -68,11 +86,17 @@ export async function readApproval(
     kind: approval.kind,
     tool: step.tool,
     reason: approval.reason,
-    args: open(step.args),
+    owner: run.owner,
+    agentReason: step.reason,
+    args: open(approval.amended ?? step.args),
+    originalArgs: approval.amended && open(step.args),
+    quorum: approval.quorum,
+    signatures: decisionsIn(approval.decisions).map(({ by, answer }) => ({ by, answer })),
     context: run.context,
     capability: open(approval.capability),
     presentation: open(approval.presentation),
     interrupted: approval.kind === INTERRUPTED,
+    repeatsDoubt: step.review?.repeatsDoubt === true,
     requestedAt: new Date(approval.requestedAt).toISOString(),
     expiresAt: time(expiryOf(approval)),
     decidedAt: time(approval.decidedAt),

@@ -63,9 +63,10 @@ export class CallLog {
     const calls = [];
     for (const { run, step } of await read.unsettledChanges()) {
       if (!step || run.kind !== 'gate' || !run.owner.startsWith(prefix)) continue;
-      const bodies = await read.bodiesOf(step, [step.args]);
+      const bodies = await read.bodiesOf(step, [step.args, step.amended]);
       try {
-        calls.push({ runId: run.id, tool: step.tool, args: unseal(step.args, bodies) });
+        for (const args of step.amended ? [step.args, step.amended] : [step.args])
+          calls.push({ runId: run.id, tool: step.tool, args: unseal(args, bodies) });
       } catch {
         // Its arguments were altered or lost, which must not stop other calls.
       }

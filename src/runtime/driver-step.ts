@@ -18,7 +18,7 @@ function siteOf({ runtime, state, goal }: Session, signal: AbortSignal): CallSit
 
 /** Commits the verdict and, if that gives a permit, makes one attempt and records it. */
 async function carryOut(session: Session, admission: Admission | typeof ABORTED): Promise<void> {
-  if (admission === ABORTED || !(await session.commit(admission.transition))) return;
+  if (admission === ABORTED || !(await session.commit(admission.transition, admission.refresh))) return;
   const permit = admission.permitIn(session.state);
   if (!permit) return;
   const { report } = await execute(session.runtime, permit, session);

@@ -8,6 +8,7 @@ import {
   readBody,
   sha256,
   unseal,
+  unsealMasked,
   type Bodies,
   type Breach,
   type JsonObject,
@@ -47,7 +48,7 @@ export class History {
   async catchUp(store: Store, { run, step }: RunState, atHand: Bodies): Promise<void> {
     const ended = step && isOpen(step.status) ? run.steps - 1 : run.steps;
     if (step?.index === this.#steps.length && step.output !== null) {
-      const digests = [step.output, step.args.large, step.args.secret, step.memo ?? undefined];
+      const digests = [step.output, step.args.large, step.args.secret, step.amended?.large, step.memo ?? undefined];
       if (digests.every((digest) => digest === undefined || atHand.has(digest))) this.#add(step, atHand);
     }
     while (this.#steps.length < ended) {
@@ -84,8 +85,20 @@ export class History {
     const { index, tool, reason, status, observation, effect, output } = record;
     const args = unseal(record.args, bodies) as JsonObject;
     const memo = record.memo !== null && { memo: readBody(bodies, record.memo) };
+    // An approver may have put in a secret that the agent never had.
+    const amended = record.amended && { amendedArgs: unsealMasked(record.amended, bodies) };
     this.#steps.push(
-      Object.freeze({ index, tool, args, reason, status, observation, ...outputOf(record, bodies), ...memo }) as Step,
+      Object.freeze({
+        index,
+        tool,
+        args,
+        ...amended,
+        reason,
+        status,
+        observation,
+        ...outputOf(record, bodies),
+        ...memo,
+      }) as Step,
     );
 
     this.#latestHidArguments = record.policy === null && record.args.secret !== undefined;

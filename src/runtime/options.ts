@@ -1,4 +1,5 @@
 // Checks what callers hand to a driver or a gate. A mistyped limit must not silently mean "no limit".
+import { resolve } from 'node:path';
 import {
   AgentrtError,
   didYouMean,
@@ -14,7 +15,10 @@ import {
   type Observer,
   type Policy,
 } from '../core/index.ts';
+import { readApprovers } from '../permissions/approvers/index.ts';
+import { capsFrom, NO_RULES, rulesBehind, type Cap, type CapOptions } from '../permissions/rules/index.ts';
 import type { Store } from '../store/index.ts';
+import { problemInRules } from './rule-names.ts';
 import type { Tool } from './tool.ts';
 
 const MAX_CONTEXT_BYTES = 16 * 1024;
@@ -33,11 +37,18 @@ export interface RuntimeOptions {
   readonly takeOverDead?: boolean;
   /** The hash of the permission manifest in force, recorded with each run. */
   readonly manifestSha256?: string;
+  /** The path of an approvers file. With it, only the signatures of the people in it let a call run. */
+  readonly approvers?: string | undefined;
+  /** Limits on how much the calls of a tool may add up to, in all processes that share the database. */
+  readonly caps?: readonly CapOptions[];
+  /** @internal Caps that were read from a file, by the names of their tools here. */
+  readonly declaredCaps?: ReadonlyMap<string, readonly Cap[]>;
 }
 
-export const RUNTIME_OPTIONS = 'store tools policy name observer leaseTtlMs takeOverDead manifestSha256 limits'.split(
-  ' ',
-);
+export const RUNTIME_OPTIONS =
+  'store tools policy name observer leaseTtlMs takeOverDead manifestSha256 limits approvers caps declaredCaps'.split(
+    ' ',
+  );
 
 /** What a driver and a gate have in common, checked. */
 export interface Runtime {
@@ -50,6 +61,10 @@ export interface Runtime {
   readonly leaseTtlMs: number;
   readonly takeOverDead: boolean;
   readonly manifestSha256: string | null;
+  /** Absolute. */
+  readonly approversFile: string | null;
+  /** By the name of their tool. */
+  readonly caps: ReadonlyMap<string, readonly Cap[]>;
 }
 
 export const invalid = (message: string): AgentrtError => new AgentrtError('invalid_argument', message);
@@ -95,6 +110,21 @@ export function checkContext(context: unknown): Json {
   return checked;
 }
 
+function checkApprovers(path: string | undefined): string | null {
+  if (path === undefined) return null;
+  if (typeof path !== 'string' || path === '') throw invalid('approvers must be the path of an approvers file');
+  readApprovers(resolve(path));
+  return resolve(path);
+}
+
+function checkRules({ tools, policy, caps: given, declaredCaps }: RuntimeOptions): Runtime['caps'] {
+  const caps = capsFrom(given);
+  const definitions = tools.map(({ definition }) => definition);
+  const problem = problemInRules({ ...(rulesBehind(policy) ?? NO_RULES), caps }, definitions);
+  if (problem) throw invalid(problem);
+  return declaredCaps ?? new Map(tools.map(({ name }) => [name, caps.filter(({ tool }) => tool === name)]));
+}
+
 export function runtimeFrom(kind: Runtime['kind'], options: RuntimeOptions): Runtime {
   const { store, policy, name = 'default', observer, leaseTtlMs = 30_000, takeOverDead = false } = options;
   if (typeof store?.close !== 'function')
@@ -120,5 +150,7 @@ export function runtimeFrom(kind: Runtime['kind'], options: RuntimeOptions): Run
     leaseTtlMs,
     takeOverDead,
     manifestSha256,
+    approversFile: checkApprovers(options.approvers),
+    caps: checkRules(options),
   };
 }

@@ -3,7 +3,9 @@
 import {
   ABORTED,
   AgentrtError,
+  argsToRun,
   backoffLeftMs,
+  isFinished,
   reportAttempt,
   secretsInStep,
   sha256,
@@ -64,6 +66,8 @@ interface Taking {
   readonly taker: Taker | undefined;
   readonly signal: AbortSignal | undefined;
   readonly known: RunState | undefined;
+  /** The caller asks for an approval, though the stored run does not say so. */
+  readonly needsApproval?: boolean;
 }
 
 export class Permits {
@@ -111,7 +115,7 @@ export class Permits {
     const { store, tools } = this.runtime;
     const { state, step, permit } = await this.#find(token);
     const tool = tools.get(step.tool)?.definition;
-    const secrets = secretsInStep(step.args, await store.read.bodiesOf(step, [step.args]), tool?.sensitive);
+    const secrets = secretsInStep(argsToRun(step), await store.read.bodiesOf(step, [argsToRun(step)]), tool?.sensitive);
     const attempt = { stepId: step.id, stepIndex: step.index, attempt: permit.attempt, permitHash: permit.hash };
     const outcome = await this.report(state, { ...attempt, secrets }, report);
     // Only a gate with the very same tool judges the call again. Another would refuse it, or void its approval.
@@ -128,11 +132,12 @@ export class Permits {
   async #advance(target: CallTarget, taker: Taker | undefined, { waitMs = 0, signal }: GateWait): Promise<Progress> {
     if (typeof waitMs !== 'number' || !(waitMs >= 0)) throw invalid('waitMs must be a number from 0');
     const { store } = this.runtime;
-    const taking = { taker, signal, known: 'known' in target ? target.known : undefined };
+    const taking: Taking = { taker, signal, known: 'known' in target ? target.known : undefined };
     const giveUpAt = store.clock.now() + waitMs;
-    let progress = await ('tool' in target
-      ? this.#send(checkCall(target), taking)
-      : this.#carryOn(await store.load(target.runId), taking));
+    const named = 'tool' in target ? checkCall(target) : target;
+    const send = async (): Promise<Progress> =>
+      'tool' in named ? this.#send(named, taking) : this.#carryOn(await store.load(named.runId), taking);
+    let progress = await send();
     while (progress.status === 'pending' || progress.status === 'running') {
       // Where this process runs the tool, it also makes the retries, and so waits out their pauses whatever waitMs is.
       const retryAt = taker?.kind === 'here' && progress.status === 'running' ? progress.retryAt : undefined;
@@ -140,7 +145,7 @@ export class Permits {
       if (!retryAt && timeoutMs <= 0) break;
       const isFree = await this.wait(progress.runId, { signal, timeoutMs });
       if (!isFree && (!retryAt || signal?.aborted)) break;
-      progress = await this.#carryOn(await store.load(progress.runId), taking);
+      progress = await send();
     }
     return progress;
   }
@@ -162,10 +167,10 @@ export class Permits {
     return taker?.kind === 'here' ? newHolder(nonce) : `permit/${nonce}`;
   }
 
-  #site(state: RunState, { taker, signal }: Taking): CallSite {
+  #site(state: RunState, { taker, signal, needsApproval }: Taking): CallSite {
     const { runtime } = this;
     const ttlMs = taker?.kind === 'elsewhere' ? taker.ttlMs : runtime.leaseTtlMs;
-    return { runtime, state, goal: state.run.goal, signal, ttlMs };
+    return { runtime, state, goal: state.run.goal, signal, ttlMs, needsApproval };
   }
 
   async #send(call: CheckedCall, taking: Taking): Promise<Progress> {
@@ -175,13 +180,22 @@ export class Permits {
       const holder = this.#newHolder(taking);
       const { state, parsed, start } = await newGateRun(this.runtime, call, { holder, limits: this.#limits });
       const site = this.#site(state, taking);
-      const progress = await this.#commit(site, start, await admitNew(site, parsed), taking);
-      if (progress) return progress;
-      stored = await store.load(call.runId);
+      const admission = await admitNew(site, parsed);
+      if (admission === ABORTED) throw stopped(call.runId);
+      // The commit fails if another process began the run first, or a pause, a cap or a grant is not as it was read.
+      for (let isStale = !taking.taker; !stored; isStale = true) {
+        if (isStale) await admission.refresh();
+        const progress = await this.#commit(site, start, admission, taking);
+        if (progress) return progress;
+        stored = await store.read.run(call.runId);
+      }
     }
     assertOwner(this.runtime, stored.run);
     await assertSameCall(store, stored, call);
-    return this.#carryOn(stored, taking);
+    // With named approvers, a stored "needs none" is not taken on trust (G11).
+    const asksAgain =
+      this.runtime.approversFile !== null && !stored.run.needsApproval && !isFinished(stored.run.status);
+    return this.#carryOn(stored, { ...taking, needsApproval: asksAgain && Boolean(await call.needsApproval?.()) });
   }
 
   async #carryOn(loaded: LoadedRun, taking: Taking): Promise<Progress> {

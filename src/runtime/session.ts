@@ -72,9 +72,12 @@ export class Session {
     return this.state.run.activeMs + Math.max(0, this.runtime.store.clock.now() - this.#countedTo);
   }
 
-  /** False, with nothing written and `state` fresh, if the lease is gone or someone else moved the step on. */
-  commit(transition: Transition): Promise<boolean> {
-    return this.#inTurn(() => this.#commit(transition));
+  /**
+   * False, with nothing written and `state` fresh, if the lease is gone or someone else moved the step on.
+   * `refresh` is called before each further try.
+   */
+  commit(transition: Transition, refresh?: () => Promise<void>): Promise<boolean> {
+    return this.#inTurn(() => this.#commit(transition, refresh));
   }
 
   /** Takes the lease now, if no commit has done so yet. */
@@ -123,7 +126,7 @@ export class Session {
     return result;
   }
 
-  async #commit(transition: Transition): Promise<boolean> {
+  async #commit(transition: Transition, refresh?: () => Promise<void>): Promise<boolean> {
     const { store, observer, leaseTtlMs } = this.runtime;
     while (this.live) {
       const before = this.state;
@@ -149,6 +152,7 @@ export class Session {
       this.#claim = undefined;
       this.#adopt(await store.load(before.run.id));
       if (!sameStep(before, this.state)) break;
+      await refresh?.();
     }
     return false;
   }

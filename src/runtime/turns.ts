@@ -6,9 +6,11 @@ import {
   expiryOf,
   hashOf,
   isFinished,
+  PAUSED,
   readBody,
   resumeRun,
   statusAt,
+  waitsForDecision,
   type RunRecord,
   type RunState,
   type RunStatus,
@@ -19,6 +21,8 @@ import { isGone } from './holder.ts';
 import type { Runtime } from './options.ts';
 
 const DEAD_HOLDER_POLL_MS = 500;
+/** The end of a pause changes no run, so it wakes nobody. */
+const PAUSE_POLL_MS = 250;
 
 /** A keyed run's id follows from its key, so the table's own uniqueness settles any race to begin it. */
 export function keyedRunId(kind: Runtime['kind'], scope: string, key: string): string {
@@ -55,9 +59,12 @@ export async function inputOf(store: Store, run: RunRecord): Promise<string | un
   return readBody(await store.read.bodies(run.id, -1), run.input) as string | undefined;
 }
 
+const isStillPaused = async (store: Store, { reason, owner }: RunRecord): Promise<boolean> =>
+  reason === PAUSED && store.shared.isPaused(owner);
+
 /**
  * The run as it stands. With it comes the transition that takes its lease, unless the run is finished, waits for a
- * decision, or is held by another. An approval that has run out is recorded as expired on the way.
+ * decision or the end of a pause, or is held by another. An approval that has run out is recorded as expired on the way.
  */
 export async function claimIfFree(
   runtime: Runtime,
@@ -71,8 +78,8 @@ export async function claimIfFree(
     await store.applyFrom(state, expireApproval, observer);
     state = await store.load(state.run.id);
   }
-  const { run, approval, leaseLeftMs } = state;
-  if (isFinished(run.status) || approval?.status === 'pending') return { state };
+  const { run, leaseLeftMs } = state;
+  if (isFinished(run.status) || waitsForDecision(state) || (await isStillPaused(store, run))) return { state };
   const holderIsGone = takeOverDead && run.leaseHolder !== null && isGone(run.leaseHolder);
   if (leaseLeftMs > 0 && !holderIsGone) return { state };
   return { state, claim: (draft) => resumeRun(draft, { holder, holderIsGone, manifestSha256 }) };
@@ -89,14 +96,14 @@ export interface WaitOptions {
 
 /** How long the run stays blocked if nobody commits to it; 0 when it is not blocked. */
 function blockedForMs({ run, step, approval, leaseLeftMs }: LoadedRun, now: number, takeOverDead = false): number {
-  if (approval?.status === 'pending') return Math.max(0, (expiryOf(approval) ?? Infinity) - now);
+  if (approval && waitsForDecision({ run, step, approval })) return Math.max(0, (expiryOf(approval) ?? Infinity) - now);
   if (run.leaseHolder === null) return backoffLeftMs(step, now);
   if (takeOverDead && isGone(run.leaseHolder)) return 0;
   return Math.max(0, Math.min(leaseLeftMs, takeOverDead ? DEAD_HOLDER_POLL_MS : Infinity));
 }
 
 /**
- * Resolves to true once resuming the run would get somewhere: its approval is decided or expired, its child has
+ * Resolves to true once resuming the run would get somewhere: its approval is decided or expired, `agentrt pause` is over, its child has
  * finished, its lease is free and any pause before a retry is over, or it has finished itself. Resolves to false on abort or time-out.
  */
 export async function waitUntilResumable(store: Store, runId: string, options: WaitOptions = {}): Promise<boolean> {
@@ -107,6 +114,7 @@ export async function waitUntilResumable(store: Store, runId: string, options: W
     const state = await store.load(runId);
     const watched = new Map([[runId, state.run.version]]);
     let blockedMs = blockedForMs(state, clock.now(), takeOverDead);
+    if (await isStillPaused(store, state.run)) blockedMs = PAUSE_POLL_MS;
     if (state.run.waitingOnRunId !== null) {
       const child = await store.read.run(state.run.waitingOnRunId);
       if (!child || !isFinished(child.run.status)) blockedMs = Infinity;

@@ -2,7 +2,7 @@
 import type { Body, RunState, StoredEvent } from '../core/index.ts';
 import type { Backend } from './backend.ts';
 import { loadWith, stateIn } from './reads.ts';
-import { bodies, events } from './tables.ts';
+import { bodies, events, marks } from './tables.ts';
 
 /** A run at one version: all of it that a later commit can change, and how much of the rest there is. */
 export interface Snapshot extends RunState {
@@ -27,7 +27,7 @@ const withoutRun = (table: string): string =>
 
 /** What no look at a single run can find. Each is one statement, and so sees one moment. */
 const STRAYS: Record<string, string> = {
-  'it has events but no row in runs': withoutRun('events'),
+  'it has events but no row in runs': `${withoutRun('events')} AND run_id <> ''`,
   'it has rows in steps but none in runs': withoutRun('steps'),
   'it has rows in approvals but none in runs': withoutRun('approvals'),
   'it has rows in bodies but none in runs': withoutRun('bodies'),
@@ -39,6 +39,10 @@ const STRAYS: Record<string, string> = {
     GROUP BY b.root_run_id, b.model_calls, b.input_tokens, b.output_tokens, b.cost_usd
     HAVING SUM(r.model_calls) <> b.model_calls OR SUM(r.input_tokens) <> b.input_tokens
       OR SUM(r.output_tokens) <> b.output_tokens OR ABS(SUM(r.cost_usd) - b.cost_usd) > 0.000001`,
+  "a cap's total is not the sum of its amounts": `
+    SELECT '' FROM cap_totals t
+    WHERE ABS(total - (SELECT COALESCE(SUM(amount), 0) FROM cap_amounts a WHERE a.series = t.series AND a.at > t.swept_to))
+      > 0.5 + total / 1e12`,
   'its number in runs is out of sequence': 'SELECT id FROM runs WHERE seq < 1 OR seq > (SELECT COUNT(*) FROM runs)',
 };
 
@@ -77,6 +81,12 @@ export class AuditReads {
   async events(runId: string, afterSeq: number, lastSeq: number, limit: number): Promise<StoredEvent[]> {
     const sql = `SELECT ${events.select()} FROM events WHERE run_id = ? AND seq > ? AND seq <= ? ORDER BY seq LIMIT ?`;
     return (await this.#backend.query(sql, [runId, afterSeq, lastSeq, limit])).map((row) => events.read(row));
+  }
+
+  /** It reads through the whole chain. */
+  async eventsOfTypes(types: readonly string[], afterSeq: number, limit: number): Promise<StoredEvent[]> {
+    const sql = `SELECT ${events.select()} FROM events WHERE seq > ? AND type IN (${marks(types.length)}) ORDER BY seq LIMIT ?`;
+    return (await this.#backend.query(sql, [afterSeq, ...types, limit])).map((row) => events.read(row));
   }
 
   async body(runId: string, stepIndex: number, digest: string): Promise<Body | undefined> {

@@ -24,10 +24,12 @@ export interface RowWrite {
   readonly key?: readonly Cell[];
 }
 
-/** A write that changes only one run's own rows, and whose guard asks only that the run is at `version`. */
+/** A write that changes only one run's own rows, and whose guard asks only that the run is at `version`, and perhaps not paused. */
 export interface RunRows {
   readonly runId: string;
   readonly version: number;
+  /** The owner that must not be paused; null if a pause makes no difference. */
+  readonly unpausedOwner: string | null;
   /** The update of the run's row in `runs`. */
   readonly run: RowWrite;
   readonly others: readonly RowWrite[];
@@ -79,6 +81,8 @@ export interface Backend {
   readonly location: string;
   /** Names this very database: the same by whatever path or URL it is reached, and different for any copy. */
   identity(): Promise<string>;
+  /** As `identity`, but also the same from another container, and after a move within one disk. Signatures name it. */
+  fingerprint(): Promise<string>;
   /** How often to look for other processes' commits. */
   readonly pollMs: number;
   /** The most writes that should share a commit. */

@@ -1,7 +1,8 @@
 export { isPostgresUrl, withoutPassword } from './location.ts';
 export type { Summary } from './memories.ts';
 export { copyStore, openExisting, openStore, type StoreOptions } from './open.ts';
-export type { BoundRecords, LoadedRun, Page } from './reads.ts';
+export { creditFor } from './caps.ts';
+export type { BoundRecords, CallFilter, LoadedRun, Page, RunFilter } from './reads.ts';
 export { identityOf, memoriesIn, type Store } from './store.ts';
 export type { Snapshot } from './audit.ts';
 export { whileUnchanged } from './while-unchanged.ts';

@@ -60,7 +60,7 @@ CREATE TABLE memory_entries (
   PRIMARY KEY (agent, seq), UNIQUE (agent, message_id)
 );
 `,
-  () => `
+  ({ clustered }) => `
 ALTER TABLE runs ADD COLUMN needs_approval_json TEXT NOT NULL DEFAULT 'false';
 ALTER TABLE steps ADD COLUMN permits_json TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE steps ADD COLUMN retry_at BIGINT;
@@ -71,6 +71,32 @@ UPDATE runs SET needs_approval_json = 'true'
   AND id IN (SELECT run_id FROM approvals WHERE reason = 'the tool''s own needsApproval asks for it');
 CREATE INDEX runs_running ON runs (seq) WHERE status = 'RUNNING';
 CREATE INDEX approvals_expiring ON approvals (expires_at) WHERE status = 'pending' AND expires_at IS NOT NULL;
+
+ALTER TABLE steps ADD COLUMN amended_json TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE steps ADD COLUMN review_json TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE steps ADD COLUMN counted_json TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE steps ADD COLUMN grant_id TEXT;
+ALTER TABLE approvals ADD COLUMN quorum_json TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE approvals ADD COLUMN amended_json TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE approvals ADD COLUMN decisions_json TEXT NOT NULL DEFAULT '[]';
+
+CREATE TABLE grants (
+  id TEXT PRIMARY KEY, owner TEXT NOT NULL, tool TEXT NOT NULL, expires_at BIGINT NOT NULL, terms_json TEXT NOT NULL,
+  run_id TEXT NOT NULL, approval_id TEXT NOT NULL, approval_hash TEXT NOT NULL, decisions_json TEXT NOT NULL,
+  created_at BIGINT NOT NULL, used BIGINT NOT NULL, last_used_at BIGINT, revoked_at BIGINT, revoked_by TEXT
+);
+CREATE INDEX grants_by_tool ON grants (owner, tool, expires_at);
+
+CREATE TABLE pauses (owner TEXT PRIMARY KEY, paused_at BIGINT NOT NULL, paused_by TEXT NOT NULL, note TEXT) ${clustered};
+
+CREATE TABLE cap_amounts (
+  series TEXT NOT NULL, at BIGINT NOT NULL, permit_hash TEXT NOT NULL, amount DOUBLE PRECISION NOT NULL,
+  PRIMARY KEY (series, at, permit_hash)
+) ${clustered};
+CREATE TABLE cap_totals (
+  series TEXT NOT NULL, per_ms BIGINT NOT NULL, swept_to BIGINT NOT NULL, total DOUBLE PRECISION NOT NULL,
+  PRIMARY KEY (series, per_ms)
+) ${clustered};
 `,
 ];
 

@@ -1,4 +1,4 @@
-// Every query. Each reads only what it returns, through an index.
+// The queries about runs. Unless it is given a filter, each reads only what it returns, through an index.
 import {
   EMPTY_HEAD,
   INTERRUPTED,
@@ -8,6 +8,7 @@ import {
   type Head,
   type RunRecord,
   type RunState,
+  type RunStatus,
   type Sealed,
   type StepRecord,
   type StoredEvent,
@@ -32,7 +33,23 @@ export interface BoundRecords {
   readonly step: StepRecord;
 }
 
-export interface ApprovalFilter {
+/** Which calls to list. A member that is left out selects all. */
+export interface CallFilter {
+  /** The name of the driver or gate. */
+  readonly owner?: string | undefined;
+  readonly tool?: string | undefined;
+  /** Only those that began, or were asked about, from this time on. */
+  readonly since?: Date | undefined;
+}
+
+export interface RunFilter extends CallFilter {
+  readonly status?: RunStatus | undefined;
+}
+
+export interface ApprovalFilter extends CallFilter {
+  readonly inDoubt?: boolean | undefined;
+  /** Only those whose number lies after the first of these, up to the second. */
+  readonly numbered?: readonly [after: number, last: number];
   readonly id?: string;
   readonly runId?: string;
   /** That run and all its descendants. */
@@ -88,15 +105,37 @@ const FAMILY = `WITH RECURSIVE family (id) AS (
   SELECT id FROM runs WHERE id = ? UNION SELECT runs.id FROM runs JOIN family ON runs.parent_run_id = family.id
 ) SELECT id FROM family`;
 
-function approvalsWhere({ id, runId, underRunId, waitingFor, pendingAt }: ApprovalFilter): [string, Value[]] {
-  const conditions = [
+/** The conditions that have a value, as SQL and its parameters. */
+function whereOf(all: readonly (readonly [sql: string, value: Value | undefined])[]): [string, Value[]] {
+  const given = all.filter((condition): condition is [string, Value] => condition[1] !== undefined);
+  return [given.map(([sql]) => sql).join(' AND ') || '1 = 1', given.map(([, value]) => value)];
+}
+
+function runsWhere({ owner, tool, since, status }: RunFilter, newest: number): [string, Value[]] {
+  return whereOf([
+    ['seq <= ?', newest],
+    ['owner = ?', owner],
+    ['status = ?', status],
+    ['created_at >= ?', since?.getTime()],
+    ['(SELECT 1 FROM steps WHERE run_id = runs.id AND tool = ? LIMIT 1) IS NOT NULL', tool],
+  ]);
+}
+
+function approvalsWhere(filter: ApprovalFilter): [string, Value[]] {
+  const { id, runId, underRunId, waitingFor, pendingAt, owner, tool, since, inDoubt, numbered } = filter;
+  return whereOf([
+    ['a.seq > ?', numbered?.[0]],
+    ['a.seq <= ?', numbered?.[1]],
+    ['(SELECT owner FROM runs WHERE id = a.run_id) = ?', owner],
+    ['(SELECT tool FROM steps WHERE run_id = a.run_id AND idx = a.step_index) = ?', tool],
+    ['a.requested_at >= ?', since?.getTime()],
+    [`a.kind ${inDoubt ? '=' : '<>'} ?`, inDoubt === undefined ? undefined : INTERRUPTED],
     ['a.id = ?', id],
     ['a.run_id = ?', runId],
     [`a.run_id IN (${FAMILY})`, underRunId],
     [`a.run_id IN (SELECT id FROM runs WHERE owner = ? AND status = 'WAITING_FOR_APPROVAL')`, waitingFor],
     [`a.status = 'pending' AND NOT (${CAN_EXPIRE} AND a.expires_at <= ?)`, pendingAt],
-  ].filter((condition): condition is [string, string | number] => condition[1] !== undefined);
-  return [conditions.map(([sql]) => sql).join(' AND ') || '1 = 1', conditions.map(([, value]) => value)];
+  ]);
 }
 
 export class Reads {
@@ -141,6 +180,18 @@ export class Reads {
     return (await this.#query(sql, newest, limit)).map((row) => runs.read(row));
   }
 
+  /** As `runs`, for those that a filter selects. It may read every run. */
+  async filteredRuns(filter: RunFilter, newest: number, { limit, offset }: Page): Promise<RunRecord[]> {
+    const [where, params] = runsWhere(filter, newest);
+    const sql = `SELECT ${runs.select()} FROM runs WHERE ${where} ORDER BY seq DESC LIMIT ? OFFSET ?`;
+    return (await this.#query(sql, ...params, limit, offset)).map((row) => runs.read(row));
+  }
+
+  filteredRunCount(filter: RunFilter, newest: number): Promise<number> {
+    const [where, params] = runsWhere(filter, newest);
+    return this.#number(`SELECT COUNT(*) FROM runs WHERE ${where}`, ...params);
+  }
+
   /** Runs are numbered without gaps and never deleted, so this needs no scan. */
   runCount(): Promise<number> {
     return this.#number('SELECT COALESCE(MAX(seq), 0) FROM runs');
@@ -159,7 +210,7 @@ export class Reads {
   }
 
   /** Ids are lower-case hex, so `g` sorts after every one that has the prefix. */
-  async idsStartingWith(table: 'runs' | 'approvals', prefix: string, limit: number): Promise<string[]> {
+  async idsStartingWith(table: 'runs' | 'approvals' | 'grants', prefix: string, limit: number): Promise<string[]> {
     const sql = `SELECT id FROM ${table} WHERE id >= ? AND id < ? ORDER BY id LIMIT ?`;
     return (await this.#query(sql, prefix, `${prefix}g`, limit)).map(([id]) => String(id));
   }
@@ -177,7 +228,10 @@ export class Reads {
   }
 
   /** The bodies of a step, or none if none of these values has parts that were moved out. */
-  async bodiesOf(step: Pick<StepRecord, 'runId' | 'index'>, values: readonly (Sealed | undefined)[]): Promise<Bodies> {
+  async bodiesOf(
+    step: Pick<StepRecord, 'runId' | 'index'>,
+    values: readonly (Sealed | null | undefined)[],
+  ): Promise<Bodies> {
     return values.some((value) => value?.large ?? value?.secret) ? this.bodies(step.runId, step.index) : new Map();
   }
 
@@ -197,6 +251,11 @@ export class Reads {
       run: runs.read(row, approvals.width),
       step: steps.read(row, approvals.width + runs.width),
     }));
+  }
+
+  /** How many approvals there have been. They too are numbered without gaps. */
+  lastApprovalSeq(): Promise<number> {
+    return this.#number('SELECT COALESCE(MAX(seq), 0) FROM approvals');
   }
 
   /** Of every approval whose row says pending, oldest first. */

@@ -165,6 +165,7 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
     location,
     identity: () =>
       withRetry(() => (inMemory ? randomUUID() : `${hostname()}:${realpathSync(location)}:${statSync(location).ino}`)),
+    fingerprint: () => withRetry(() => (inMemory ? randomUUID() : String(statSync(location, { bigint: true }).ino))),
     pollMs: POLL_MS,
     query: (sql, params = []) => withRetry(() => statement(sql).all(params)),
     commit: (writes) => withRetry(() => commit(writes)),

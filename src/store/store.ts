@@ -2,10 +2,12 @@ import {
   AgentrtError,
   clip,
   plan,
+  sha256,
   withPayload,
   type Body,
   type Change,
   type Clock,
+  type DatabaseIdentity,
   type Observer,
   type RunState,
   type StoredEvent,
@@ -13,7 +15,9 @@ import {
 } from '../core/index.ts';
 import { AuditReads } from './audit.ts';
 import type { Backend } from './backend.ts';
+import { CapReads } from './caps.ts';
 import { CommitQueue } from './commit-queue.ts';
+import { SharedRows } from './grants.ts';
 import { Memories } from './memories.ts';
 import { Reads, type LoadedRun } from './reads.ts';
 import { Watcher } from './watcher.ts';
@@ -49,10 +53,15 @@ export class Store {
   readonly watcher: Watcher;
   /** @internal */
   readonly memories: Memories;
+  /** @internal */
+  readonly caps: CapReads;
+  /** @internal */
+  readonly shared: SharedRows;
 
   readonly #backend: Backend;
   readonly #queue: CommitQueue;
   #identity: string | undefined;
+  #fingerprint: string | undefined;
 
   /** @internal */
   constructor(backend: Backend, clock: Clock, newId: () => string) {
@@ -64,6 +73,8 @@ export class Store {
     this.audit = new AuditReads(backend);
     this.read = new Reads(backend);
     this.memories = new Memories(backend, (write) => this.#queue.add(write));
+    this.caps = new CapReads(backend);
+    this.shared = new SharedRows(backend, (write) => this.#queue.add(write));
     this.watcher = new Watcher(this.read, backend.pollMs);
     backend.listen?.(() => void this.watcher.look());
   }
@@ -71,6 +82,13 @@ export class Store {
   /** @internal */
   async identity(): Promise<string> {
     return (this.#identity ??= await this.#backend.identity());
+  }
+
+  /** @internal What a signature names this database by. */
+  async signingIdentity(): Promise<DatabaseIdentity> {
+    const fingerprint = this.#fingerprint ?? (await this.#backend.fingerprint());
+    const [first] = await this.read.events(0, 1);
+    return { log: first?.hash ?? '', database: sha256((this.#fingerprint ??= fingerprint)) };
   }
 
   /** @internal Throws `run_not_found`. */

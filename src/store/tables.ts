@@ -5,6 +5,8 @@ import {
   type ApprovalRecord,
   type Body,
   type BudgetRecord,
+  type GrantRecord,
+  type PauseRecord,
   type RunRecord,
   type StepRecord,
   type StoredEvent,
@@ -129,6 +131,7 @@ export const steps = new Table<StepRecord>('steps', {
   decision: 'fixed',
   tool: 'fixed',
   args: 'fixed json',
+  amended: 'changing json',
   reason: 'fixed',
   memo: 'fixed',
   toolHash: 'changing',
@@ -140,6 +143,9 @@ export const steps = new Table<StepRecord>('steps', {
   doubt: 'changing',
   retryAt: 'changing',
   approvalId: 'changing',
+  review: 'changing json',
+  grantId: 'changing',
+  counted: 'changing json',
   observation: 'changing',
   output: 'changing',
   summary: 'changing',
@@ -154,6 +160,8 @@ export const approvals = new Table<ApprovalRecord>('approvals', {
   reason: 'fixed',
   capability: 'fixed json',
   presentation: 'fixed json',
+  quorum: 'fixed json',
+  amended: 'fixed json',
   hash: 'fixed',
   requestedAt: 'fixed',
   expiresAt: 'fixed',
@@ -162,6 +170,31 @@ export const approvals = new Table<ApprovalRecord>('approvals', {
   decidedBy: 'changing',
   note: 'changing',
   spentAt: 'changing',
+  decisions: 'changing json',
+});
+
+export const grants = new Table<GrantRecord>('grants', {
+  id: 'fixed',
+  owner: 'fixed',
+  tool: 'fixed',
+  expiresAt: 'fixed',
+  terms: 'fixed json',
+  runId: 'fixed',
+  approvalId: 'fixed',
+  approvalHash: 'fixed',
+  decisions: 'fixed json',
+  createdAt: 'fixed',
+  used: 'changing',
+  lastUsedAt: 'changing',
+  revokedAt: 'changing',
+  revokedBy: 'changing',
+});
+
+export const pauses = new Table<PauseRecord>('pauses', {
+  owner: 'fixed',
+  pausedAt: 'fixed',
+  pausedBy: 'fixed',
+  note: 'fixed',
 });
 
 export const budgets = new Table<BudgetRecord>('budgets', {
@@ -191,10 +224,15 @@ export const events = new Table<StoredEvent>('events', {
 
 export const marks = (count: number): string => Array<string>(count).fill('?').join(', ');
 
-/** An INSERT of all of a table's columns, and of `extra` ones given as SQL. */
-export function insertInto<Item extends object>(table: Table<Item>, extra: Record<string, string> = {}): string {
+/** An INSERT of all of a table's columns, and of `extra` ones given as SQL. With `where`, only if that holds. */
+export function insertInto<Item extends object>(
+  table: Table<Item>,
+  extra: Record<string, string> = {},
+  where = '',
+): string {
   const columns = [...table.columns, ...Object.keys(extra)].join(', ');
-  return `INSERT INTO ${table.name} (${columns}) VALUES (${[marks(table.width), ...Object.values(extra)].join(', ')})`;
+  const values = [marks(table.width), ...Object.values(extra)].join(', ');
+  return `INSERT INTO ${table.name} (${columns}) ${where ? `SELECT ${values} WHERE ${where}` : `VALUES (${values})`}`;
 }
 
 export const HEAD_SQL = 'SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1';

@@ -1,13 +1,15 @@
-// Turns a change into SQL. The guard is the compare-and-set that G3, G5 and G7 rest on.
-import type { Change } from '../core/index.ts';
+// Turns a change into SQL. The guard is the compare-and-set that G3, G5, G7 and G12 rest on.
+import type { Change, SharedChange } from '../core/index.ts';
 import type { Cell, RowWrite, Statement, Value, Write } from './backend.ts';
+import { count, roomConditions, sweep, uncount } from './caps.ts';
+import { addGrant, grantIsUsable, isPaused, useGrant } from './grants.ts';
 import { statementFor } from './rows.ts';
 import { approvals, bodies, budgets, insertInto, runs, steps, type Table } from './tables.ts';
 
 // Writers exclude each other, so this numbers rows in commit order.
 const nextSeq = (table: string): string => `(SELECT COALESCE(MAX(seq), 0) + 1 FROM ${table})`;
 
-const INSERT_RUN = `${insertInto(runs, { seq: nextSeq('runs'), lease_expires_at: 'now_ms() + ?' })} ON CONFLICT (id) DO NOTHING`;
+const NEW_RUN_COLUMNS = { seq: nextSeq('runs'), lease_expires_at: 'now_ms() + ?' };
 const INSERT_APPROVAL = insertInto(approvals, { seq: nextSeq('approvals') });
 const ERASE_BODIES = 'DELETE FROM bodies WHERE run_id = ?';
 const ERASE_SUMMARIES = 'UPDATE steps SET summary = NULL WHERE run_id = ?';
@@ -33,7 +35,35 @@ function runUpdate({ before, after }: Change, leaseTtlMs: number | null): RowWri
   return { table: runs.name, cells: [...runs.cells(after.run, before.run), lease], key: keyOf({ id: after.run.id }) };
 }
 
-/** What must hold for the change to take effect, besides the run's version. */
+function runInsert({ after }: Change, leaseTtlMs: number | null, conditions: readonly Statement[]): Statement {
+  const where = conditions.map(({ sql }) => sql).join(' AND ');
+  return {
+    sql: `${insertInto(runs, NEW_RUN_COLUMNS, where)} ON CONFLICT (id) DO NOTHING`,
+    params: [...runs.values(after.run), leaseTtlMs, ...conditions.flatMap(({ params }) => params)],
+  };
+}
+
+function conditionsOf(shared: SharedChange): Statement[] {
+  if (shared.kind === 'check_cap') return roomConditions(shared.charge, shared.at, shared.replaces);
+  return shared.kind === 'use_grant' ? [grantIsUsable(shared)] : [];
+}
+
+function statementsOf(shared: SharedChange): Statement[] {
+  switch (shared.kind) {
+    case 'check_cap':
+      return [sweep(shared.charge)];
+    case 'count':
+      return count(shared.counted);
+    case 'uncount':
+      return uncount(shared.counted);
+    case 'add_grant':
+      return [addGrant(shared.grant)];
+    case 'use_grant':
+      return [useGrant(shared)];
+  }
+}
+
+/** What must hold of its own run and family for the change to take effect, besides the run's version. */
 function furtherConditions({ before, after, needsExpiredLease }: Change): Statement[] {
   const conditions: Statement[] = [];
   if (needsExpiredLease) conditions.push({ sql: 'lease_expires_at <= now_ms()', params: [] });
@@ -48,7 +78,7 @@ function furtherConditions({ before, after, needsExpiredLease }: Change): Statem
 function dependentsOf(change: Change): { rows: RowWrite[]; special: Statement[] } {
   const { before, after } = change;
   const rows: RowWrite[] = [];
-  const special: Statement[] = [];
+  const special = change.shared.flatMap(statementsOf);
   for (const step of change.steps) {
     const was = step.id === before.step?.id ? before.step : undefined;
     rows.push(rowFor(steps, was, step, { run_id: step.runId, idx: step.index }));
@@ -71,14 +101,21 @@ export function writeFor(change: Change, leaseTtlMs: number | null): Write {
   const { id: runId, version } = before.run;
   const { rows, special } = dependentsOf(change);
   const statements = [...rows.map((row) => statementFor(row)), ...special];
-  if (version === 0)
-    return { guard: { sql: INSERT_RUN, params: [...runs.values(after.run), leaseTtlMs] }, statements, events };
+  const onShared = change.shared.flatMap(conditionsOf);
+  if (change.needsNoPause) onShared.push({ sql: `NOT ${isPaused('?')}`, params: [after.run.owner] });
+  if (version === 0) return { guard: runInsert(change, leaseTtlMs, onShared), statements, events };
 
   const run = runUpdate(change, leaseTtlMs);
   const conditions = furtherConditions(change);
-  const guard = statementFor(run, [{ sql: 'version = ?', params: [version] }, ...conditions]);
+  const guard = statementFor(run, [{ sql: 'version = ?', params: [version] }, ...conditions, ...onShared]);
   const canMerge = conditions.length === 0 && special.length === 0 && before.budget === after.budget;
-  return { guard, statements, events, rows: canMerge ? { runId, version, run, others: rows } : undefined };
+  const unpausedOwner = change.needsNoPause ? after.run.owner : null;
+  return {
+    guard,
+    statements,
+    events,
+    rows: canMerge ? { runId, version, unpausedOwner, run, others: rows } : undefined,
+  };
 }
 
 /** A renewal is the one write to a run without an event. It succeeds for as long as nobody has taken the lease. */

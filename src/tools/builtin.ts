@@ -31,9 +31,14 @@ export interface Builtin<Args = JsonObject> {
   readonly uses: readonly PermissionName[];
   /** Its authority, where that is not simply the permissions that it uses. */
   authority?(permissions: Permissions): ToolPermissions;
-  /** The argument that an `auto` rule can test. */
-  readonly autoArgument?: string;
-  /** Changes nothing, and gives the same verdict for the same files. A `Denial` or a system error denies the call. */
+  /** Its verdict has the real `paths` that the call touches, which rules test as `path`. */
+  readonly hasPaths?: boolean;
+  /** Its verdict is the last word, since it applies the agent's rules itself. */
+  readonly appliesRules?: boolean;
+  /**
+   * The verdict of the permissions, which `withRules` completes. It changes nothing, and is the same for the same files.
+   * A `Denial` or a system error denies the call.
+   */
   judge(args: Args, scope: Scope): PolicyDecision | Promise<PolicyDecision>;
   execute(args: Args, scope: Scope, context: ToolContext): unknown;
 }

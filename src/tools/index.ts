@@ -8,3 +8,4 @@ export { manifestAgent } from './manifest.ts';
 export { builtinsOf } from './table.ts';
 export { explainCall, toolboxFor, toolboxWith } from './toolbox.ts';
 export { closeServers, loadOwnTools, ownToolWarnings, type OwnTool, type Servers } from './own/load.ts';
+export { approversFileFor } from './own/declared.ts';

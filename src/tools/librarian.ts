@@ -59,13 +59,14 @@ export const catalog: Builtin<CatalogArgs> = {
   effect: 'local_mutation',
   risk: 'medium',
   uses: ['read', 'write'],
-  autoArgument: 'path',
+  hasPaths: true,
   async judge(args, scope) {
     const { source, files, capability } = await planCatalog(args, workspaceOf(scope));
-    const paths = files.map(({ path }) => ({ path }));
     const changes = files.map(({ path, stats }) => `${stats ? 'replace' : 'create'} ${path}`);
     return {
-      ...scope.rules.change('catalog', paths, [...new Set(files.map(({ rule }) => rule))].join(', ')),
+      outcome: 'allow',
+      reason: [...new Set(files.map(({ rule }) => rule))].join(', '),
+      paths: files.map(({ path }) => path),
       kind: 'catalog',
       capability,
       presentation: { summary: `catalog ${source || 'the project'}: ${changes.join(', ')}` },

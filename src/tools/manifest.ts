@@ -1,6 +1,10 @@
 import type { ToolDefinition, ToolPermissions } from '../core/index.ts';
-import { manifestTool, type Declaration, type ManifestAgent } from '../permissions/index.ts';
+import { readApprovers } from '../permissions/approvers/index.ts';
+import { listedApprovers, manifestTool, type Declaration, type ManifestAgent } from '../permissions/index.ts';
+import { rulesFor } from '../permissions/rules/index.ts';
+import type { Project } from '../project/index.ts';
 import type { Builtin } from './builtin.ts';
+import { approversFileFor } from './own/declared.ts';
 import { ownManifest } from './own/manifest.ts';
 import { builtinsOf } from './table.ts';
 import { toolOf } from './toolbox.ts';
@@ -14,22 +18,28 @@ function definitionOf(builtin: Builtin<unknown>): ToolDefinition {
 }
 
 /** An agent's entry, from the same declaration and tool table as its policy. `model` replaces the declared one. */
-export function manifestAgent(declaration: Declaration, root: string, model = declaration.model): ManifestAgent {
-  const { name, permissions, limits, price, auto } = declaration;
+export function manifestAgent(
+  declaration: Declaration,
+  project: Pick<Project, 'root' | 'agentsDir'>,
+  model = declaration.model,
+): ManifestAgent {
+  const { name, permissions, limits, price } = declaration;
   const builtins = builtinsOf(declaration);
   const tools = builtins.map((builtin) => {
     const used = builtin.uses.filter((key) => key !== 'ask').map((key) => [key, permissions[key]]);
     const authority = builtin.authority?.(permissions) ?? (Object.fromEntries(used) as ToolPermissions);
-    const rules = auto.filter(({ tool }) => tool === builtin.name).map(({ when }) => when);
+    const rules = rulesFor(declaration, builtin.name);
     const mode = builtin.effect === 'read_only' ? 'none' : 'required';
-    return manifestTool({ ...definitionOf(builtin), permissions: authority }, { enforced: true, mode, auto: rules });
+    return manifestTool({ ...definitionOf(builtin), permissions: authority }, { enforced: true, mode, rules });
   });
   const delegation = builtins.some(({ uses }) => uses.includes('ask')) ? permissions.ask : [];
   const { unconfined, toolchains } = permissions;
-  const own = ownManifest(declaration, root);
+  const own = ownManifest(declaration, project.root);
+  const approversFile = approversFileFor(declaration, project);
+  const approvers = approversFile === undefined ? undefined : listedApprovers(readApprovers(approversFile));
   const outside = {
     ...own.outside,
     ...(builtins.some(({ uses }) => uses.includes('exec')) && { unconfined, toolchains }),
   };
-  return { name, model: model ?? null, price, limits, delegation, outside, tools: [...tools, ...own.tools] };
+  return { name, model: model ?? null, price, limits, delegation, outside, approvers, tools: [...tools, ...own.tools] };
 }

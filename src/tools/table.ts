@@ -1,5 +1,6 @@
 import { AgentrtError, didYouMean } from '../core/index.ts';
 import { type Declaration } from '../permissions/index.ts';
+import { listRules } from '../permissions/rules/index.ts';
 import { ask } from './ask.ts';
 import type { Builtin } from './builtin.ts';
 import { readOutput } from './command/read-output.ts';
@@ -35,17 +36,26 @@ const TABLE: readonly Builtin<unknown>[] = [
 
 const builtinNamed = (tool: string): Builtin<unknown> | undefined => TABLE.find(({ name }) => name === tool);
 
+/** A path or a URL can be spelt in many ways, so a rule on one as it was given would be easy to get round. */
+const SPELT_BY_THE_MODEL = ['path', 'paths', 'from', 'to', 'out', 'edits', 'glob', 'url'];
+
+/** The arguments that a rule for this tool can name. */
+function testableIn({ input, hasPaths }: Builtin<unknown>): string[] {
+  const names = Object.keys(input['properties'] ?? {}).filter((name) => !SPELT_BY_THE_MODEL.includes(name));
+  return hasPaths ? ['path', ...names] : names;
+}
+
 /** The items of `tools` that the agent's modules have to export. */
 export function moduleToolNames(declaration: Declaration): string[] {
   return declaration.tools.filter((name) => !builtinNamed(name) && !isServerTool(declaration, name));
 }
 
 /**
- * The built-in tools that a declaration names. Throws `invalid_declaration` if it, or an `auto` rule, names something
+ * The built-in tools that a declaration names. Throws `invalid_declaration` if it, or a rule, names something
  * that is neither built in nor can be one of the agent's own.
  */
 export function builtinsOf(declaration: Declaration): Builtin<unknown>[] {
-  const { file, tools, modules, auto, lines } = declaration;
+  const { file, tools, modules, lines } = declaration;
   const fail = (line: number | undefined, problem: string): never => {
     throw new AgentrtError('invalid_declaration', `${file} line ${line ?? 1}: ${problem}`);
   };
@@ -58,11 +68,12 @@ export function builtinsOf(declaration: Declaration): Builtin<unknown>[] {
     return fail(line, `there is no tool "${tool}"; ${wayOut}`);
   };
 
-  for (const { tool, when, line } of auto) {
+  for (const { key, tool, names, line } of listRules(declaration)) {
     const builtin = named(tool, line);
-    const unknown = builtin && Object.keys(when).find((key) => key !== builtin.autoArgument);
-    const wayOut = builtin?.autoArgument ? `it can test ${builtin.autoArgument}` : 'that tool takes no `when`';
-    if (unknown !== undefined) fail(line, `auto: a rule for ${tool} cannot test "${unknown}"; ${wayOut}`);
+    const testable = builtin ? testableIn(builtin) : names;
+    const unknown = names.find((name) => !testable.includes(name));
+    const wayOut = testable.length > 0 ? `it can test ${testable.join(', ')}` : 'that tool takes no `when`';
+    if (unknown !== undefined) fail(line, `${key}: a rule for ${tool} cannot test "${unknown}"; ${wayOut}`);
   }
   return tools.flatMap((tool) => named(tool, lines.get(`tools ${tool}`)) ?? []);
 }

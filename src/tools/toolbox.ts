@@ -8,9 +8,12 @@ import {
   type PolicyRequest,
 } from '../core/index.ts';
 import { rulesOf, type Declaration } from '../permissions/index.ts';
+import { chargesOf, rulesFor, subjectsOf, type Cap } from '../permissions/rules/index.ts';
 import { fromJsonSchema, toolWithSchema, type Schema, type Tool, type ToolCode } from '../runtime/index.ts';
 import type { Builtin, Scope, ToolboxOptions } from './builtin.ts';
+import { approversFileFor } from './own/declared.ts';
 import { loadOwnTools, type OwnTool } from './own/load.ts';
+import { withRules } from './ruled.ts';
 import { builtinsOf } from './table.ts';
 
 const compiled = new Map<Builtin<unknown>, Schema>();
@@ -63,6 +66,7 @@ function announced(tool: Tool, { onExecute }: ToolboxOptions): Tool {
 interface Toolbox {
   readonly tools: Tool[];
   readonly policy: (request: Pick<PolicyRequest, 'tool' | 'args'>) => Promise<PolicyDecision>;
+  readonly declaredCaps: ReadonlyMap<string, readonly Cap[]>;
 }
 
 /** An agent's tools and the policy over them: the built-in ones from its declaration, and its `own`. Touches no file. */
@@ -75,7 +79,8 @@ export function toolboxWith(
   options: ToolboxOptions,
   own: readonly OwnTool[] = [],
 ): Toolbox {
-  const scope: Scope = { ...options, rules: rulesOf(options.declaration) };
+  const { declaration } = options;
+  const scope: Scope = { ...options, rules: rulesOf(declaration) };
   return {
     tools: [
       ...builtins.map((builtin) =>
@@ -89,22 +94,46 @@ export function toolboxWith(
       ),
       ...own.map(({ tool }) => announced(tool, options)),
     ],
-    async policy({ tool, args }) {
-      const mine = own.find((candidate) => candidate.tool.name === tool.name);
-      if (mine) return mine.judge(args);
-      const builtin = builtins.find(({ name }) => name === tool.name);
-      return builtin ? judge(builtin, args, scope) : undeclared(tool.name, options.declaration);
+    async policy({ tool: { name, effect }, args }) {
+      const call = { tool: name, effect, args };
+      const mine = own.find(({ tool }) => tool.name === name);
+      if (mine) return withRules(mine.rules, call, mine.permitted);
+      const builtin = builtins.find((candidate) => candidate.name === name);
+      if (!builtin) return undeclared(name, declaration);
+      const permitted = await judge(builtin, args, scope);
+      return builtin.appliesRules ? permitted : withRules(declaration, call, permitted);
     },
+    declaredCaps: new Map([
+      ...builtins.map(({ name }) => [name, rulesFor(declaration, name).caps] as const),
+      ...own.map(({ tool, rules }) => [tool.name, rules.caps] as const),
+    ]),
   };
 }
 
-/** The verdict that the gate would reach on a call now. The agent's modules are loaded, but no call is made or recorded. */
-export async function explainCall(options: ToolboxOptions, name: string, raw: Json): Promise<PolicyDecision> {
-  const { tools, policy } = toolboxFor(options, (await loadOwnTools(options.declaration, options.root)).tools);
+/**
+ * The verdict that the gate would reach on a call now, with the caps that it would count toward. The agent's modules are
+ * loaded, but no call is made or recorded, and the database is not read.
+ */
+export async function explainCall(
+  options: ToolboxOptions,
+  name: string,
+  raw: Json,
+): Promise<PolicyDecision & { caps?: string[] }> {
+  const { tools, policy, declaredCaps } = toolboxFor(
+    options,
+    (await loadOwnTools(options.declaration, options.root)).tools,
+  );
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) return undeclared(name, options.declaration);
   const parsed = await tool.parse(raw);
   if ('problem' in parsed)
     return { outcome: 'deny', reason: `the arguments do not fit the tool's schema: ${parsed.problem}` };
-  return policy({ tool: tool.definition, args: parsed.args });
+  const { paths, reviews, ...verdict } = await policy({ tool: tool.definition, args: parsed.args });
+  const charges =
+    verdict.outcome === 'deny' ? [] : chargesOf(declaredCaps.get(name) ?? [], subjectsOf(parsed.args, paths));
+  if (typeof charges === 'string') return { outcome: 'deny', reason: charges };
+  const hasApprovers = approversFileFor(options.declaration, options) !== undefined;
+  if (reviews && verdict.quorum && !hasApprovers)
+    return { outcome: 'abort', reason: `${verdict.reason}; there is no approvers file` };
+  return { ...verdict, ...(charges.length > 0 && { caps: [...new Set(charges.map(({ cap }) => cap))] }) };
 }

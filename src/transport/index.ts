@@ -19,3 +19,4 @@ export { openTransport } from './open.ts';
 export { createWakeup, firstOf, pause } from './wait.ts';
 export { ignoreOutage, isUnavailable } from './unavailable.ts';
 export { readCalls, type ShownCall, type WorkDone } from './work.ts';
+export { PAUSED_ACTIVITY } from './contract.ts';

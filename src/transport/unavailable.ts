@@ -10,6 +10,7 @@ const CODES = [
   'other_store',
   'wider_than_baseline',
   'invalid_baseline',
+  'invalid_approvers',
 ];
 
 /** Whether `error` says that an agent cannot be served, as opposed to a failure while serving it. */

@@ -120,7 +120,7 @@ test('G2, G3: unsigned, stale, altered, oversized and replayed requests change n
     [400, signed(null)],
     [400, signed({ ...decision, hash: undefined })],
     [400, signed({ ...decision, answer: 'toString' })],
-    [400, signed({ ...decision, args: {} })],
+    [400, signed({ ...decision, amount: 1 })],
     [400, signed({ ...decision, by: '' })],
     [400, signed({ ...decision, note: 5 })],
     [404, signed({ ...decision, approval_id: 'f'.repeat(32) })],

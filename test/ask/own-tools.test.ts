@@ -181,7 +181,7 @@ describe('an MCP server', () => {
     t.put(configOf({ ...entry, args: ['other.py'], auto: 'pay' }));
     expect(widenings(manifestOf(t), before)).toEqual([
       'clerk may now use the MCP server bank with another command line or URL',
-      'clerk.bank/pay now needs no approval when {}',
+      'clerk.bank/pay now needs no approval for any call',
     ]);
     expect(existsSync(join(bank.folder, 'journal'))).toBe(false);
   });

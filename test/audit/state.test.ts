@@ -22,7 +22,7 @@ const problemsOf = async (store) => (await verifyState(store)).problems.map(({ p
 
 /** Bookkeeping that no event states; docs/audit.md lists it. */
 const UNCHECKED = `runs.version runs.active_ms runs.lease_expires_at runs.needs_approval_json steps.summary
-  steps.permits_json steps.retry_at approvals.seq budgets.version`;
+  steps.permits_json steps.retry_at steps.review_json steps.counted_json approvals.decisions_json approvals.seq budgets.version`;
 
 onEachStore('verifyState', (kind) => {
   test('notices a change to any column of any table', async () => {

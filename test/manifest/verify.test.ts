@@ -5,12 +5,17 @@ import { parseDeclaration, rulesOf, sealManifest } from '../../src/permissions/i
 import { hashOf } from '../../src/core/index.ts';
 import { contentHash } from '../../src/permissions/manifest/format.ts';
 import { defineTool } from '../../src/runtime/index.ts';
+import { judgeByRules } from '../../src/permissions/rules/index.ts';
 import { manifestAgent } from '../../src/tools/index.ts';
 import { anyGlob, SMALL_PATHS } from '../support/globs.ts';
 
 const declared = (front: object, name = 'a') => parseDeclaration(name, `---\n${JSON.stringify(front)}\n---\n`);
 const team = (agents: Record<string, object>) =>
-  sealManifest(Object.entries(agents).map(([name, front]) => manifestAgent(declared(front, name), '.')));
+  sealManifest(
+    Object.entries(agents).map(([name, front]) =>
+      manifestAgent(declared(front, name), { root: '.', agentsDir: 'agents' }),
+    ),
+  );
 function codes(current, baseline) {
   const { ok, findings } = verifyManifest(current, baseline);
   const failing = [...new Set(findings.filter(({ severity }) => severity !== 'info').map(({ code }) => code))];
@@ -127,8 +132,9 @@ describe('a folder of agents', () => {
       run_command: ['a', 'b', 'c', 'a a', 'a b', 'a c', 'a b a', 'a b b'],
     };
     /** 0 denied, 1 waits, 2 runs. */
-    function openness(rules, tool: string, value: string) {
-      const change = (args: object, rule: string) => (rules.change(tool, [args], rule).outcome === 'allow' ? 2 : 1);
+    function openness({ rules, declaration }, tool: string, value: string) {
+      const change = (args: object, rule: string) =>
+        rule && (judgeByRules(declaration, { tool, args, effect: 'local_mutation' }).outcome === 'allow' ? 2 : 1);
       try {
         if (tool === 'write_file') return change({ path: value }, rules.write(value));
         if (tool === 'run_command') return change({ argv: value.split(' ') }, rules.exec(value.split(' ')));
@@ -142,7 +148,7 @@ describe('a folder of agents', () => {
     fc.assert(
       fc.property(some, some, fc.constantFrom(...Object.keys(lists)), (old, other, key) => {
         const fronts = [front({ ...old, [key]: other[key] }), front(old)];
-        const [now, before] = fronts.map((one) => rulesOf(declared(one)));
+        const [now, before] = fronts.map((one) => ({ declaration: declared(one), rules: rulesOf(declared(one)) }));
         const isWider = (tool: string, value: string) => openness(now, tool, value) > openness(before, tool, value);
         const { ok, findings } = verifyManifest(...fronts.map((a) => team({ a })));
         if (ok) seen.passed++;

@@ -45,13 +45,14 @@ test("a decision's other members are ignored", async () => {
   expect((await w.gate({ policy }).call(pay)).status).toBe('done');
 });
 
-test('G2: an approval with other arguments is refused, and one with those that were shown is not', async () => {
+test('G2: a slip in a decision is refused, and the arguments that were shown amend nothing', async () => {
   const w = await world('sqlite');
   const { runId, approval } = await w.gate().call(pay);
   const shown = await w.shown(runId);
-  await expect(approveShown(w.store, { ...shown, args: { amount: 1 } })).rejects.toThrow('leave args out');
+  await expect(approveShown(w.store, { ...shown, arg: { amount: 1 } })).rejects.toThrow('did you mean args?');
   await expect(rejectShown(w.store, { ...shown, contine: true })).rejects.toThrow('did you mean continue?');
-  expect((await approveShown(w.store, { ...shown, args: approval.args, channel: 'chat' })).status).toBe('approved');
+  const decided = await approveShown(w.store, { ...shown, args: approval.args, channel: 'chat', key: 'my own' });
+  expect(decided).toMatchObject({ id: approval.id, status: 'approved', originalArgs: null });
 });
 
 test("an operator's options and a model's price", async () => {

@@ -2,6 +2,9 @@
 const VERDICT = 'core/transitions/verdict.ts';
 const ATTEMPTS = 'core/transitions/attempts.ts';
 const APPROVALS = 'core/transitions/approvals.ts';
+const DECIDE = 'core/transitions/decide.ts';
+const CAPS = 'core/transitions/caps.ts';
+const STANDING = 'runtime/standing.ts';
 const RUNS = 'core/transitions/runs.ts';
 const SPENDING = 'core/transitions/spending.ts';
 const ADMISSION = 'runtime/admission.ts';
@@ -19,7 +22,7 @@ const without = (file, code) => [file, code, ''];
 
 export const MUTANTS = {
   'G1 arguments must fit the schema': [never(ADMISSION, 'problem !== undefined')],
-  'G1 a changed schema is checked on resume': [never(ADMISSION, 'tool && tool.definition.hash !== step.toolHash')],
+  'G1 a changed schema is checked on resume': [never(ADMISSION, 'tool.definition.hash !== step.toolHash')],
   'G1 a refused schema is checked again': [
     [VERDICT, "!tool || outcome === 'unknown_tool' || outcome === 'invalid_arguments'", '!tool'],
   ],
@@ -39,22 +42,22 @@ export const MUTANTS = {
     ],
   ],
   'G2 a changed tool voids the grant': [never(VERDICT, 'approval.toolHash !== tool?.hash')],
-  'G2 a changed verdict voids the grant': [[VERDICT, 'canonical(terms) === canonical(approvalTerms)', 'true']],
+  'G2 a changed verdict voids the grant': [[VERDICT, 'isSame(terms, approvalTerms)', 'true']],
   'G2 terms are compared unmasked': [
     [VERDICT, 'const basis = basisOf(verdict);', 'const basis = basisOf(verdict, secrets.redact);'],
   ],
   'G2 a question with no policy at hand covers only an allowed call': [
     [VERDICT, "outcome === 'allow' ? [rerun(basis)", 'true ? [rerun(basis)'],
   ],
-  'G2 a decision names the hash shown': [never(APPROVALS, 'approval.hash !== hash')],
+  'G2 a decision names the hash shown': [never(DECIDE, 'approval.hash !== hash')],
   'G2 the hash covers the arguments': [without(APPROVALS, ', step.args')],
   'G2 the hash is recomputed when executing': [without(ADMISSION, 'if (approval) assertIntact(run, step, approval);')],
   'G2 a run belongs to its driver': [['runtime/turns.ts', 'run.kind === kind && run.owner === name', 'true']],
   'G3 commits compare and set': [[WRITES, "{ sql: 'version = ?',", "{ sql: '? IS NOT NULL',"]],
-  'G3 a spent approval is marked': [never(ATTEMPTS, 'grant?.spentAt === null')],
+  'G3 a spent approval is marked': [never(ATTEMPTS, 'approval?.spentAt === null')],
   'G3 an approval ends with its run': [without(RUNS, 'voidApproval(draft, reason);')],
   'G3 an approval is decided once': [
-    never(APPROVALS, "approval?.id === approvalId && approval.status !== 'pending'"),
+    never(DECIDE, "approval?.id === approvalId && approval.status !== 'pending'"),
     never('operator/decisions.ts', "stored.status !== 'pending' && stored.status !== 'expired'"),
   ],
   'G4 no tool starts unless its intent committed': [
@@ -168,7 +171,7 @@ export const MUTANTS = {
   ],
   'G8 a stop is not the end of the active time': [without(LOOP, 'if (session.cancel.aborted) return;')],
   'G8 approvals expire': [never(APPROVALS, '(expiryOf(approval) ?? Infinity) <= now')],
-  'G8 grants expire': [never(VERDICT, '(approval.decidedAt ?? 0) + grantTtlMs <= now')],
+  'G8 grants expire': [never(VERDICT, '(approval.decidedAt ?? now) + grantTtlMs <= now')],
   'G8 a model call is reserved before dispatch': [['runtime/meter.ts', '!committed || !reservation', '!reservation']],
   'G8 a model call is settled once': [without(SESSION, '.catch(this.#giveUp)')],
   "G8 a child spends its root's budget": [
@@ -176,6 +179,59 @@ export const MUTANTS = {
     [RUNS, 'parent?.budget', 'undefined'],
   ],
   'G8 the budget is compared and set': [never(WRITES, 'before.budget && before.budget !== after.budget')],
+  'G11 signatures are checked when they are spent': [never(VERDICT, '!areEnough')],
+  'G11 a signature must be valid': [['permissions/approvers/verify.ts', 'isValid ? approver : undefined', 'approver']],
+  'G11 a signature names its approval': [['core/decisions.ts', ' run_id: runId, approval_id: id, hash,', '']],
+  'G11 a quorum needs its count': [['core/quorum.ts', 'part.count - signers', '1 - signers']],
+  'G11 a quorum needs its role': [['core/quorum.ts', 'roles.includes(role)', 'true']],
+  'G11 a person counts once': [
+    ['core/decisions.ts', '[signer.name, signer]', '[{}, signer]'],
+    [DECIDE, 'by !== record.by', 'true'],
+  ],
+  'G11 the approvers file is read again': [['permissions/approvers/file.ts', 'known?.text === text', 'known']],
+  'G11 a resolution needs its quorum': [
+    [DECIDE, 'needsAuthority(answer) ? shown.quorum', "answer === 'approve' ? shown.quorum"],
+  ],
+  'G11 a forged approval blocks nothing': [without('operator/decisions.ts', 'await reopenIfUnsigned(store, runId);')],
+  'G11 a grant must be signed': [
+    never(STANDING, 'verify && !isSigned(grant, verify)'),
+    never(STANDING, 'id !== grantIdOf(approvalId, terms)'),
+  ],
+  'G11 a grant keeps to its rule': [[STANDING, 'certainlyMeets(terms.when, subject)', 'true']],
+  'G11 a grant expires': [
+    never(STANDING, '!(now < Date.parse(terms.expires_at))'),
+    [STANDING, 'liveGrantsFor(owner, tool.name, now)', 'liveGrantsFor(owner, tool.name, 0)'],
+    without(VERDICT, ' && draft.now < Date.parse(grant.terms.expires_at)'),
+  ],
+  "G11 a grant's uses and revocation are checked in the commit": [[WRITES, '[grantIsUsable(shared)]', '[]']],
+  'G11 a grant covers no stricter rule': [never(STANDING, '!isNoStricter(verdict, terms)')],
+  'G11 a grant covers no changed tool': [[STANDING, 'terms.tool_hash === tool.hash', 'true']],
+  'G11 a policy can forbid grants': [never(STANDING, '!verdict.grantable')],
+  'G4 a grant covers no call in doubt': [[VERDICT, "grant && situation === 'clear'", 'grant']],
+  'G2 an amended call is what runs': [[ADMISSION, 'unseal(argsToRun(step), bodies)', 'unseal(step.args, bodies)']],
+  'G1 an amended call must fit the schema': [[ADMISSION, '(isAmended || tool', '(tool']],
+  'G11 an amended call needs an approval': [[ADMISSION, 'judge(site, call, isAmended)', 'judge(site, call)']],
+  'G2 an amendment is void once the verdict on the original changes': [
+    [VERDICT, 'amendedTerms(callTerms(basisOf(original)))', 'arguments[0].approvalTerms'],
+  ],
+  'G4 a call in doubt is not amended': [never('operator/amend.ts', 'step.doubt !== null')],
+  'G12 a cap is checked in the commit': [[WRITES, 'roomConditions(shared.charge, shared.at, shared.replaces)', '[]']],
+  'G12 an amount in doubt stays counted': [
+    [
+      ATTEMPTS,
+      "} else if (report.status === 'unknown') {",
+      "} else if (report.status === 'unknown') { releaseAttempt(draft, made.permitHash);",
+    ],
+  ],
+  "G12 a retry's failure frees nothing": [without(CAPS, ' && !counted.standsForEarlier')],
+  'G12 a second run of a call counts again': [[VERDICT, 'isSafeRetry: isSafe', 'isSafeRetry: true']],
+  'G12 a known failure frees its amount': [without(ATTEMPTS, 'else releaseAttempt(draft, made.permitHash);')],
+  'G12 what leaves a window leaves its total': [['store/caps.ts', ', total = excluded.total', '']],
+  'pause: it is checked in the commit': [[ATTEMPTS, "draft.needsNoPause = effect !== 'read_only';", '']],
+  'pause: its end lets calls go on': [
+    without('runtime/turns.ts', 'if (await isStillPaused(store, state.run)) blockedMs = PAUSE_POLL_MS;'),
+    ['runtime/turns.ts', ' && store.shared.isPaused(owner)', ''],
+  ],
   'liveness: a lease runs out': [[WRITES, "'lease_expires_at <= now_ms()'", "'1 = 0'"]],
   "liveness: a parent hears of its child's end": [
     without('runtime/turns.ts', 'watched.set(state.run.waitingOnRunId, child?.run.version ?? 0);'),

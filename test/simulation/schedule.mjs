@@ -1,11 +1,13 @@
 // One schedule: workers that race for every job, runners that use their permits, operators that race for every approval, and the faults between.
 import { beginElsewhere, PROXY, runner, sendAsHost } from './callers.mjs';
 import { check } from './checker/index.mjs';
+import { companyOf, govern, meddle, personFor } from './company.mjs';
 import {
   agentOf,
   driverJob,
   expiries,
   gateJob,
+  likeJob,
   modelOf,
   permitJob,
   policyOf,
@@ -15,11 +17,23 @@ import {
 } from './workload.mjs';
 import { LEASE_MS, Process, World } from './world.mjs';
 
-const TABLES = ['events', 'runs', 'steps', 'approvals', 'bodies', 'budgets'];
+const TABLES = [
+  'grants',
+  'pauses',
+  'cap_amounts',
+  'cap_totals',
+  'events',
+  'runs',
+  'steps',
+  'approvals',
+  'bodies',
+  'budgets',
+];
 const OPEN = ['WAITING_FOR_APPROVAL', 'WAITING_FOR_RUN', 'pending', 'running'];
 const ANSWERS = [...Array(8).fill('approve'), 'reject', 'continue', 'happened', 'did_not_happen'];
 const TAMPER = `UPDATE steps SET args_json = json_set(args_json, '$.value.amount', -1)
   WHERE status = 'awaiting_approval' RETURNING run_id`;
+const STILL_FORGED = `SELECT id FROM runs WHERE pending_approval_id = ?`;
 
 const noteError = (process, error, more) =>
   process.note('error', { code: error.code, message: error.code ? error.message : error.stack, ...more });
@@ -29,7 +43,8 @@ function optionsOf(process, team, releases) {
   const { world, store, observer } = process;
   const release = world.fault(['odd_release'], 0.1) ? world.random.pick(releases) : team.release;
   const tools = toolsOf(process, release, team);
-  return { release, common: { store, tools, policy: policyOf(process, release), observer, leaseTtlMs: LEASE_MS } };
+  const policy = policyOf(process, release, team.company);
+  return { release, common: { store, tools, policy, observer, leaseTtlMs: LEASE_MS, ...team.company?.options } };
 }
 
 function worker(process, team, releases) {
@@ -97,7 +112,7 @@ async function operator(process, team) {
   const sweep = team.sweeps ? runtime.sweeperOf(store) : async () => {};
   const sign = async (request, act) => {
     const by = `request ${world.facts.length}`;
-    process.note('request', { by, ...request });
+    world.facts.push(Object.assign(request, { type: 'request', process: process.id, by }));
     await act({ by, observer }).then(
       () => process.note('granted', { by }),
       (error) => noteError(process, error, { by }),
@@ -110,7 +125,9 @@ async function operator(process, team) {
     const how = answer === 'approve' ? 'approveShown' : answer.includes('happen') ? 'resolveShown' : 'rejectShown';
     const options = { happened: answer === 'happened', continue: answer === 'continue' };
     const named = { runId: shown.runId, approvalId: shown.id, hash, ...options };
-    return sign({ answer, shown, hash }, (signature) => runtime[how](store, { ...named, ...signature }));
+    const { request, complete } = personFor(process, team.company, shown, answer);
+    const act = async (attribution) => runtime[how](store, await complete({ ...named, ...attribution }));
+    return sign(Object.assign(request, { answer, shown, hash }), act);
   };
 
   while ([...team.jobs.values()].some(({ done }) => !done)) {
@@ -118,11 +135,18 @@ async function operator(process, team) {
     const beatMs = world.timeMs < world.stormMs + 500 ? 100 : 400;
     await process.sleep(beatMs - (world.timeMs % beatMs));
     await sweep().catch((error) => noteError(process, error));
+    if (team.company) await govern(process, team.company).catch((error) => noteError(process, error));
     const { approvals } = await runtime.listPending(store).catch(() => ({ approvals: [] }));
     for (const shown of approvals) {
       seen.push(shown);
       if (world.fault(['slow_operator'], 0.1)) await process.sleep(random.below(2 * LEASE_MS));
       await decide(shown, world.fault(['wrong_hash'], 0.03) && '0'.repeat(64));
+    }
+    // A forged approval is on no list, and has woken nobody.
+    for (const id of team.company?.forged ?? []) {
+      const [[runId] = []] = await world.database.query(STILL_FORGED, [id]);
+      const shown = runId && (await runtime.getApproval(store, runId, id).catch(() => {}));
+      if (shown) await decide(shown);
     }
     if (seen.length > 0 && world.fault(['replayed_decision'], 0.1)) await decide(random.pick(seen));
     const { runId } = random.pick([...team.jobs.values()]);
@@ -143,6 +167,7 @@ function weather(world, team) {
     team.mayRedeploy(0.02);
     const jump = world.fault(['clock_forward', 'clock_back'], 0.03);
     if (jump) world.jumpClock(random.below(3 * LEASE_MS) * (jump === 'clock_back' ? -1 : 1));
+    if (team.company) await meddle(world, team.company);
     if (!world.strikes('tampering', 0.02)) return;
     for (const [runId] of await world.database.query(TAMPER)) {
       world.note('fault', { kind: 'tampering', runId });
@@ -172,6 +197,7 @@ export async function simulator(runtime) {
       offDuty: [],
       altered: [],
       gateLimits: expiries(random),
+      company: random.chance(0.4) ? companyOf(world) : undefined,
       release: releases[0],
       /** Kills every worker, to come back with other tools. */
       mayRedeploy(odds) {
@@ -194,9 +220,15 @@ export async function simulator(runtime) {
     team.add(random.pick([driverJob, driverJob, driverJob, proxyJob])(random, 'first'));
     for (let n = random.pick([1, 1, 1, 2]); n > 0; n--)
       team.add(random.pick([gateJob, permitJob, permitJob, driverJob])(random, `job${n}`));
+    const tool = random.pick(['pay', 'pay', 'put', 'ship']);
+    for (let n = team.company ? 2 + random.below(3) : 0; n > 0; n--) {
+      const job = likeJob(random, `like${n}`, tool);
+      // They come in two waves, so that those of the second race for what the first has left.
+      world.after(n > 1 ? 320 + random.below(10) : 0, () => team.add(job));
+    }
     const startRunner = (process) =>
       runner(process, runtime.createGate(optionsOf(process, team, releases).common), team, noteError);
-    if ([...team.jobs.values()].some(({ kind }) => kind === 'permit')) {
+    if (team.company || [...team.jobs.values()].some(({ kind }) => kind === 'permit')) {
       for (let n = 2; n > 0; n--) new Process(world, startRunner);
     }
     for (let n = random.pick([2, 2, 3]); n > 0; n--) new Process(world, (process) => worker(process, team, releases));

@@ -7,7 +7,7 @@ import { simulator } from './schedule.mjs';
 const SCHEDULES = 500;
 const runtime = await loadRuntime();
 
-test(`G1 to G8 hold in ${SCHEDULES} schedules of faults`, async () => {
+test(`G1 to G8, G11 and G12 hold in ${SCHEDULES} schedules of faults`, async () => {
   const { violation, schedules, states } = await runBatch(runtime, { schedules: SCHEDULES });
   expect({ violation, schedules }).toEqual({ violation: undefined, schedules: SCHEDULES });
   // A batch that reached none of the hard cases would pass too.
@@ -21,6 +21,12 @@ test(`G1 to G8 hold in ${SCHEDULES} schedules of faults`, async () => {
       'doubt noticed with no owner',
       'retry after a pause',
       'the same call under a new key',
+      'ran on a quorum',
+      'approval reopened',
+      'standing grant used',
+      'amended call ran',
+      'denied by a cap',
+      'a change waited for a pause',
     ]),
   );
 });
@@ -43,7 +49,9 @@ test.each([
   'G3 commits compare and set',
   'G4 an interrupted effect is not retried',
   'G7 a held lease is not taken',
+  'G11 a quorum needs its count',
+  'G12 a cap is checked in the commit',
 ])('the checker catches a runtime without "%s"', async (name) => {
   const { violation } = await runBatch(await loadRuntime(MUTANTS[name]), { schedules: SCHEDULES });
-  expect(violation?.guarantee).toMatch(/^G[1-8]$/);
+  expect(violation?.guarantee).toMatch(/^G\d+$/);
 });

@@ -1,4 +1,5 @@
 // The user's side of the runtime: jobs, and the tools, policy, model and agent that serve them. Each notes what it saw.
+import { rulesFor } from './company.mjs';
 import { LEASE_MS } from './world.mjs';
 
 const TIMEOUT_MS = 150;
@@ -43,6 +44,13 @@ const TOOLS = ['look', 'put', 'pay', 'pay', 'ship'];
 export const expiries = (random) => someLimits(random, { approvalTtlMs: [150, 400], grantTtlMs: [70, 150] });
 
 export const gateJob = (random, key) => ({ kind: 'gate', key, call: newCall(random, TOOLS) });
+
+/** Calls of one tool, which then meet under one cap or one standing grant. */
+export function likeJob(random, key, tool) {
+  const call = newCall(random, [tool]);
+  if (random.chance(0.6)) call.args.rule = 'require_approval';
+  return { kind: random.pick(['gate', 'gate', 'permit']), key, call };
+}
 
 export const permitJob = (random, key) => ({ kind: 'permit', key, call: newCall(random, [...TOOLS, 'put']) });
 
@@ -118,12 +126,13 @@ export function toolsOf(process, release, team) {
   }));
 }
 
-export function policyOf(process, release) {
+export function policyOf(process, release, company) {
   const { world } = process;
   return async ({ tool, args, context }, run) => {
     const fault = world.fault(['policy_throws', 'policy_silent', 'policy_flips', 'policy_rewords'], 0.03);
     const said = fault === 'policy_flips' ? world.random.pick(['allow', 'deny', 'require_approval']) : args.rule;
-    const { outcome } = world.runtime.withEarlierDoubt({ outcome: said }, context);
+    const ruled = { outcome: said, ...(said === 'require_approval' && rulesFor(company, args)) };
+    const { outcome, quorum, grantable } = world.runtime.withEarlierDoubt(ruled, context);
     // A member named `token` is masked wherever it is shown, so the two payees look alike there.
     const capability = { upTo: args.amount, ...(args.amount % 2 && { token: 'one payee' }) };
     const terms = { capability, presentation: { title: tool.name } };
@@ -135,7 +144,8 @@ export function policyOf(process, release) {
         world.random.pick([{ capability: changed }, { presentation: changed }, { capability: payee }]),
       );
     }
-    const decision = fault === 'policy_throws' || fault === 'policy_silent' ? undefined : { outcome, ...terms };
+    const decision =
+      fault === 'policy_throws' || fault === 'policy_silent' ? undefined : { outcome, quorum, grantable, ...terms };
     const { declared } = release.find((each) => each.tool.name === tool.name);
     // The reason goes on the log, and so tells the checker which verdict an event came from.
     const reason = `verdict ${world.facts.length}`;

@@ -97,6 +97,7 @@ export class Process {
     this.id = world.processes.push(this);
     const backend = {
       location: 'simulation',
+      fingerprint: async () => 'simulation',
       // The real timer never fires: `listen` stands in for it, in virtual time.
       pollMs: 2 ** 30,
       listen: (listener) => (this.#listener = listener),

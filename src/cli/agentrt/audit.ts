@@ -1,25 +1,8 @@
-import type { StoredEvent } from '../../core/index.ts';
-import { follow, formatTime, prune as pruneRuns } from '../../operator/index.ts';
+import { exportLine, follow, formatTime, prune as pruneRuns } from '../../operator/index.ts';
 import { flushed, print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords, untilStopped } from './command.ts';
 import { attributionOf } from './decide.ts';
-
-const EXPORT_VERSION = 1;
-
-/** The fields as stored, so that the chain can be checked from an export alone. */
-function exportLine({ seq, runId, stepId, at, type, payloadJson, hash }: StoredEvent): string {
-  const line = {
-    version: EXPORT_VERSION,
-    seq,
-    run_id: runId,
-    step_id: stepId,
-    at,
-    type,
-    payload_json: payloadJson,
-    hash,
-  };
-  return `${JSON.stringify(line)}\n`;
-}
+import { parseTime } from './filters.ts';
 
 export const exportEvents = command({
   flags: { cursor: 'text', follow: 'switch' },
@@ -37,21 +20,14 @@ export const exportEvents = command({
   },
 });
 
-function parseTime(text: string | undefined): Date {
-  const [, day, time] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?))?$/i.exec(text ?? '') ?? [];
-  const at = new Date(`${day}T${time?.toUpperCase() ?? '00:00'}`);
-  // Date rolls the 30th of February over into March.
-  if (!Number.isNaN(at.getTime()) && new Date(`${day}T00:00Z`).toISOString().startsWith(`${day}`)) return at;
-  throw new UsageError('-before takes a local date such as 2026-01-31, or a time such as 2026-01-31T12:00:00Z');
-}
-
 export const prune = command({
   flags: { before: 'text', by: 'text', 'dry-run': 'switch' },
   writes: true,
   prepare(flags, words) {
     noWords(words);
     const before = parseTime(flags.before);
+    if (!before)
+      throw new UsageError('-before takes a local date such as 2026-01-31, or a time such as 2026-01-31T12:00:00Z');
     const { by } = attributionOf(flags);
     const { 'dry-run': dryRun = false } = flags;
     return async ({ store, json }) => {

@@ -8,13 +8,18 @@ export interface Invocation {
   readonly json: boolean;
 }
 
+/** Work for which no database is opened. */
+interface Alone {
+  withoutDatabase(json: boolean): Promise<void>;
+}
+
 export interface Command<Spec extends FlagSpec = FlagSpec> {
   readonly flags: Spec;
   readonly writes?: boolean;
   /** It brings a database of an earlier release up to date, where any other command refuses it. */
   readonly migrates?: boolean;
   /** Checks every argument before the database is touched, and gives what to do once it is open. */
-  prepare(flags: Flags<Spec>, words: readonly string[]): (invocation: Invocation) => Promise<void>;
+  prepare(flags: Flags<Spec>, words: readonly string[]): ((invocation: Invocation) => Promise<void>) | Alone;
 }
 
 /** Types a command's flags from its own list of them. */

@@ -1,17 +1,20 @@
-import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
+import { messageOf, PAUSED, sanitize, type GrantTerms } from '../../core/index.ts';
 import {
   approveShown,
   cancel as cancelRun,
   checkAttribution,
   formatApproval,
   getRun,
+  listPauses,
   pendingApproval,
   rejectShown,
+  reopenIfUnsigned,
   resolveId,
   resolveShown,
   showRun,
   summarizeApproval,
   textObserver,
+  type Decided,
   type RunSummary,
   type ShownDecision,
   type Attribution,
@@ -19,11 +22,24 @@ import {
 import type { Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { notify, print, printJson, UsageError, type Flags } from '../shared/index.ts';
-import { command, runWord, type Invocation } from './command.ts';
+import { decisionLine, defaultName, signerFor } from '../shared/signer.ts';
+import { applySettings, parseSetting } from './amend.ts';
+import { decidingAll } from './batch.ts';
+import { command, noWords, runWord, type Invocation } from './command.ts';
+import { confirm } from './consent.ts';
+import { FILTERS, hasFilter } from './filters.ts';
 
 const MIN_PREFIX = 12;
-const ATTRIBUTION = { by: 'text', note: 'text' } as const;
-const DECIDING = { ...ATTRIBUTION, approval: 'text', yes: 'switch', full: 'switch' } as const;
+export const ATTRIBUTION = { by: 'text', note: 'text' } as const;
+export const DECIDING = {
+  ...ATTRIBUTION,
+  approval: 'text',
+  yes: 'switch',
+  full: 'switch',
+  key: 'text',
+  approvers: 'text',
+} as const;
+const MANY = { ...DECIDING, ...FILTERS, all: 'switch' } as const;
 
 function longEnough(id: string): string {
   if (id.length < MIN_PREFIX && /^[0-9a-f]*$/i.test(id)) {
@@ -32,10 +48,7 @@ function longEnough(id: string): string {
   return id;
 }
 
-export function attributionOf({
-  by = process.env['USER'] || 'operator',
-  note,
-}: Flags<typeof ATTRIBUTION>): Attribution {
+export function attributionOf({ by = defaultName(), note }: Flags<typeof ATTRIBUTION>): Attribution {
   try {
     checkAttribution({ by, note });
   } catch (error) {
@@ -44,64 +57,125 @@ export function attributionOf({
   return { by, note, observer: textObserver({ write: (text) => notify(text, '') }) };
 }
 
-async function confirm(question: string, json: boolean): Promise<void> {
-  const noConsent = new UsageError('nobody confirmed: pass -approval <id> or -yes, or answer at a terminal');
-  // Loaded on demand, which keeps the commands that only read quick.
-  const [{ isatty }, { createInterface }] = await Promise.all([import('node:tty'), import('node:readline')]);
-  if (json || !isatty(0)) throw noConsent;
-  notify(`${question} [y/N] `, '');
-  const lines = createInterface({ input: process.stdin, terminal: false });
-  const first = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  if (first.done) {
-    notify('');
-    throw noConsent;
-  }
-  if (!/^y(es)?$/i.test(first.value.trim())) throw new AgentrtError('declined', 'declined; nothing was decided');
-}
-
-function printRun({ id, status, reason }: RunSummary): void {
+function printRun({ id, status, reason, pending_approval_id: pendingId }: RunSummary): void {
   print(sanitize(`run ${id}: ${status}${reason ? ` (${reason})` : ''}`));
-  if (status === 'WAITING_FOR_APPROVAL') print('the run stays waiting until the consumer resumes it');
+  if (status === 'WAITING_FOR_APPROVAL' && pendingId === null && reason !== PAUSED)
+    print('the run stays waiting until the consumer resumes it');
 }
 
-/** Selects the approval, shows it, gets consent, and decides on the hash that was shown. */
-function deciding(
+/** What is to be decided about an approval, besides the approval itself. */
+interface Plan {
+  /** Shown after the approval, before consent. */
+  readonly lines?: readonly string[];
+  readonly grant?: GrantTerms;
+  readonly decide: (decision: ShownDecision) => Promise<Decided>;
+}
+
+type Planner = (store: Store, shown: Approval) => Plan | Promise<Plan>;
+
+/** Decides on the hash that was shown. */
+async function carryOut(
+  verb: string,
+  flags: Flags<typeof DECIDING>,
+  store: Store,
+  shown: Approval,
+  plan: Plan,
+): Promise<Decided> {
+  if (flags.key !== undefined && !shown.quorum)
+    notify('warning: this approval was asked for with no approvers file, so nothing is signed');
+  const signer = await signerFor(store, shown, flags, verb !== 'reject');
+  const attribution = attributionOf({ ...flags, by: signer.by });
+  // A signed decision's event is long, and says nothing more to whoever made it.
+  const observer = signer.key === undefined ? attribution.observer : undefined;
+  return plan.decide({
+    ...attribution,
+    ...signer,
+    observer,
+    runId: shown.runId,
+    approvalId: shown.id,
+    hash: shown.hash,
+  });
+}
+
+function grantLine({ missing, grantId }: Decided): string {
+  if (grantId !== null) return `grant ${grantId}: active; end it with: agentrt revoke ${grantId}`;
+  if (missing > 0) return 'the grant begins once the others also use agentrt grant on this run';
+  return 'there is NO standing grant, since not all who signed chose the same one';
+}
+
+/** Selects the approval, shows it, gets consent, and decides. */
+export function deciding(
   verb: string,
   flags: Flags<typeof DECIDING>,
   words: readonly string[],
-  decide: (store: Store, decision: ShownDecision) => Promise<Approval>,
+  planner: Planner,
 ): (invocation: Invocation) => Promise<void> {
   const typed = longEnough(runWord(words));
   const named = flags.approval === undefined ? undefined : longEnough(flags.approval);
-  const attribution = attributionOf(flags);
+  attributionOf(flags);
   const { full } = flags;
   return async ({ store, db, json }) => {
     const runId = await resolveId(store, 'run', typed);
+    await reopenIfUnsigned(store, runId);
     const shown = await pendingApproval(store, runId, named && (await resolveId(store, 'approval', named)));
-    if (!json) print(formatApproval(shown, { db, full }));
+    const plan = await planner(store, shown);
+    if (!json) print([formatApproval(shown, { db, full }), ...(plan.lines ?? []).map(sanitize)].join('\n'));
     if (!named && !flags.yes) await confirm(sanitize(`${verb} approval ${shown.id} of run ${runId}?`), json);
-    const approval = await decide(store, { ...attribution, runId, approvalId: shown.id, hash: shown.hash });
+    const approval = await carryOut(verb, flags, store, shown, plan);
     const run = await getRun(store, runId);
-    if (json) return printJson({ run, approval: summarizeApproval(approval, { full }) });
-    print(sanitize(`approval ${approval.id}: ${approval.status} by ${attribution.by}`));
+    const { missing, grantId } = approval;
+    const grant = plan.grant && { id: grantId, ...plan.grant };
+    if (json) return printJson({ run, approval: summarizeApproval(approval, { full }), missing, grant });
+    print(sanitize(decisionLine(approval)));
+    if (approval.id !== shown.id)
+      print(
+        'its owner now checks the amended call against its schema, rules and caps, which may ask for more or fewer',
+      );
+    if (grant) print(grantLine(approval));
     printRun(run);
+    const isPaused =
+      approval.status === 'approved' &&
+      (await listPauses(store)).some(({ owner }) => (owner ?? run.owner) === run.owner);
+    if (isPaused) print('changes are paused, so it does not start before: agentrt unpause');
   };
 }
 
+function decidingOneOrAll(
+  verb: string,
+  flags: Flags<typeof MANY>,
+  words: readonly string[],
+  planner: Planner,
+): (invocation: Invocation) => Promise<void> {
+  if (!flags.all && hasFilter(flags)) throw new UsageError('-owner, -tool, -status and -since go with -all');
+  if (!flags.all) return deciding(verb, flags, words, planner);
+  noWords(words);
+  if (flags.approval !== undefined) throw new UsageError('-all takes no -approval');
+  attributionOf(flags);
+  return decidingAll(verb, flags, async (store, shown) =>
+    carryOut(verb, flags, store, shown, await planner(store, shown)),
+  );
+}
+
 export const approve = command({
-  flags: DECIDING,
+  flags: { ...MANY, set: 'list' },
   writes: true,
-  prepare: (flags, words) => deciding('approve', flags, words, approveShown),
+  prepare(flags, words) {
+    if (flags.all && flags.set) throw new UsageError('-set amends one call, so it does not go with -all');
+    const settings = (flags.set ?? []).map(parseSetting);
+    return decidingOneOrAll('approve', flags, words, (store, shown) => {
+      const { args, lines } = applySettings(shown.args, settings);
+      return { lines, decide: (decision) => approveShown(store, { ...decision, args: flags.set && args }) };
+    });
+  },
 });
 
 export const reject = command({
-  flags: { ...DECIDING, continue: 'switch' },
+  flags: { ...MANY, continue: 'switch' },
   writes: true,
   prepare: (flags, words) =>
-    deciding('reject', flags, words, (store, decision) =>
-      rejectShown(store, { ...decision, continue: flags.continue }),
-    ),
+    decidingOneOrAll('reject', flags, words, (store) => ({
+      decide: (decision) => rejectShown(store, { ...decision, continue: flags.continue }),
+    })),
 });
 
 export const resolve = command({
@@ -111,9 +185,9 @@ export const resolve = command({
     const { happened = false, 'not-happened': notHappened = false } = flags;
     if (happened === notHappened) throw new UsageError('pass either -happened or -not-happened');
     // Stating what happened is itself the deliberate act, and it runs nothing.
-    return deciding('resolve', { ...flags, yes: true }, words, (store, decision) =>
-      resolveShown(store, { ...decision, happened }),
-    );
+    return deciding('resolve', { ...flags, yes: true }, words, (store) => ({
+      decide: (decision) => resolveShown(store, { ...decision, happened }),
+    }));
   },
 });
 

@@ -2,14 +2,18 @@ import { existsSync } from 'node:fs';
 import { closest, codeOf } from '../../core/index.ts';
 import { openExisting, openStore, withoutPassword } from '../../store/index.ts';
 import { answeredAbout, parseArguments, UsageError } from '../shared/index.ts';
+import { approvers } from './approvers.ts';
 import { exportEvents, prune } from './audit.ts';
 import type { Command } from './command.ts';
 import { copy } from './copy.ts';
 import { approve, cancel, reject, resolve } from './decide.ts';
+import { grant, grants, revoke } from './grants.ts';
 import { HELP } from './help.ts';
 import { migrate } from './migrate.ts';
+import { pause, unpause } from './pause.ts';
 import { events, pending, runs, show } from './read.ts';
 import { serve } from './serve.ts';
+import { suggest } from './suggest.ts';
 import { verify } from './verify.ts';
 
 const GLOBAL = { db: 'text', json: 'switch' } as const;
@@ -30,6 +34,13 @@ const COMMANDS = new Map<string, Command>(
     export: exportEvents,
     prune,
     serve,
+    approvers,
+    grant,
+    grants,
+    revoke,
+    pause,
+    unpause,
+    suggest,
   }),
 );
 
@@ -54,6 +65,7 @@ export async function main(argv: string[]): Promise<number> {
 
   // Deciding in the wrong database is worse than being asked to name one, so none is assumed.
   const { db = process.env['AGENTRT_DB'], json = false } = { ...leading.flags, ...flags };
+  if (typeof run !== 'function') return run.withoutDatabase(json).then(() => 0);
   if (!db) {
     const hint = existsSync(USUAL_DB) ? `; this project has one: -db ${USUAL_DB}` : '';
     throw new UsageError(`name the database with -db or AGENTRT_DB${hint}`);

@@ -8,14 +8,30 @@ read
   show    <run> [-limit n] [-offset n] [-full]   a run, its pending approvals and its steps
   events  <run> [-limit n] [-offset n] [-follow] a run's audit log
   verify  [-from n] [-to n] [-head SEQ:HASH]     check the hash chain
+  runs and pending also take the filters -owner NAME, -tool NAME, -status STATUS and -since 2h|DATE
 
-decide (each takes -by name and -note text)
-  approve <run> [-approval id | -yes] [-full]    let the call run
+decide (each takes -by name and -note text; with an approvers file, sign with -key FILE or AGENTRT_KEY)
+  approve <run> [-approval id | -yes] [-full]    let the call run, or sign toward its quorum
+  approve <run> -set name=value                  amend its arguments, then approve; the value is JSON, or else text
+  approve -all [filters] [-yes]                  all that the filters select, but no call in doubt; also reject -all
   reject  <run> [-approval id | -yes] [-continue]
                                                  cancel the run; with -continue, the agent gets the note and goes on
   resolve <run> [-approval id] -happened | -not-happened
                                                  say what an interrupted side effect did; nothing runs
   cancel  <run>                                  end a run and its children
+  pause   [-owner NAME]                          no change starts, approved or not, until: unpause [-owner NAME]
+
+be asked less
+  grant   <run> -for 1h [-uses n] [-when 'usd: {max: 100}']
+                                                 approve this call, and later ones of its owner and tool that fit
+  grants  [-all]                                 standing grants, with their use
+  revoke  <grant>                                end one
+  suggest [filters]                              propose auto rules for what people always approve; changes nothing
+
+named approvers (agents/approvers.yaml, or -approvers FILE, or AGENTRT_APPROVERS)
+  approvers [list]                               who may approve
+  approvers add NAME --ssh KEY.pub [--role lead] add a person, or a key or role to one
+  approvers remove NAME
 
 move
   copy -to URL                                   copy a SQLite database into an empty PostgreSQL one
@@ -28,6 +44,8 @@ approve from elsewhere
 
 audit
   verify  -state                                 also hold the tables and stored values against the chain
+  verify  -approvers FILE                        also check every signature and quorum, and say who approved what
+  verify  -export FILE [-approvers FILE]         check an export, with no database
   export  [-cursor file] [-follow]               the chain as JSON lines; with -cursor, only what is new
   prune   -before DATE [-by name] [-dry-run]     erase the stored values of runs that finished before then
 
@@ -36,7 +54,7 @@ permissions
 
 The database is -db or AGENTRT_DB: a file or a postgres:// URL. Flags take one dash or two. -limit 0 reads everything.
 The start of an id will do: 12 characters or more when deciding.
--by is a label, not a login: whoever can write the database can approve.
+With no approvers file, -by is a label, not a login: whoever can write the database can approve.
 
 There is no resume command. Approving is not resuming: the consumer, the program that owns the agent, its tools
 and its policy, resumes the run with driver.resume(id) or gate.call(). ask and agent-runner do so by themselves.

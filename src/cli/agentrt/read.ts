@@ -3,8 +3,10 @@ import {
   countEvents,
   eventJson,
   eventText,
+  findRuns,
   formatApproval,
   formatTime,
+  listPauses,
   listPending,
   listRuns,
   resolveId,
@@ -17,6 +19,8 @@ import {
 } from '../../operator/index.ts';
 import { formatTable, print, printJson } from '../shared/index.ts';
 import { command, moreLine, noWords, pageJson, pageOf, PAGING, runWord } from './command.ts';
+import { filterOf, FILTERS, hasFilter, inDoubtIn, runStatusIn } from './filters.ts';
+import { pauseLine } from './pause.ts';
 
 const RUNS_PER_READ = 1000;
 const RUN_COLUMNS = ['RUN', 'STATUS', 'REASON', 'STEPS', 'CREATED', 'APPROVAL', 'GOAL'];
@@ -29,22 +33,31 @@ function runRow({ id, status, reason, steps, created_at, pending_approval_id, go
 }
 
 export const runs = command({
-  flags: PAGING,
+  flags: { ...PAGING, ...FILTERS },
   prepare(flags, words) {
     noWords(words);
     const page = pageOf(flags, 100);
+    const [filterIn, status] = [filterOf(flags), runStatusIn(flags)];
     return async ({ store, json }) => {
+      const filter = hasFilter(flags) && { ...(await filterIn(store)), status };
+      // Later pages go on from the same newest run, however many begin meanwhile.
+      let newest: number | undefined;
       let total: number | undefined;
       let shown = 0;
       if (json) print('{"runs": [', '');
       while (shown < page.limit) {
         const limit = Math.min(RUNS_PER_READ, page.limit - shown);
-        const read = await listRuns(store, { limit, offset: page.offset + shown, total });
+        const next = { limit, offset: page.offset + shown };
+        newest ??= (await listRuns(store, { limit: 0 })).total;
+        const read = await (filter
+          ? findRuns(store, filter, newest, next)
+          : listRuns(store, { ...next, total: newest }));
         total = read.total;
         if (read.runs.length === 0) break;
         if (json) print(`${shown > 0 ? ',' : ''}\n${read.runs.map((run) => JSON.stringify(run)).join(',\n')}`, '');
         else print(formatTable([...(shown > 0 ? [] : [RUN_COLUMNS]), ...read.runs.map(runRow)]));
         shown += read.runs.length;
+        if (read.runs.length < limit) break;
       }
       const more = moreLine('run(s)', total ?? 0, page, shown);
       if (json)
@@ -56,17 +69,27 @@ export const runs = command({
 });
 
 export const pending = command({
-  flags: { ...PAGING, full: 'switch' },
+  flags: { ...PAGING, ...FILTERS, full: 'switch' },
   prepare({ full, ...flags }, words) {
     noWords(words);
+    const [filterIn, inDoubt] = [filterOf(flags), inDoubtIn(flags)];
     const page = pageOf(flags, 100);
     return async ({ store, db, json }) => {
-      const { approvals, total } = await listPending(store, page);
+      const { approvals, total } = await listPending(store, { ...page, ...(await filterIn(store)), inDoubt });
+      const pauses = await listPauses(store);
       const more = moreLine('pending approval(s)', total, page, approvals.length);
       if (json) {
         const summaries = approvals.map((approval) => summarizeApproval(approval, { full }));
-        return printJson({ approvals: summaries, total, ...pageJson(page), truncated: more ? true : undefined });
+        const paused = pauses.length > 0 ? pauses : undefined;
+        return printJson({
+          approvals: summaries,
+          total,
+          ...pageJson(page),
+          truncated: more ? true : undefined,
+          pauses: paused,
+        });
       }
+      for (const each of pauses) print(pauseLine(each));
       const blocks = approvals.map(
         (approval) => `run ${sanitize(approval.runId)}\n${formatApproval(approval, { db, full })}`,
       );

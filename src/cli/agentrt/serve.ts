@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { codeOf, messageOf, sanitize } from '../../core/index.ts';
 import { keepSweeping } from '../../operator/index.ts';
 import type { Channel } from '../../operator/approver/index.ts';
+import { readApprovers } from '../../permissions/approvers/index.ts';
 import { whileUnchanged } from '../../store/index.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
 import { command, noWords, untilStopped } from './command.ts';
@@ -28,9 +29,9 @@ function parseAddress(text: string): { host?: string; port: number } {
 }
 
 export const serve = command({
-  flags: { announce: 'text', listen: 'text' },
+  flags: { announce: 'text', listen: 'text', approvers: 'text' },
   writes: true,
-  prepare({ announce: url, listen }, words) {
+  prepare({ announce: url, listen, approvers = process.env['AGENTRT_APPROVERS'] || undefined }, words) {
     noWords(words);
     const address = parseAddress(listen ?? DEFAULT_PORT);
     const [announceSecret, decisionSecret] = [
@@ -59,15 +60,20 @@ export const serve = command({
       }
 
       const stopped = untilStopped();
-      const approver = createApprover({ store });
+      if (approvers !== undefined) readApprovers(approvers);
+      const approver = createApprover({ store, approvers });
       const server =
         decisionSecret === undefined
           ? undefined
           : await serveDecisions(approver, {
               ...address,
               secret: decisionSecret,
-              onDecision: ({ id, status, decided_by }) =>
-                notify(sanitize(`approval ${id}: ${status} by ${decided_by}`)),
+              onDecision: ({ id, status, decided_by: by, signatures }) =>
+                notify(
+                  sanitize(
+                    `approval ${id}: ${by === null ? `signed by ${signatures.at(-1)?.by}` : `${status} by ${by}`}`,
+                  ),
+                ),
             });
       const announcingTo = url === undefined ? null : new URL(url).origin;
       if (json) print(JSON.stringify({ decisions_url: server?.url ?? null, announcing_to: announcingTo }));

@@ -1,5 +1,16 @@
-import { AgentrtError, sanitize, type Head } from '../../core/index.ts';
-import { verifyChain, verifyState, type ChainReport, type StateReport } from '../../operator/index.ts';
+import { AgentrtError, canonical, clip, sanitize, type Head, type StoredEvent } from '../../core/index.ts';
+import {
+  exportedEvents,
+  formatTime,
+  storedEvents,
+  verifyChain,
+  verifySignatures,
+  verifyState,
+  type ChainReport,
+  type SignatureReport,
+  type SignedCall,
+  type StateReport,
+} from '../../operator/index.ts';
 import { print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords } from './command.ts';
 
@@ -32,12 +43,62 @@ function lines({ head, from, last, checked, intact, break: broken }: ChainReport
 
 function stateLines({ intact, runs, bodies, pruned, problems, truncated }: StateReport): string[] {
   if (intact) return [`state matches: ${runs} run(s), ${pruned} of them pruned, and ${bodies} stored value(s)`];
-  const found = problems.map(({ run_id, problem }) => `run ${run_id}: ${problem}`);
+  const found = problems.map(({ run_id, problem }) => (run_id ? `run ${run_id}: ${problem}` : problem));
   return truncated ? [...found, `stopped after ${problems.length} problems`] : found;
 }
 
+function callLine({ seq, at, run_id: runId, tool, args, answer, by, grant_id: grantId }: SignedCall): string {
+  const verb = grantId ? `under grant ${grantId}, signed` : answer === 'approve' ? 'approved' : `resolved as ${answer}`;
+  return `seq ${seq} ${formatTime(at)} run ${runId}: ${tool} ${clip(canonical(args), 200)} ${verb} by ${by.join(', ')}`;
+}
+
+/** Prints who approved what as it goes, or keeps that for JSON. */
+async function checkSignatures(
+  events: AsyncIterable<StoredEvent>,
+  approvers: string[],
+  from: number | undefined,
+  json: boolean,
+): Promise<SignatureReport & { approved: SignedCall[] }> {
+  const approved: SignedCall[] = [];
+  const onCall = (call: SignedCall): void => (json ? void approved.push(call) : print(sanitize(callLine(call))));
+  const report = await verifySignatures(events, { approvers, from, onCall });
+  const { intact, signatures, calls, problems, truncated } = report;
+  const found = problems.map(({ seq, run_id: runId, problem }) => `PROBLEM at seq ${seq}, run ${runId}: ${problem}`);
+  if (truncated) found.push(`stopped after ${problems.length} problems`);
+  if (!json)
+    print(
+      (intact ? [`signatures hold: ${signatures} valid, and ${calls} call(s) had their quorum`] : found)
+        .map(sanitize)
+        .join('\n'),
+    );
+  return { ...report, approved };
+}
+
+function assertSigned(report: SignatureReport | undefined): void {
+  if (!report || report.intact) return;
+  const wayOut =
+    'if they date from before this approvers file, add its earlier versions with more -approvers, or begin later with -from';
+  throw new AgentrtError('not_authorized', `some decisions or calls lack valid signatures; ${wayOut}`);
+}
+
+async function verifyExport(
+  file: string,
+  { approvers, from, head }: { approvers?: string[]; from?: number; head?: Head },
+  json: boolean,
+): Promise<void> {
+  let last = { seq: 0, hash: '' };
+  async function* events(): AsyncGenerator<StoredEvent> {
+    for await (const event of exportedEvents(file, head)) yield (last = event);
+  }
+  const signatures = approvers && (await checkSignatures(events(), approvers, from, json));
+  if (!approvers) for await (const event of exportedEvents(file, head)) last = event;
+  if (json) printJson({ intact: true, checked: last.seq, to: last.seq, last_hash: last.hash, signatures });
+  else print(`intact: ${last.seq} event(s)${last.seq > 0 ? `\nlast checked: seq ${last.seq} ${last.hash}` : ''}`);
+  assertSigned(signatures);
+}
+
 export const verify = command({
-  flags: { from: 'count', to: 'count', head: 'text', state: 'switch' },
+  flags: { from: 'count', to: 'count', head: 'text', state: 'switch', approvers: 'list', export: 'text' },
   prepare(flags, words) {
     noWords(words);
     // 0 is no bound.
@@ -48,14 +109,24 @@ export const verify = command({
       throw new UsageError('the seq of -head must lie between -from and -to, or just before -from');
     }
     if (flags.state && (from ?? to)) throw new UsageError('-state needs the whole chain, so it takes no -from or -to');
+    const { approvers, export: exported } = flags;
+    if (exported !== undefined) {
+      if (flags.state ?? to) throw new UsageError('-export takes no -state or -to');
+      return { withoutDatabase: (json) => verifyExport(exported, { approvers, from, head }, json) };
+    }
     return async ({ store, json }) => {
       const report = await verifyChain(store, { from, to, head });
       const { last, ...rest } = report;
       // A broken chain says nothing that the tables could be held to.
       const state = flags.state && report.intact ? await verifyState(store) : undefined;
-      if (json) printJson({ ...rest, to: last.seq, last_hash: last.hash, state });
-      else print([...lines(report), ...(state ? stateLines(state) : [])].map(sanitize).join('\n'));
+      if (!json) print([...lines(report), ...(state ? stateLines(state) : [])].map(sanitize).join('\n'));
+      const signatures =
+        approvers && report.intact
+          ? await checkSignatures(storedEvents(store, last.seq), approvers, from, json)
+          : undefined;
+      if (json) printJson({ ...rest, to: last.seq, last_hash: last.hash, state, signatures });
       if (report.failure) throw new AgentrtError('chain_broken', report.failure);
+      assertSigned(signatures);
       if (state?.intact === false) {
         throw new AgentrtError(
           'state_altered',

@@ -1,4 +1,11 @@
-import { folderWarnings, misnamedWarnings, readAgent, unmatchedGrants, wideningsOf } from '../../agents/index.ts';
+import {
+  folderWarnings,
+  misnamedWarnings,
+  quorumWarnings,
+  readAgent,
+  unmatchedGrants,
+  wideningsOf,
+} from '../../agents/index.ts';
 import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
 import { missingProgram, modelOf, probeModel, type ModelChoice } from '../../models/index.ts';
 import { agentsIn } from '../../project/index.ts';
@@ -63,6 +70,7 @@ async function examine(
     const doubts = [
       ...warnings,
       ...folderWarnings(declaration, project.root),
+      ...quorumWarnings(declaration, project),
       ...unmatched.filter(({ isOdd }) => isOdd).map(({ text }) => text),
       ...projectInstructions({ ...project, declaration }).warnings,
       ...(await ownToolWarnings(declaration, project.root)),

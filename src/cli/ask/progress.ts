@@ -1,5 +1,5 @@
 import { messageOf, sanitize, sanitizeLines } from '../../core/index.ts';
-import { readCalls, type Answer, type Notice } from '../../transport/index.ts';
+import { PAUSED_ACTIVITY, readCalls, type Answer, type Notice } from '../../transport/index.ts';
 import { isAttended, notify } from '../shared/index.ts';
 import { formatCall } from './format.ts';
 import type { Invocation } from './invocation.ts';
@@ -22,6 +22,7 @@ export function createProgress({ project }: Invocation): Progress {
   const live = attended && takesEscapes() ? liveRows(process.stderr) : undefined;
   const shownCallIds = new Set<string>();
   let shownApprovalId: string | undefined;
+  let wasPaused = false;
   let superseded = new AbortController();
   // One thing at a time, so that nothing is written over a prompt.
   let queue = Promise.resolve();
@@ -37,6 +38,10 @@ export function createProgress({ project }: Invocation): Progress {
 
   async function render({ agent, activity, calls, text, approval }: Notice, signal: AbortSignal): Promise<void> {
     showCalls(calls);
+    const isPaused = activity === PAUSED_ACTIVITY;
+    if (isPaused && !wasPaused) say(sanitize(`${agent} ${activity}`));
+    wasPaused = isPaused;
+    if (isPaused) return;
     if (!approval) return live?.draw(`${agent}: ${activity}`, typeof text === 'string' ? text : '');
     say(sanitize(`${agent} ${activity}:`));
     const wasAsked = attended && (await (await import('./prompt.ts')).promptForDecision(project, approval, signal));

@@ -2,15 +2,33 @@
 import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
-import { codeOf, messageOf, sanitize } from '../../core/index.ts';
-import { approveShown, formatApproval, getApproval, rejectShown } from '../../operator/index.ts';
+import { codeOf, messageOf, sanitize, type GrantTerms } from '../../core/index.ts';
+import {
+  approveShown,
+  commandFor,
+  formatApproval,
+  getApproval,
+  grantLines,
+  proposeGrant,
+  rejectShown,
+} from '../../operator/index.ts';
 import type { Project } from '../../project/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import { openExisting, type Store } from '../../store/index.ts';
 import type { Notice } from '../../transport/index.ts';
 import { notify } from '../shared/index.ts';
+import { decisionLine, signerFor } from '../shared/signer.ts';
 
-const QUESTION = 'Approve? [y]es, [n]o with a note for the agent, [s]top the run, or see it in [f]ull: ';
+const CHOICES = '[n]o with a note for the agent, [s]top the run, or see it in [f]ull: ';
+const DEFAULT_GRANT_TIME = '1h';
+
+/** What a person chose. It is carried out once the terminal is free again, since signing may ask for a passphrase. */
+interface Choice {
+  readonly answer: 'approve' | 'reject' | 'reject_and_continue';
+  readonly note?: string | undefined;
+  readonly grant?: GrantTerms;
+  readonly key?: string | undefined;
+}
 
 interface Terminal {
   /** Nothing once the input ends or the signal aborts. */
@@ -42,27 +60,50 @@ function openTerminal(signal: AbortSignal): Terminal | undefined {
   };
 }
 
-/** Whether a decision was made. */
-async function decide(store: Store, approval: Approval, terminal: Terminal): Promise<boolean> {
-  const shown = {
-    runId: approval.runId,
-    approvalId: approval.id,
-    hash: approval.hash,
-    by: process.env['USER'] || 'operator',
-  };
+/** Undefined if there can be no standing grant for the call. */
+function grantFor(store: Store, { runId, id: approvalId }: Approval, time: string): Promise<GrantTerms | undefined> {
+  return proposeGrant(store, { runId, approvalId, for: time }).catch(() => undefined);
+}
+
+/** Shows the rule before it is saved. Undefined if the person backs out. */
+async function chooseGrant(store: Store, approval: Approval, terminal: Terminal): Promise<GrantTerms | undefined> {
+  const time = await terminal.ask(`For how long? [${DEFAULT_GRANT_TIME}] `);
+  const terms = time === undefined ? undefined : await grantFor(store, approval, time || DEFAULT_GRANT_TIME);
+  if (!terms) return time === undefined ? undefined : void notify('Write a number and its unit, as in 30m, 8h or 7d.');
+  notify(grantLines(terms).map(sanitize).join('\n'));
+  return /^y(es)?$/i.test((await terminal.ask('Approve, and save this? [y/N] ')) ?? '') ? terms : undefined;
+}
+
+async function choose(store: Store, approval: Approval, terminal: Terminal): Promise<Choice | undefined> {
+  const isGrantable = (await grantFor(store, approval, DEFAULT_GRANT_TIME)) !== undefined;
   for (;;) {
-    const choice = (await terminal.ask(QUESTION))?.toLowerCase();
-    if (choice === undefined) return false;
+    const choice = (
+      await terminal.ask(`Approve? [y]es, ${isGrantable ? '[a]llow for a while, ' : ''}${CHOICES}`)
+    )?.toLowerCase();
+    if (choice === undefined) return undefined;
     if (/^f(ull)?$/.test(choice)) notify(formatApproval(approval, { full: true }));
-    if (/^y(es)?$/.test(choice)) return Boolean(await approveShown(store, shown));
-    if (/^s(top)?$/.test(choice)) return Boolean(await rejectShown(store, shown));
+    if (/^s(top)?$/.test(choice)) return { answer: 'reject' };
     if (/^no?$/.test(choice)) {
       const note = await terminal.ask('Note for the agent: ');
-      return (
-        note !== undefined && Boolean(await rejectShown(store, { ...shown, note: note || undefined, continue: true }))
-      );
+      return note === undefined ? undefined : { answer: 'reject_and_continue', note: note || undefined };
     }
+    const grant = isGrantable && /^a(llow)?$/.test(choice) ? await chooseGrant(store, approval, terminal) : undefined;
+    if (!grant && !/^y(es)?$/.test(choice)) continue;
+    if (!approval.quorum || process.env['AGENTRT_KEY']) return { answer: 'approve', grant };
+    const key = await terminal.ask('Your SSH key to sign with (set AGENTRT_KEY to skip this): ');
+    if (key) return { answer: 'approve', grant, key };
   }
+}
+
+async function decide(store: Store, approval: Approval, { answer, note, grant, key }: Choice): Promise<void> {
+  const signer = await signerFor(store, approval, { key }, answer === 'approve');
+  const shown = { runId: approval.runId, approvalId: approval.id, hash: approval.hash, note, ...signer };
+  if (answer !== 'approve')
+    return void (await rejectShown(store, { ...shown, continue: answer === 'reject_and_continue' }));
+  const decided = await approveShown(store, { ...shown, grant });
+  if (decided.missing > 0) notify(`${sanitize(decisionLine(decided))}\nWaiting for a decision.`);
+  if (decided.grantId !== null)
+    notify(`Saved. End it with: ${sanitize(commandFor(store.location))} revoke ${decided.grantId}`);
 }
 
 /**
@@ -82,7 +123,9 @@ export async function promptForDecision(
   try {
     if (!store || !approval || !terminal) return isMoot;
     notify(formatApproval(approval, { db: store.location }));
-    if (!(await decide(store, approval, terminal)) && !signal.aborted) notify('Waiting for a decision.');
+    const choice = await choose(store, approval, terminal).finally(() => terminal.close());
+    if (choice) await decide(store, approval, choice);
+    else if (!signal.aborted) notify('Waiting for a decision.');
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
     notify(sanitize(`not decided here: ${messageOf(error)}`));

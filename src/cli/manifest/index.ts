@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { folderWarnings, readDeclaration } from '../../agents/index.ts';
+import { folderWarnings, quorumWarnings, readDeclaration } from '../../agents/index.ts';
 import {
   AgentrtError,
   closest,
@@ -76,7 +76,8 @@ const generate = command(
   async (flags) => {
     const write = writerOf(flags);
     const { manifest, team } = await sourceOf(flags)();
-    warn(team.flatMap((declaration) => folderWarnings(declaration, projectOf(flags).root)));
+    const project = projectOf(flags);
+    warn(team.flatMap((each) => [...folderWarnings(each, project.root), ...quorumWarnings(each, project)]));
     return write(manifest);
   },
 );
@@ -161,6 +162,7 @@ const explain = command(
       return 0;
     }
     print(`verdict  ${verdict.outcome}\nrule     ${sanitize(verdict.reason ?? '')}`);
+    for (const cap of verdict.caps ?? []) print(`cap      ${sanitize(cap)}`);
     const warnings = isObject(verdict.presentation) ? verdict.presentation['warnings'] : undefined;
     for (const warning of [warnings ?? []].flat()) print(`warning  ${sanitize(messageOf(warning))}`);
     return 0;

@@ -1,6 +1,7 @@
 import { dirname, relative, sep } from 'node:path';
 import { misnamedWarnings, readTeam } from '../../agents/index.ts';
 import { messageOf, sanitize } from '../../core/index.ts';
+import { readApprovers } from '../../permissions/approvers/index.ts';
 import {
   lineOf,
   manifestOfEntrypoint,
@@ -13,7 +14,7 @@ import {
   type Manifest,
 } from '../../permissions/index.ts';
 import { locateProject, type Project } from '../../project/index.ts';
-import { manifestAgent } from '../../tools/index.ts';
+import { approversFileFor, manifestAgent } from '../../tools/index.ts';
 import { notify, UsageError, type Flags } from '../shared/index.ts';
 
 export const SOURCE_FLAGS = { agents: 'text', model: 'text', entrypoint: 'text', proxy: 'text' } as const;
@@ -37,17 +38,27 @@ export function warn(warnings: readonly string[]): void {
   for (const warning of warnings) notify(`warning: ${sanitize(warning)}`);
 }
 
-function fromAgents({ root, agentsDir }: Project, model: string | undefined): Source {
+/** The line of the person whom a finding about approvers names. */
+function placeInApprovers({ code, pattern = '' }: Finding, file: string | undefined): Location | undefined {
+  if (code !== 'agent.approvers.widened' || file === undefined) return undefined;
+  return { file: shown(file), line: readApprovers(file).get(pattern)?.line ?? 1 };
+}
+
+function fromAgents(project: Project, model: string | undefined): Source {
+  const { agentsDir } = project;
   const team = readTeam(agentsDir);
   const byName = new Map(team.map((declaration) => [declaration.name, declaration]));
   warn([...misnamedWarnings(agentsDir), ...team.flatMap(({ warnings }) => warnings)]);
   return {
     team,
-    manifest: sealManifest(team.map((declaration) => manifestAgent(declaration, root, model))),
+    manifest: sealManifest(team.map((declaration) => manifestAgent(declaration, project, model))),
     locate(finding) {
       const declaration = byName.get(finding.agent ?? '');
       if (!declaration) return { file: shown(agentsDir), line: 1 };
-      return { file: shown(`${dirname(agentsDir)}/${declaration.file}`), line: lineOf(finding, declaration) };
+      const inApprovers = placeInApprovers(finding, approversFileFor(declaration, project));
+      return (
+        inApprovers ?? { file: shown(`${dirname(agentsDir)}/${declaration.file}`), line: lineOf(finding, declaration) }
+      );
     },
   };
 }
@@ -58,7 +69,8 @@ async function fromProxy(file: string): Promise<Source> {
   return {
     team: [],
     manifest: manifestOfConfig(config),
-    locate: (finding) => ({ file: shown(file), line: lineInConfig(config, finding) }),
+    locate: (finding) =>
+      placeInApprovers(finding, config.approvers) ?? { file: shown(file), line: lineInConfig(config, finding) },
   };
 }
 

@@ -1,8 +1,9 @@
 // How an attempt at a tool starts, and what each report from its permit's holder does to the step (G4).
 import type { AttemptMembers } from '../events.ts';
-import { isOpen, type ApprovalRecord, type PermitRecord, type StepRecord } from '../records.ts';
+import { isOpen, type ApprovalRecord, type GrantRecord, type PermitRecord, type StepRecord } from '../records.ts';
 import type { Secrets } from '../secrets.ts';
-import { storable, type Draft } from './draft.ts';
+import { countAttempt, countAfterAll, releaseAttempt } from './caps.ts';
+import { storable, type Charge, type Draft } from './draft.ts';
 import { releaseRun, voidApproval } from './runs.ts';
 import { endStep, type Observation } from './steps.ts';
 
@@ -42,18 +43,41 @@ export function backoffLeftMs(step: StepRecord | undefined, now: number): number
   return leftMs > 0 && leftMs <= Math.max(...BACKOFF_MS) ? leftMs : 0;
 }
 
-/** The only transition that makes a step `executing`. It spends `grant` in the same commit (G3). */
-export function startAttempt(draft: Draft, permit: NewPermit, grant?: ApprovalRecord): void {
-  const { id, tool, attempts, permits } = draft.step;
+/** What an attempt uses up. */
+export interface Payment {
+  readonly approval?: ApprovalRecord | undefined;
+  readonly standingGrant?: GrantRecord | undefined;
+  readonly charges: readonly Charge[];
+  /** It cannot add an effect to that of the attempt before it. */
+  readonly isSafeRetry: boolean;
+}
+
+/** A call uses a grant once, however often it has to be started. */
+function useStandingGrant(draft: Draft, grant: GrantRecord): void {
+  const uses = draft.step.grantId === grant.id ? 0 : 1;
+  draft.shared.push({ kind: 'use_grant', grant, uses, at: draft.now });
+  if (uses === 0) return;
+  draft.updateStep({ grantId: grant.id });
+  draft.emit('grant.used', { grant_id: grant.id }, draft.step.id);
+}
+
+/** The only transition that makes a step `executing`. It pays in the same commit (G3, G12). */
+export function startAttempt(draft: Draft, permit: NewPermit, payment: Payment): void {
+  const { approval, standingGrant, charges, isSafeRetry } = payment;
+  const { id, tool, effect, attempts, permits } = draft.step;
   const attempt = attempts + 1;
-  if (grant?.spentAt === null) draft.putApproval({ ...grant, spentAt: draft.now });
+  draft.needsNoPause = effect !== 'read_only';
+  if (approval?.spentAt === null) draft.putApproval({ ...approval, spentAt: draft.now });
+  if (standingGrant) useStandingGrant(draft, standingGrant);
+  countAttempt(draft, permit.hash, charges, isSafeRetry);
   draft.updateStep({
     status: 'executing',
     attempts: attempt,
     retryAt: null,
     permits: [...permits.slice(1 - MAX_PERMITS), { ...permit, attempt, reported: null }],
   });
-  draft.emit('step.tool_started', { tool, attempt, approval_id: grant?.id }, id);
+  const caps = charges.length > 0 ? [...new Set(charges.map(({ cap }) => cap))] : undefined;
+  draft.emit('step.tool_started', { tool, attempt, approval_id: approval?.id, grant_id: standingGrant?.id, caps }, id);
 }
 
 /** Notes that nobody knows how the running attempt went. A change is then in doubt; a read leaves nothing behind. */
@@ -154,6 +178,8 @@ export function reportAttempt(draft: Draft, made: Attempt, report: AttemptReport
   } else {
     const reported = report.status;
     if (permit) draft.updateStep({ permits: permits.map((each) => (each === permit ? { ...each, reported } : each)) });
+    if (reported === 'done') countAfterAll(draft, made.permitHash);
+    else releaseAttempt(draft, made.permitHash);
     if (report.status === 'not_started') withdrawAttempt(draft, made, standing);
     else reportOutcome(draft, made, standing, report);
   }

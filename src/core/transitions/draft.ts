@@ -2,7 +2,15 @@ import { bodyDigest, type Body } from '../bodies.ts';
 import type { NewEvent } from '../chain.ts';
 import type { EventPayloads, EventType } from '../events.ts';
 import type { Json } from '../json.ts';
-import type { ApprovalRecord, BudgetRecord, RunRecord, RunState, StepRecord } from '../records.ts';
+import type {
+  ApprovalRecord,
+  BudgetRecord,
+  CountedAmount,
+  GrantRecord,
+  RunRecord,
+  RunState,
+  StepRecord,
+} from '../records.ts';
 import { clip } from '../text.ts';
 
 /** All that a transition takes from the world. */
@@ -11,6 +19,29 @@ export interface Sources {
   /** 32 random hex digits. */
   readonly newId: () => string;
 }
+
+/** What a call would add to one cap's total, with that total's window as it was read. */
+export interface Charge {
+  /** The cap, in words. */
+  readonly cap: string;
+  readonly series: string;
+  /** Both in millionths. */
+  readonly amount: number;
+  readonly max: number;
+  readonly perMs: number;
+  /** Amounts up to this time have left the window. */
+  readonly cutoff: number;
+}
+
+/** A change to what all runs share. No run's version guards that, so some carry a condition of their own. */
+export type SharedChange =
+  /** Holds only if the total, less `replaces`, leaves room for the charge. `at` is when the new amount will count from. */
+  | { readonly kind: 'check_cap'; readonly charge: Charge; readonly at: number; readonly replaces?: CountedAmount }
+  | { readonly kind: 'count'; readonly counted: CountedAmount }
+  | { readonly kind: 'uncount'; readonly counted: CountedAmount }
+  | { readonly kind: 'add_grant'; readonly grant: GrantRecord }
+  /** Holds only if the grant is not revoked, and has `uses` uses left. */
+  | { readonly kind: 'use_grant'; readonly grant: GrantRecord; readonly uses: 0 | 1; readonly at: number };
 
 /** What one commit writes, provided that the run is still at `before.run.version`. */
 export interface Change {
@@ -22,6 +53,9 @@ export interface Change {
   readonly events: readonly NewEvent[];
   /** The lease is being taken from a holder who may renew it first, so it must still be expired. */
   readonly needsExpiredLease: boolean;
+  /** A side effect starts, so its owner must not be paused. */
+  readonly needsNoPause: boolean;
+  readonly shared: readonly SharedChange[];
   /** All the run's bodies are erased, and its steps' summaries with them. */
   readonly erasesBodies: boolean;
 }
@@ -39,7 +73,9 @@ export class Draft {
   approval: ApprovalRecord | undefined;
   budget: BudgetRecord | undefined;
   needsExpiredLease = false;
+  needsNoPause = false;
   erasesBodies = false;
+  readonly shared: SharedChange[] = [];
   /** In whole milliseconds, which is what every database holds. */
   readonly now: number;
   readonly newId: () => string;
@@ -120,6 +156,8 @@ export class Draft {
       bodies: this.#bodies,
       events: this.#events,
       needsExpiredLease: this.needsExpiredLease,
+      needsNoPause: this.needsNoPause,
+      shared: this.shared,
       erasesBodies: this.erasesBodies,
     };
   }

@@ -1,14 +1,16 @@
 export {
+  approvalHash,
   assertIntact,
-  decideApproval,
   expireApproval,
   expiryOf,
   isIntact,
-  notPending,
+  reopenApproval,
   statusAt,
   termsOf,
-  type OperatorAnswer,
 } from './approvals.ts';
+export { amendCall } from './amendment.ts';
+export { replacedBy } from './caps.ts';
+export { decideApproval, needsAuthority, notPending } from './decide.ts';
 export {
   backoffLeftMs,
   interruptStep,
@@ -17,11 +19,12 @@ export {
   type Attempt,
   type AttemptReport,
 } from './attempts.ts';
-export { plan, storable, type Change, type Transition } from './draft.ts';
+export { plan, storable, type Change, type Charge, type SharedChange, type Transition } from './draft.ts';
 export {
   cancelRun,
   cancelUnlessInDoubt,
   finishRun,
+  PAUSED,
   pruneRun,
   releaseRun,
   resumeRun,
@@ -38,6 +41,7 @@ export {
   type Reservation,
 } from './spending.ts';
 export { beginStep, endStep } from './steps.ts';
-export { INTERRUPTED } from './terms.ts';
+export { AMENDED, INTERRUPTED } from './terms.ts';
 export { askAboutUnattended, LAPSE_CAUSE, unattendedApprovalId } from './unattended.ts';
-export { applyVerdict, type Judged, type Verdict } from './verdict.ts';
+export type { Judged, PolicyVerdict, Standing, Verdict } from './judged.ts';
+export { applyVerdict, isSafeRetry } from './verdict.ts';

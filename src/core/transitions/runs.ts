@@ -1,5 +1,6 @@
 // How a run begins, changes hands and ends.
 import { AgentrtError } from '../errors.ts';
+import type { ActorMembers } from '../events.ts';
 import type { Json } from '../json.ts';
 import { isOpen, mayHaveActed, type RunRecord, type RunState } from '../records.ts';
 import { isFinished, type Limits, type RunStatus } from '../run.ts';
@@ -81,7 +82,7 @@ export function resumeRun(
 ): void {
   const takeover = draft.run.leaseHolder !== null;
   draft.needsExpiredLease = takeover && !holderIsGone;
-  draft.updateRun({ status: 'RUNNING', waitingOnRunId: null, leaseHolder: holder });
+  draft.updateRun({ status: 'RUNNING', reason: null, waitingOnRunId: null, leaseHolder: holder });
   draft.emit('run.resumed', { takeover: takeover || undefined, manifest_sha256: manifestSha256 ?? undefined });
 }
 
@@ -89,6 +90,15 @@ export function resumeRun(
 export function releaseRun(draft: Draft): void {
   draft.updateRun({ leaseHolder: null });
   draft.emit('run.released', {});
+}
+
+/** The `reason` of a run whose next change waits for the end of a pause. */
+export const PAUSED = 'paused';
+
+/** Parks the run as it is, with any approval unspent. Its status is the one on which programs wait and then resume. */
+export function pauseRun(draft: Draft): void {
+  draft.updateRun({ status: 'WAITING_FOR_APPROVAL', reason: PAUSED, leaseHolder: null });
+  draft.emit('run.paused', {});
 }
 
 /** Voids the latest approval, if it could still be decided or spent. */
@@ -104,10 +114,10 @@ export interface Ending {
   readonly status: Extract<RunStatus, 'COMPLETED' | 'FAILED' | 'CANCELLED'>;
   readonly reason: string;
   readonly detail?: string | null | undefined;
-  readonly by?: string;
+  readonly actor?: ActorMembers;
 }
 
-export function finishRun(draft: Draft, { status, reason, detail, by }: Ending): void {
+export function finishRun(draft: Draft, { status, reason, detail, actor }: Ending): void {
   voidApproval(draft, reason);
   const step = draft.latestStep;
   if (step && isOpen(step.status)) {
@@ -125,15 +135,15 @@ export function finishRun(draft: Draft, { status, reason, detail, by }: Ending):
     waitingOnRunId: null,
     leaseHolder: null,
   });
-  draft.emit('run.finished', { status, reason, detail: stored ?? undefined, by });
+  draft.emit('run.finished', { status, reason, detail: stored ?? undefined, ...actor });
 }
 
 /** Needs no lease: the executor finds out at its next look or write. */
-export function cancelRun(draft: Draft, { by, note }: { by: string; note?: string | undefined }): void {
+export function cancelRun(draft: Draft, actor: ActorMembers, note?: string): void {
   const { id, status } = draft.run;
   if (isFinished(status))
     throw new AgentrtError('run_finished', `run ${id} is already ${status}, so there is nothing to cancel`);
-  finishRun(draft, { status: 'CANCELLED', reason: 'operator_cancelled', detail: note, by });
+  finishRun(draft, { status: 'CANCELLED', reason: 'operator_cancelled', detail: note, actor });
 }
 
 /** Cancels a run on a program's own authority. That never ends doubt, so such a run is left as it is. */

@@ -1,9 +1,13 @@
 // What a person is asked to agree to, besides the call itself.
+import { hashOf } from '../hash.ts';
 import { isObject, type Json } from '../json.ts';
 import type { StepRecord } from '../records.ts';
 
 /** The kind of an approval that asks what became of a side effect. */
 export const INTERRUPTED = 'interrupted_side_effect';
+
+/** The kind of an approval whose arguments a person changed, and which no policy has seen yet. */
+export const AMENDED = 'amended_call';
 
 const WARNING =
   'The first attempt may have taken effect, and may still be running. Approving runs the call again. ' +
@@ -43,4 +47,9 @@ export function rerunTerms({ attempts, doubt }: StepRecord, { verdict, presentat
 export function basisIn({ kind, capability, presentation }: Terms): Basis {
   if (kind !== INTERRUPTED) return { verdict: { outcome: 'require_approval', kind, capability }, presentation };
   return { verdict: (capability as Pick<Basis, 'verdict'>).verdict, presentation };
+}
+
+/** The terms of an amendment. They name those of the call as it was shown, so a changed verdict on that voids it. */
+export function amendedTerms(shown: Terms): Terms {
+  return shown.kind === AMENDED ? shown : { kind: AMENDED, capability: { amends: hashOf(shown) }, presentation: null };
 }

@@ -2,7 +2,7 @@
 //
 // A command that only reads shows that approval before it is stored, and a later command stores and decides it. Both
 // must arrive at the same id and hash, so nothing here is random.
-import { unseal, unsealMasked, type Bodies } from '../bodies.ts';
+import { unseal, unsealMasked, type Bodies, type Sealed } from '../bodies.ts';
 import { hashOf } from '../hash.ts';
 import type { ApprovalRecord, StepRecord } from '../records.ts';
 import { requestApproval, termsOf } from './approvals.ts';
@@ -12,7 +12,19 @@ import { ANY_ALLOW, basisIn, INTERRUPTED, rerunTerms, type Terms } from './terms
 
 export const LAPSE_CAUSE = 'the process that ran it stopped or lost its lease';
 
-const idFrom = (...parts: unknown[]): string => hashOf(parts).slice(0, 32);
+export const idFrom = (...parts: unknown[]): string => hashOf(parts).slice(0, 32);
+
+/** Salts that are not random. What the new bodies hide was hidden in `earlier`, whose salts keep it as hard to guess. */
+export function saltsFrom(
+  id: string,
+  earlier: readonly (Sealed | null | undefined)[],
+  bodies: Bodies,
+): (content: string) => string {
+  const salts = earlier
+    .flatMap((sealed) => [sealed?.large, sealed?.secret])
+    .map((digest) => bodies.get(digest ?? '')?.salt ?? null);
+  return (content) => idFrom(id, salts, content);
+}
 
 export function unattendedApprovalId({ id, attempts, approvalId }: StepRecord): string {
   return idFrom('unattended', id, attempts, approvalId);
@@ -33,15 +45,12 @@ export function askAboutUnattended(draft: Draft, bodies: Bodies): void {
   const grant = grantOf(draft);
   const terms = (open: typeof unseal): Terms =>
     rerunTerms(step, grant ? basisIn(termsOf(grant, bodies, open)) : ANY_ALLOW);
-  // What is hidden in the new bodies was hidden in the grant's. Their salts keep the new ones just as hard to guess.
-  const salts = [grant?.capability, grant?.presentation]
-    .flatMap((sealed) => [sealed?.large, sealed?.secret])
-    .map((digest) => bodies.get(digest ?? '')?.salt ?? null);
   const id = unattendedApprovalId(step);
   requestApproval(draft, {
     exact: terms(unseal),
     masked: terms(unsealMasked),
     reason: grant?.reason ?? null,
-    unattended: { id, saltFor: (content) => idFrom(id, salts, content) },
+    fixed: { id, saltFor: saltsFrom(id, [grant?.capability, grant?.presentation], bodies), expiresAt: null },
+    unattended: true,
   });
 }

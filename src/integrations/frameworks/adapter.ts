@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import {
   AgentrtError,
+  amendmentNote,
   closest,
   isObject,
   toJson,
@@ -62,8 +63,8 @@ export interface FrameworkCall {
 }
 
 export type CallResult =
-  /** `value` is what the tool has just returned; a `recorded` one is its JSON, from an earlier call. */
-  | { readonly status: 'returned' | 'recorded'; readonly value: unknown }
+  /** `value` is what the tool has just returned; a `recorded` one is its JSON, from an earlier call. `amendment` is for the model. */
+  | { readonly status: 'returned' | 'recorded'; readonly value: unknown; readonly amendment?: string | undefined }
   | { readonly status: 'pending'; readonly approval: Approval }
   /** There is no result, and the error's message is for the model. */
   | { readonly status: 'none'; readonly error: AgentrtError };
@@ -143,14 +144,21 @@ function toolFor(
 /** Spelt out, so that a search for a code finds it. */
 const REFUSAL_CODES = { denied: 'call_denied', rejected: 'call_rejected', failed: 'call_failed' };
 
+const amendmentOf = ({ amendedArgs }: GateOutcome): string | undefined => amendedArgs && amendmentNote(amendedArgs);
+
+/** A result as the model gets it. That of an amended call is wrapped, so that the model learns what really ran. */
+export const withAmendment = (result: unknown, amendment: string | undefined): unknown =>
+  amendment === undefined ? result : { amended_by_approver: amendment, result };
+
 function resultOf(outcome: Exclude<GateOutcome, { status: 'running' }>): CallResult {
   if (outcome.status === 'pending') return outcome;
+  const amendment = amendmentOf(outcome);
   const none = (code: string, message: string): CallResult => ({
     status: 'none',
-    error: new AgentrtError(code, message),
+    error: new AgentrtError(code, amendment ? `${message}\n${amendment}` : message),
   });
   if (outcome.status !== 'done') return none(REFUSAL_CODES[outcome.status], `${outcome.status}: ${outcome.message}`);
-  if (outcome.message === undefined) return { status: 'recorded', value: structuredClone(outcome.result) };
+  if (outcome.message === undefined) return { status: 'recorded', value: structuredClone(outcome.result), amendment };
   return none('result_unavailable', `this call was carried out, so it must not be repeated: ${outcome.message}`);
 }
 
@@ -226,8 +234,8 @@ export function createAdapter(described: readonly Described[], options: GateTool
       const request = keyed(call);
       for (;;) {
         const { outcome, returned, thrown } = await perform(permits, request, { code, signal });
-        if (returned) return { status: 'returned', value: returned.value };
-        if (thrown) throw thrown.error;
+        if (returned) return { status: 'returned', value: returned.value, amendment: amendmentOf(outcome) };
+        if (thrown && !outcome.amendedArgs) throw thrown.error;
         if (outcome.status !== 'running') return resultOf(outcome);
         await waitForOther(outcome.runId, signal);
       }

@@ -1,5 +1,5 @@
 // From what the gate recorded to what the host is told.
-import { isList, isObject, parseJson, type JsonObject } from '../../core/index.ts';
+import { amendmentNote, describeQuorum, isList, isObject, parseJson, type JsonObject } from '../../core/index.ts';
 import { commandFor } from '../../operator/index.ts';
 import type { GateOutcome } from '../../runtime/index.ts';
 import { errorIn, RESUME_TOOL, type ServerReply } from '../../mcp/index.ts';
@@ -34,16 +34,24 @@ export function notice(text: string, outcome: JsonObject, isError = true): Serve
   return { result: { content: [{ type: 'text', text: `agentrt: ${text}` }], isError, _meta: { [META_KEY]: outcome } } };
 }
 
-function marked(reply: ServerReply, id: string): ServerReply {
-  if ('error' in reply) return reply;
-  const { content, _meta } = reply.result;
-  const text = `agentrt: this is the recorded result of run ${id}; the call was not carried out again.`;
+/** The reply with a word of ours after it. */
+function noting(reply: ServerReply, text: string): ServerReply {
+  if ('error' in reply) return { error: { ...reply.error, message: `${reply.error.message}\nagentrt: ${text}` } };
+  const { content } = reply.result;
   return {
     result: {
       ...reply.result,
-      content: [...(isList(content) ? content : []), { type: 'text', text }],
-      _meta: { ...(isObject(_meta) && _meta), [META_KEY]: { status: 'replayed', id } },
+      content: [...(isList(content) ? content : []), { type: 'text', text: `agentrt: ${text}` }],
     },
+  };
+}
+
+function marked(recorded: ServerReply, id: string): ServerReply {
+  const reply = noting(recorded, `this is the recorded result of run ${id}; the call was not carried out again.`);
+  if ('error' in reply) return recorded;
+  const { _meta } = reply.result;
+  return {
+    result: { ...reply.result, _meta: { ...(isObject(_meta) && _meta), [META_KEY]: { status: 'replayed', id } } },
   };
 }
 
@@ -54,7 +62,7 @@ export interface Circumstances {
   readonly hasOutputSchema?: boolean;
 }
 
-export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = false }: Circumstances): ServerReply {
+function plainAnswerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = false }: Circumstances): ServerReply {
   const { runId: id, status } = outcome;
   const resume = `call ${RESUME_TOOL} with {"id": "${id}"}`;
   switch (outcome.status) {
@@ -67,7 +75,7 @@ export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = f
         hasOutputSchema,
       );
     case 'pending': {
-      const { id: approval, interrupted, presentation, reason } = outcome.approval;
+      const { id: approval, interrupted, presentation, reason, quorum } = outcome.approval;
       const command = (verb: string): string => `${commandFor(db)} ${verb} ${id} -approval ${approval}`;
       const cause = isObject(presentation) ? presentation['interrupted_because'] : undefined;
       const lines = interrupted
@@ -78,6 +86,9 @@ export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = f
           ]
         : [
             'pending. This call has not run: it waits for a person to approve it.',
+            ...(quorum
+              ? [`It needs the signatures of ${describeQuorum(quorum)}, who each add -key with their SSH key.`]
+              : []),
             ...(reason?.startsWith(MAY_HAVE_RUN) ? [`Mind that ${reason}.`] : []),
             `Tell the user, who reads it with: ${commandFor(db)} show ${id}`,
             `and approves it with: ${command('approve')}`,
@@ -90,6 +101,11 @@ export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = f
       });
     }
     case 'running':
+      if (outcome.paused)
+        return notice(`paused. This call has not run: a person has paused all changes. Later, ${resume}.`, {
+          status: 'paused',
+          id,
+        });
       return notice(`this call is still running; for its result, ${resume}.`, { status, id });
     case 'rejected':
       return notice(outcome.note ? `a person rejected this call: ${outcome.message}` : outcome.message, { status, id });
@@ -101,4 +117,9 @@ export function answerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = f
       return notice(`failed: ${text}`, { status, id, reason: outcome.reason });
     }
   }
+}
+
+export function answerFor(outcome: GateOutcome, circumstances: Circumstances): ServerReply {
+  const reply = plainAnswerFor(outcome, circumstances);
+  return outcome.amendedArgs ? noting(reply, amendmentNote(outcome.amendedArgs)) : reply;
 }

@@ -17,6 +17,7 @@ import {
   declareServerTool,
   errorIn,
   ownerOf,
+  qualifiedRules,
   Upstream,
   verdictOn,
   type Offer,
@@ -97,6 +98,8 @@ export class GatedServer {
       tools: [...server.tools.values()].map((tool) => declareServerTool(server, tool, () => this.#schemaOf(tool))),
       policy: (request, run) => this.#judge(request, run),
       limits: config.limits,
+      approvers: config.approvers,
+      declaredCaps: new Map([...server.tools].map(([name, tool]) => [name, qualifiedRules(server, tool).caps])),
       manifestSha256,
       takeOverDead: true,
     });
@@ -220,7 +223,8 @@ export class GatedServer {
       leftMs() > 0
     ) {
       const waiting = this.#permits.wait(runId, { signal: caller.signal, timeoutMs: leftMs() });
-      const what = outcome.status === 'pending' ? 'approval of' : 'the result of';
+      const what =
+        outcome.status === 'pending' ? 'approval of' : outcome.paused ? 'a pause to end, for' : 'the result of';
       const call = (await caller.during(waiting, `waiting for ${what} run ${runId}`)) && (await this.log.byId(runId));
       if (!call) break;
       // A call that is approved late goes on after the answer, so that the host's time-out cannot cut it short.

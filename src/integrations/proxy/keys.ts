@@ -130,5 +130,6 @@ export class Keys {
 export function withEarlierDoubt(decision: PolicyDecision, context: Json): PolicyDecision {
   const runId = earlierInDoubtOf(context);
   if (runId === undefined || decision.outcome === 'deny') return decision;
-  return { outcome: 'require_approval', reason: `${MAY_HAVE_RUN}, in run ${runId}` };
+  const reason = `${MAY_HAVE_RUN}, in run ${runId}`;
+  return { ...decision, outcome: 'require_approval', reason, grantable: false, repeatsDoubt: true };
 }

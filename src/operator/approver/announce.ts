@@ -70,7 +70,8 @@ export async function announce(store: Store, channel: Channel, options: Announce
     for (const [approvalId, runId] of waiting) add({ runId, approvalId, failures: 0 });
     for await (const { events } of follow(store, { after, signal })) {
       for (const { type, payload, runId } of events.map(typed)) {
-        if (type !== 'approval.requested' || waiting.has(payload.approval_id)) continue;
+        const isNew = type === 'approval.requested' && !waiting.has(payload.approval_id);
+        if (!isNew && type !== 'approval.reopened') continue;
         add({ runId, approvalId: payload.approval_id, failures: 0 });
       }
     }

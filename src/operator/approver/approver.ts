@@ -1,8 +1,15 @@
 // What a surface away from the terminal needs: to hear of each approval that waits, and to hand a decision back.
-import { AgentrtError, clip, isObject } from '../../core/index.ts';
-import type { Approval } from '../../runtime/index.ts';
+import { AgentrtError, clip, isObject, type JsonObject, type Signature } from '../../core/index.ts';
+import { challengeFor, NAMESPACE } from '../../permissions/approvers/index.ts';
 import type { Store } from '../../store/index.ts';
-import { approveShown, rejectShown, resolveShown, type ShownDecision } from '../decisions.ts';
+import {
+  approveShown,
+  rejectShown,
+  resolveShown,
+  statementFor,
+  type Decided,
+  type ShownApproval,
+} from '../decisions.ts';
 import { summarizeApproval, type ApprovalSummary } from '../views.ts';
 import { announce, type AnnounceOptions, type Channel } from './announce.ts';
 
@@ -12,7 +19,7 @@ const ANSWERS = {
   reject_and_continue: (store, shown) => rejectShown(store, { ...shown, continue: true }),
   happened: (store, shown) => resolveShown(store, { ...shown, happened: true }),
   did_not_happen: (store, shown) => resolveShown(store, { ...shown, happened: false }),
-} satisfies Record<string, (store: Store, shown: ShownDecision) => Promise<Approval>>;
+} satisfies Record<string, (store: Store, shown: ShownApproval) => Promise<Decided>>;
 
 export interface RemoteDecision {
   readonly run_id: string;
@@ -20,39 +27,76 @@ export interface RemoteDecision {
   /** The hash of the approval as it was shown. */
   readonly hash: string;
   readonly answer: 'approve' | 'reject' | 'reject_and_continue' | 'happened' | 'did_not_happen';
-  /** Who decided. The surface vouches for it. */
+  /** Who decided. Without a signature, the surface vouches for it. */
   readonly by: string;
   readonly note?: string | null;
+  /** With `approve`, amends the call. */
+  readonly args?: JsonObject;
+  /** Of what `statement` gives for the rest of this decision. */
+  readonly signature?: Signature;
+}
+
+export interface Signable {
+  readonly statement: string;
+  /** For `ssh-keygen -Y sign -n`. */
+  readonly namespace: string;
+  /** For a passkey, in base64url. */
+  readonly challenge: string;
 }
 
 export interface Approver {
   /** Tells `channel` of each approval that waits, now or later, until `signal` aborts. */
   announce(channel: Channel, options?: AnnounceOptions): Promise<void>;
   /** Checks the decision's shape, so it can come straight from a request. Nothing runs. */
-  decide(decision: RemoteDecision): Promise<ApprovalSummary>;
+  decide(decision: RemoteDecision): Promise<ApprovalSummary & { readonly missing: number }>;
+  /** What a named approver signs to make this decision. It decides nothing. */
+  statement(decision: RemoteDecision): Promise<Signable>;
 }
 
 const REQUIRED = ['run_id', 'approval_id', 'hash', 'answer', 'by'];
+const OPTIONAL = ['note', 'args', 'signature'];
+const OF_PASSKEY = ['authenticator_data', 'client_data_json', 'id', 'signature'];
 
 function problemIn(decision: unknown): string | undefined {
   if (!isObject(decision)) return `a decision is an object with ${REQUIRED.join(', ')}`;
-  const unknown = Object.keys(decision).find((key) => key !== 'note' && !REQUIRED.includes(key));
+  const unknown = Object.keys(decision).find((key) => !OPTIONAL.includes(key) && !REQUIRED.includes(key));
   if (unknown !== undefined) return `${clip(unknown, 80)} is not part of a decision`;
   const missing = REQUIRED.find((key) => typeof decision[key] !== 'string');
   if (missing) return `a decision needs ${missing}, as text`;
   if (!/^[0-9a-f]{32}$/.test(decision['approval_id'] as string)) return "approval_id must be an approval's whole id";
+  const { signature = '', args, answer } = decision;
+  const isPasskey = isObject(signature) && Object.keys(signature).sort().join() === OF_PASSKEY.join();
+  if (typeof signature !== 'string' && !isPasskey)
+    return `signature is an SSH signature, or a passkey's ${OF_PASSKEY.join(', ')}`;
+  if (args !== undefined && answer !== 'approve') return 'args goes only with the answer approve';
   if (Object.hasOwn(ANSWERS, decision['answer'] as string)) return undefined;
   return `answer must be one of ${Object.keys(ANSWERS).join(', ')}`;
 }
 
-export function createApprover({ store }: { readonly store: Store }): Approver {
+/** `approvers` is the path of the approvers file. By default it is that of each call's owner, if that is on this machine. */
+export function createApprover({
+  store,
+  approvers,
+}: {
+  readonly store: Store;
+  readonly approvers?: string | undefined;
+}): Approver {
+  function checked(decision: RemoteDecision): ShownApproval {
+    const problem = problemIn(decision);
+    if (problem) throw new AgentrtError('invalid_argument', problem);
+    const { run_id: runId, approval_id: approvalId, hash, by, note, args, signature } = decision;
+    return { runId, approvalId, hash, by, note: note ?? undefined, args, signature, approvers };
+  }
   return {
     announce: (channel, options) => announce(store, channel, options),
     async decide(decision) {
-      const problem = problemIn(decision);
-      if (problem) throw new AgentrtError('invalid_argument', problem);
-      const { run_id: runId, approval_id: approvalId, hash, answer, by, note } = decision;
-      return summarizeApproval(await ANSWERS[answer](store, { runId, approvalId, hash, by, note: note ?? undefined }));
+      const shown = checked(decision);
+      const decided = await ANSWERS[decision.answer](store, shown);
+      return { ...summarizeApproval(decided), missing: decided.missing };
+    },
+    async statement(decision) {
+      const statement = await statementFor(store, { ...checked(decision), answer: decision.answer });
+      return { statement, namespace: NAMESPACE, challenge: challengeFor(statement) };
     },
   };
 }

@@ -63,7 +63,7 @@ export function webhookChannel({ url, secret }: { readonly url: string; readonly
 }
 
 export interface DecisionServerOptions {
-  /** Whoever has it can approve. Use another for announcements. */
+  /** With no approvers file, whoever has it can approve. Use another for announcements. */
   readonly secret: string;
   /** 127.0.0.1 by default. */
   readonly host?: string;
@@ -82,6 +82,8 @@ export interface DecisionServer {
 const STATUSES: Record<string, number> = {
   invalid_argument: 400,
   bad_signature: 401,
+  signature_required: 403,
+  not_authorized: 403,
   not_found: 404,
   run_not_found: 404,
   approval_not_found: 404,
@@ -94,9 +96,10 @@ const STATUSES: Record<string, number> = {
   too_large: 413,
 };
 
-// No list of seen ids is kept against replays: a decision names one approval, which can be decided only once.
+// No list of seen ids is kept against replays: a decision names one approval, in which each person counts once.
 async function decisionIn(request: IncomingMessage, signer: Webhook): Promise<RemoteDecision> {
-  if (request.method !== 'POST' || request.url !== '/decisions') throw new AgentrtError('not_found', 'POST /decisions');
+  const isRoute = request.method === 'POST' && (request.url === '/decisions' || request.url === '/statements');
+  if (!isRoute) throw new AgentrtError('not_found', 'POST /decisions');
   const length = request.headers['content-length'];
   if (length === undefined) throw new AgentrtError('length_required', 'send a Content-Length');
   if (Number(length) > MAX_DECISION_BYTES) throw new AgentrtError('too_large', 'a decision is at most 64 KiB');
@@ -113,14 +116,16 @@ async function decisionIn(request: IncomingMessage, signer: Webhook): Promise<Re
   throw new AgentrtError('invalid_argument', 'send JSON with "type": "approval.decision", "version": 1 and "data"');
 }
 
-/** Takes signed decisions at `POST /decisions`. */
+/** Takes signed decisions at `POST /decisions`, and says at `POST /statements` what a named approver must sign. */
 export async function serveDecisions(approver: Approver, options: DecisionServerOptions): Promise<DecisionServer> {
   const { secret, host = '127.0.0.1', port, onDecision } = options;
   const signer = signerFor(secret);
 
   async function answer(request: IncomingMessage): Promise<[status: number, body: object]> {
     try {
-      const approval = await approver.decide(await decisionIn(request, signer));
+      const decision = await decisionIn(request, signer);
+      if (request.url === '/statements') return [200, await approver.statement(decision)];
+      const approval = await approver.decide(decision);
       onDecision?.(approval);
       return [200, { approval }];
     } catch (error) {

@@ -1,7 +1,10 @@
 // What a run's events say that its rows must be. It shares no logic with the transitions, whose work it checks.
 import {
+  AMENDED,
+  isList,
   isObject,
   isOpen,
+  PAUSED,
   withPayload,
   type ApprovalRecord,
   type EventPayloads,
@@ -22,9 +25,13 @@ type FoldedRun = Writable<Omit<RunRecord, 'version' | 'activeMs' | 'leaseHolder'
   /** Left out when false: a migration may have set it, and it can only add an approval. */
   needsApproval?: true;
 };
-export type FoldedStep = Writable<Omit<StepRecord, 'permits' | 'doubt' | 'retryAt' | 'summary'>> & { inDoubt: boolean };
-/** The fields left out are covered by the hash. */
-export type FoldedApproval = Writable<Omit<ApprovalRecord, 'toolHash' | 'reason' | 'capability' | 'presentation'>>;
+export type FoldedStep = Writable<
+  Omit<StepRecord, 'permits' | 'doubt' | 'retryAt' | 'summary' | 'review' | 'counted'>
+> & { inDoubt: boolean };
+/** The fields left out are covered by the hash, or by signatures. */
+export type FoldedApproval = Writable<
+  Omit<ApprovalRecord, 'toolHash' | 'reason' | 'capability' | 'presentation' | 'quorum' | 'amended' | 'decisions'>
+>;
 
 export interface Fold {
   run?: FoldedRun;
@@ -55,6 +62,7 @@ export function digestsIn({ type, payload }: LoggedEvent): string[] {
   const named: unknown[] = [];
   if (type === 'run.started') named.push(payload.input);
   if (type === 'step.decided') named.push(payload.args_bodies?.large, payload.args_bodies?.secret, payload.memo);
+  if (type === 'step.amended') named.push(payload.args_bodies?.large, payload.args_bodies?.secret);
   if (type === 'approval.requested') {
     const { capability_bodies: capability, presentation_bodies: presentation } = payload;
     named.push(capability?.large, capability?.secret, presentation?.large, presentation?.secret);
@@ -82,7 +90,7 @@ function decidedStep({ runId, stepId }: LoggedEvent, payload: EventPayloads['ste
   return {
     ...{ runId, index, id: stepId, decision: kind, tool, args, reason, memo },
     ...{ status: 'decided', toolHash: null, effect: null, policy: null, attempts: 0, inDoubt: false },
-    ...{ approvalId: null, observation: null, output: null },
+    ...{ amended: null, approvalId: null, grantId: null, observation: null, output: null },
   };
 }
 
@@ -118,7 +126,7 @@ export function foldIn(fold: Fold, event: LoggedEvent): void {
       fold.run = startedRun(event.runId, at, payload);
       break;
     case 'run.resumed':
-      set(run, { status: 'RUNNING', waitingOnRunId: null, leased: true });
+      set(run, { status: 'RUNNING', reason: null, waitingOnRunId: null, leased: true });
       break;
     case 'run.released':
       set(run, { leased: false });
@@ -126,6 +134,9 @@ export function foldIn(fold: Fold, event: LoggedEvent): void {
     case 'run.waiting':
       set(run, { status: 'WAITING_FOR_RUN', waitingOnRunId: payload.on_run_id, leased: false });
       set(step, { status: 'awaiting_run', attempts: (step?.attempts ?? 0) - 1 });
+      break;
+    case 'run.paused':
+      set(run, { status: 'WAITING_FOR_APPROVAL', reason: PAUSED, leased: false });
       break;
     case 'run.finished':
       set(run, { status: payload.status, reason: payload.reason, detail: payload.detail ?? null, finishedAt: at });
@@ -136,11 +147,22 @@ export function foldIn(fold: Fold, event: LoggedEvent): void {
       }
       break;
     case 'run.pruned':
+    case 'approval.signed':
+    case 'grant.created':
+    case 'grant.revoked':
+    case 'pause.started':
+    case 'pause.ended':
       break;
     case 'step.decided':
       fold.step = decidedStep(event, payload);
       fold.approval = undefined;
       set(run, { steps: payload.index + 1 });
+      break;
+    case 'step.amended':
+      set(step, { amended: { value: payload.args, ...payload.args_bodies } });
+      break;
+    case 'grant.used':
+      set(step, { grantId: payload.grant_id });
       break;
     case 'step.policy':
       set(step, { policy: payload.outcome, effect: payload.effect, toolHash: payload.tool_hash });
@@ -173,13 +195,23 @@ export function foldIn(fold: Fold, event: LoggedEvent): void {
     }
     case 'approval.requested':
       fold.approval = step && requestedApproval(step, at, payload);
-      set(step, { status: 'awaiting_approval', approvalId: payload.approval_id });
+      set(step, {
+        status: payload.kind === AMENDED ? 'decided' : 'awaiting_approval',
+        approvalId: payload.approval_id,
+      });
       set(run, { status: 'WAITING_FOR_APPROVAL', pendingApprovalId: payload.approval_id, leased: false });
       break;
-    case 'approval.decided':
-      set(approval, { status: payload.status, decidedAt: at, decidedBy: payload.by, note: payload.note ?? null });
+    case 'approval.reopened':
+      set(approval, { status: 'pending', decidedAt: null, decidedBy: null, note: null });
+      set(step, { status: 'awaiting_approval' });
+      set(run, { status: 'WAITING_FOR_APPROVAL', pendingApprovalId: payload.approval_id, leased: false });
+      break;
+    case 'approval.decided': {
+      const decidedBy = isList(payload.signers) ? payload.signers.join(', ') : payload.by;
+      set(approval, { status: payload.status, decidedAt: at, decidedBy, note: payload.note ?? null });
       set(run, { pendingApprovalId: null });
       break;
+    }
     case 'approval.voided':
     case 'approval.expired':
       set(approval, { status: type === 'approval.voided' ? 'voided' : 'expired' });

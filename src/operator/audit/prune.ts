@@ -8,7 +8,7 @@ import {
 } from '../../core/index.ts';
 import { refuseMisspelt } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
-import { checkAttribution } from '../decisions.ts';
+import { checkAttribution } from '../attribution.ts';
 
 const RUNS_PER_COMMIT = 256;
 

@@ -11,11 +11,13 @@ import {
 } from '../../core/index.ts';
 import type { Snapshot, Store } from '../../store/index.ts';
 import { digestsIn, eventsUpTo, foldIn, type Fold, type FoldedApproval, type FoldedStep } from './fold.ts';
+import { sharedStateProblems } from './shared-state.ts';
 
 const MAX_PROBLEMS = 100;
 const RUNS_PER_READ = 1000;
 
 export interface StateProblem {
+  /** Empty for a problem with what all runs share. */
   readonly run_id: string;
   readonly problem: string;
 }
@@ -153,6 +155,7 @@ export async function verifyState(store: Store): Promise<StateReport> {
   }
   for await (const { runId, problem } of store.audit.strays(MAX_PROBLEMS + 1))
     problems.push({ run_id: runId, problem });
+  for (const problem of await sharedStateProblems(store)) problems.push({ run_id: '', problem });
   const truncated = problems.length > MAX_PROBLEMS;
   return { intact: problems.length === 0, ...counts, problems: problems.slice(0, MAX_PROBLEMS), truncated };
 }

@@ -1,6 +1,8 @@
-import { RISKS } from '../../core/index.ts';
-import type { Condition } from '../auto.ts';
+import { RISKS, type Condition } from '../../core/index.ts';
 import { compareHosts, compareNames, comparePrefixes, type Comparison, type Excess } from '../containment.ts';
+import { isPatterns } from '../rules/condition.ts';
+import { autoDifference, restrictionDifferences } from './compare-rules.ts';
+import { testOf } from './coverage.ts';
 import type { Difference, FindingCode } from './finding.ts';
 import { SECTIONS, type Section, type ToolView } from './view.ts';
 
@@ -55,40 +57,44 @@ function* sectionDifferences(now: ToolView, before: ToolView, globs: Comparison)
   }
 }
 
-/** The calls that an auto rule lets through and the baseline's rules did not, or undefined if there are none. */
-function uncoveredBy(
-  baseline: readonly Condition[],
-  when: Condition,
-  tool: ToolView,
-  globs: Comparison,
-): Excess[] | undefined {
-  const compare = (name: string): Comparison => (name === 'argv' ? comparePrefixes : globs);
-  if (tool.enforced) {
-    // A built-in tool has one argument to test, and a call outside its permission is denied whatever `auto` says.
-    const [name, permitted = []] = tool.allows.exec?.length ? ['argv', tool.allows.exec] : ['path', tool.allows.write];
-    if (baseline.some((rule) => Object.keys(rule).length === 0)) return undefined;
-    const excess = compare(name)(
-      when[name] ?? permitted,
-      baseline.flatMap((rule) => rule[name] ?? []),
-      permitted,
-    );
-    return excess.length > 0 ? excess : undefined;
+/** The patterns of a condition that tests `name` and nothing else. */
+function onlyPatterns(when: Condition, name: string): readonly string[] | undefined {
+  const test = testOf(when, name);
+  return test && isPatterns(test) && Object.keys(when).length === 1 ? test : undefined;
+}
+
+/**
+ * The paths or commands that an `auto` rule of a built-in tool adds. Each is judged by itself, so the baseline's rules
+ * count together, and one outside the tool's permission is denied whatever `auto` says.
+ */
+function addedByBuiltin(when: Condition, now: ToolView, before: ToolView, globs: Comparison): Excess[] {
+  const [name, permitted = []] = now.allows.exec?.length ? ['argv', now.allows.exec] : ['path', now.allows.write];
+  const test = testOf(when, name);
+  const earlier = before.auto.flatMap((rule) => onlyPatterns(rule, name) ?? []);
+  return (name === 'argv' ? comparePrefixes : globs)(test && isPatterns(test) ? test : permitted, earlier, permitted);
+}
+
+function* autoDifferences(when: Condition, now: ToolView, before: ToolView, globs: Comparison): Generator<Difference> {
+  const difference = autoDifference(when, now, before, globs);
+  if (!difference) return;
+  const [name = '', another] = Object.keys(when);
+  const patterns = onlyPatterns(when, name);
+  const compare = name === 'argv' ? comparePrefixes : globs;
+  const earlier = before.auto.flatMap((rule) => onlyPatterns(rule, name) ?? []);
+  const added = now.enforced ? addedByBuiltin(when, now, before, globs) : compare(patterns ?? [], earlier);
+  if (now.enforced && added.length === 0) return;
+  // With no other rule in play, the pattern at fault says more than a whole call does.
+  const isPlain =
+    another === undefined && (patterns !== undefined || name === '') && now.deny.length + now.review.length === 0;
+  if (!isPlain || added.length === 0) yield difference;
+  for (const one of isPlain ? added : []) {
+    yield {
+      code: 'tool.approval.relaxed',
+      at: 'approval',
+      message: `now needs no approval for ${describe(one)}`,
+      ...one,
+    };
   }
-  const covers = (rule: Condition, except?: string): boolean =>
-    Object.entries(rule).every(([name, patterns]) => {
-      const wanted = Object.hasOwn(when, name) ? when[name] : undefined;
-      return name === except || (wanted && compare(name)(wanted, patterns).length === 0);
-    });
-  if (baseline.some((rule) => covers(rule))) return undefined;
-  // No single baseline rule covers it. It is reported even if several do together, because one call could then pass a
-  // list that mixes values from different rules.
-  const [only, ...others] = Object.entries(when);
-  if (!only || others.length > 0) return [];
-  const [name, patterns] = only;
-  return compare(name)(
-    patterns,
-    baseline.filter((rule) => covers(rule, name)).flatMap((rule) => rule[name] ?? []),
-  );
 }
 
 function* approvalDifferences(now: ToolView, before: ToolView, globs: Comparison): Generator<Difference> {
@@ -99,13 +105,9 @@ function* approvalDifferences(now: ToolView, before: ToolView, globs: Comparison
   if (OPENNESS[now.approval] > OPENNESS[before.approval]) {
     yield { ...relaxed, message: `had the approval mode ${before.approval}, and now has ${now.approval}` };
   } else if (now.approval === 'required' && before.approval === 'required') {
-    for (const when of now.auto) {
-      const excess = uncoveredBy(before.auto, when, now, globs);
-      if (excess?.length === 0) yield { ...relaxed, message: `now needs no approval when ${JSON.stringify(when)}` };
-      for (const one of excess ?? [])
-        yield { ...relaxed, message: `now needs no approval for ${describe(one)}`, ...one };
-    }
+    for (const when of now.auto) yield* autoDifferences(when, now, before, globs);
   }
+  if (now.approval !== 'denied' && before.approval !== 'denied') yield* restrictionDifferences(now, before, globs);
 }
 
 /** How a tool differs from its baseline, apart from narrowing. `globs` is `compareGlobs`, or a memoised form of it. */

@@ -5,14 +5,19 @@ import {
   isObject,
   LIMIT_NAMES,
   messageOf,
+  misspeltFrom,
   type Limits,
   type Model,
   type ToolDefinition,
   type ToolPermissions,
 } from '../../core/index.ts';
-import { normalizePattern, type Condition } from '../auto.ts';
+import { readApprovers } from '../approvers/file.ts';
 import { normalizeGlob } from '../glob-syntax.ts';
 import { normalizeHost, normalizePrefix } from '../patterns.ts';
+import { rulesFrom, type CapOptions, type RulesOptions } from '../rules/options.ts';
+import { rulesBehind } from '../rules/policy.ts';
+import { joinRules, listRules, rulesFor } from '../rules/read.ts';
+import { listedApprovers } from './rules.ts';
 import { viewOf } from './view.ts';
 import {
   APPROVAL_MODES,
@@ -24,7 +29,7 @@ import {
 } from './format.ts';
 
 /** An agent that a program builds from the library. The options of `createDriver` and `createGate` fit. */
-export interface ManifestSubject {
+export interface ManifestSubject extends RulesOptions {
   readonly name: string;
   readonly tools: readonly { readonly definition: ToolDefinition }[];
   readonly model?: string | Pick<Model, 'name' | 'price'>;
@@ -33,11 +38,11 @@ export interface ManifestSubject {
   readonly ask?: readonly string[];
   /** What its policy does with each tool, by name. The policy is code, so only its author can say. */
   readonly approval?: Readonly<Record<string, ApprovalMode>>;
-  /** The calls that run unasked although their tool's approval is `required`. */
-  readonly auto?: readonly {
-    readonly tool: string;
-    readonly when?: Readonly<Record<string, string | readonly string[]>>;
-  }[];
+  /** If `rulesPolicy` made it, its rules are listed. `deny`, `review` and `auto` state those of any other policy. */
+  readonly policy?: unknown;
+  readonly caps?: readonly CapOptions[];
+  /** The path of its approvers file. */
+  readonly approvers?: string;
 }
 
 const NORMALIZE: Record<string, (typed: string) => string> = {
@@ -57,12 +62,6 @@ function normalized(permissions: ToolPermissions): ToolPermissions {
   return Object.fromEntries(entries) as ToolPermissions;
 }
 
-function conditionOf(when: Readonly<Record<string, string | readonly string[]>> = {}): Condition {
-  const patterns = (name: string): string[] =>
-    [when[name] ?? []].flat().map((typed: unknown) => normalizePattern(name, String(typed)));
-  return Object.fromEntries(Object.keys(when).map((name) => [name, patterns(name)]));
-}
-
 /**
  * Checks a subject at run time. It may come from plain JavaScript, and a typo must not drop a restriction from the
  * manifest.
@@ -72,9 +71,13 @@ function check({ name, tools, limits = {}, approval = {}, auto = [], ...rest }: 
   if (!isList(tools) || !tools.every((tool) => isObject(tool) && isObject(tool.definition))) {
     throw new Error('tools must be a list of what defineTool returns');
   }
-  if (!isList(auto) || !auto.every(isObject)) throw new Error('auto must be a list of { tool, when }');
+  if (!isList(auto) || !auto.every((rule) => isObject(rule) || typeof rule === 'string'))
+    throw new Error('auto must be a list of { tool, when }');
   for (const key of Object.keys(rest)) {
-    const guess = closest(key, ['limits', 'approval']);
+    const guess =
+      key === 'approvers'
+        ? undefined
+        : (closest(key, ['limits', 'approval']) ?? misspeltFrom(key, ['deny', 'review', 'caps', 'approvers']));
     if (guess) throw new Error(`${key} is unknown; did you mean ${guess}?`);
   }
   for (const [key, value] of Object.entries(limits)) {
@@ -85,32 +88,33 @@ function check({ name, tools, limits = {}, approval = {}, auto = [], ...rest }: 
   if (!isObject(approval) || !Object.values(approval).every((mode) => APPROVAL_MODES.includes(mode))) {
     throw new Error("approval must give each tool's name 'denied', 'required' or 'none'");
   }
-  for (const [key, names] of Object.entries({ approval: Object.keys(approval), auto: auto.map(({ tool }) => tool) })) {
-    const unknown = names.filter((named) => !tools.some(({ definition }) => definition.name === named));
-    if (unknown.length > 0) throw new Error(`${key} names ${String(unknown[0])}, which is not one of its tools`);
-  }
 }
 
-function agentOf({
-  name,
-  tools,
-  model,
-  limits = {},
-  ask = [],
-  approval = {},
-  auto = [],
-}: ManifestSubject): ManifestAgent {
+function agentOf(subject: ManifestSubject): ManifestAgent {
+  const { name, tools, model, limits = {}, ask = [], approval = {}, deny, review, auto, caps, approvers } = subject;
+  const stated = rulesFrom({ deny, review, auto, caps });
+  for (const { key, tool } of [
+    ...Object.keys(approval).map((tool) => ({ key: 'approval', tool })),
+    ...listRules(stated),
+  ]) {
+    if (!tools.some(({ definition }) => definition.name === tool))
+      throw new Error(`${key} names ${tool}, which is not one of its tools`);
+  }
+  const ofPolicy = rulesBehind(subject.policy);
+  const all = ofPolicy ? joinRules(stated, ofPolicy) : stated;
   return {
     name,
     ...(model && typeof model === 'object' ? { model: model.name, price: model.price } : { model: model ?? null }),
     limits,
     delegation: [ask].flat(),
+    approvers: approvers === undefined ? undefined : listedApprovers(readApprovers(approvers)),
     tools: tools.map(({ definition }) => {
-      const rules = auto.filter(({ tool }) => tool === definition.name).map(({ when }) => conditionOf(when));
-      const stated = Object.hasOwn(approval, definition.name) ? approval[definition.name] : undefined;
+      const rules = rulesFor(all, definition.name);
+      const given = Object.hasOwn(approval, definition.name) ? approval[definition.name] : undefined;
+      const byRules = ofPolicy && definition.effect === 'read_only' ? 'none' : 'required';
+      const mode = given ?? (ofPolicy || rules.auto.length > 0 ? byRules : 'unspecified');
       const permissions = definition.permissions && normalized(definition.permissions);
-      const mode = stated ?? (rules.length > 0 ? 'required' : 'unspecified');
-      return manifestTool({ ...definition, permissions }, { enforced: false, mode, auto: rules });
+      return manifestTool({ ...definition, permissions }, { enforced: false, mode, rules });
     }),
   };
 }

@@ -6,6 +6,7 @@ export const FINDING_CODES = {
   'agent.limit.removed': ['medium', 'A limit is gone'],
   'agent.delegation.widened': ['high', 'An agent may ask another that it could not'],
   'agent.outside.widened': ['high', 'A module, MCP server, unconfined command or toolchain is new or changed'],
+  'agent.approvers.widened': ['high', 'An approver, key or role is new, or the approvers file is gone'],
   'agent.capability.added': ['medium', 'A skill, memory or MCP server of an Agents.KT agent reaches further'],
   'agent.guard.removed': ['medium', 'A guardrail or constraint of an Agents.KT agent is gone'],
   'tool.added': ['high', 'A new tool has some authority'],
@@ -18,7 +19,9 @@ export const FINDING_CODES = {
   'tool.network.widened': ['high', 'A tool may reach a host that it could not'],
   'tool.environment.widened': ['medium', 'A tool may see a variable that it could not'],
   'tool.exec.widened': ['high', 'A tool may run a command that it could not'],
-  'tool.approval.relaxed': ['high', 'A call that waited or was denied may now run'],
+  'tool.approval.relaxed': ['high', 'A call that waited or was denied may now run, or needs less'],
+  'tool.cap.raised': ['high', 'A cap lets more through'],
+  'tool.cap.removed': ['high', 'A cap is gone, or counts something else'],
   'tool.definition.changed': ['info', 'The description, schema or settings of a tool changed'],
   'manifest.version.changed': ['info', 'The two manifests have different formats or versions'],
 } as const;

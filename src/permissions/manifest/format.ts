@@ -11,8 +11,9 @@ import {
   type Risk,
   type ToolDefinition,
 } from '../../core/index.ts';
-import type { Condition } from '../auto.ts';
+import type { RuleSet } from '../rules/read.ts';
 import { yaml } from '../yaml.ts';
+import { listedRules, sorted, type ListedApprovers, type ToolRules } from './rules.ts';
 
 export const FORMAT = 'agentrt.permission-manifest';
 export const VERSION = 1;
@@ -43,7 +44,7 @@ export interface ManifestTool {
     readonly environment: { readonly mode: 'denyAll' | 'vars'; readonly variables: readonly string[] };
     readonly exec: { readonly mode: 'deny' | 'allow'; readonly prefixes: readonly string[] };
   };
-  readonly approval: { readonly mode: ApprovalMode; readonly auto: readonly Condition[] };
+  readonly approval: { readonly mode: ApprovalMode } & Pick<ToolRules, 'auto'> & Partial<ToolRules>;
 }
 
 /** What an agent reaches beyond the sandbox and the project. An empty list is left out. */
@@ -67,6 +68,8 @@ export interface ManifestAgent {
   /** The agents that it may ask. */
   readonly delegation: readonly string[];
   readonly outside?: Outside;
+  /** Left out where it has no approvers file. */
+  readonly approvers?: ListedApprovers | undefined;
   readonly tools: readonly ManifestTool[];
 }
 
@@ -87,21 +90,13 @@ const RISK_OF_EFFECT: Record<Effect, Risk> = {
 
 // Compares by UTF-16 code unit, so that the order is the same in every locale.
 const order = (a: string, b: string): number => (a < b ? -1 : +(a > b));
-const sorted = (items: readonly string[] = []): string[] => [...new Set(items)].sort();
 const byName = <Item extends { name: string }>(items: readonly Item[]): Item[] =>
   items.toSorted((a, b) => order(a.name, b.name));
 
-function sortedConditions(conditions: readonly Condition[]): Condition[] {
-  const texts = conditions.map((when) =>
-    JSON.stringify(Object.fromEntries(sorted(Object.keys(when)).map((name) => [name, sorted(when[name])]))),
-  );
-  return sorted(texts).map((text) => JSON.parse(text) as Condition);
-}
-
-/** A tool's entry in a manifest. The patterns in its `permissions` must be normalised already. */
+/** A tool's entry in a manifest. The patterns in its `permissions` must be normalised already, and `rules` be its own. */
 export function manifestTool(
   { name, description, effect, risk = RISK_OF_EFFECT[effect], idempotent, hash, permissions }: ToolDefinition,
-  { enforced, mode, auto }: { enforced: boolean; mode: ApprovalMode; auto: readonly Condition[] },
+  { enforced, mode, rules }: { enforced: boolean; mode: ApprovalMode; rules: RuleSet },
 ): ManifestTool {
   const { read, write, network = [], env = [], exec = [] } = permissions ?? {};
   const globs = (list: readonly string[] = []): Globs => ({
@@ -127,7 +122,7 @@ export function manifestTool(
     enforced,
     declaresCapability: [read, write, network, env, exec].some((list) => list?.length),
     ...(permissions && { policy }),
-    approval: { mode, auto: mode === 'required' ? sortedConditions(auto) : [] },
+    approval: { mode, ...listedRules({ ...rules, auto: mode === 'required' ? rules.auto : [] }) },
   };
 }
 
@@ -171,7 +166,7 @@ function statedPrices({ input, output, cachedInput, cacheWrite }: NonNullable<Mo
 
 /** Orders and hashes the agents, so that equal authority gives equal bytes. */
 export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
-  const ordered = byName(agents).map(({ name, model, price, limits, delegation, tools, ...rest }) => {
+  const ordered = byName(agents).map(({ name, model, price, limits, delegation, approvers, tools, ...rest }) => {
     const outside = sortedOutside(rest.outside);
     const defaults: Limits = DEFAULT_LIMITS;
     const set = LIMIT_NAMES.map((key) => [key, limits[key] ?? defaults[key]]).filter(
@@ -184,6 +179,7 @@ export function sealManifest(agents: readonly ManifestAgent[]): Manifest {
       limits: Object.fromEntries(set) as Limits,
       delegation: sorted(delegation),
       ...(outside && { outside }),
+      ...(approvers && { approvers }),
       tools: byName(tools),
     };
   });

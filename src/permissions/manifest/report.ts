@@ -1,5 +1,7 @@
 import { sanitize } from '../../core/index.ts';
 import type { Declaration } from '../declaration.ts';
+import { describeCondition } from '../rules/condition.ts';
+import { RULE_KEYS, type Rule, type RuleSet } from '../rules/read.ts';
 import { FINDING_CODES, type Finding, type FindingCode } from './finding.ts';
 
 export interface Location {
@@ -25,13 +27,22 @@ const OUTSIDE_CAUSES: Partial<Record<string, readonly string[]>> = {
   toolchains: ['permissions.toolchains'],
 };
 
+/** The rule that is most likely to have caused a finding about a tool's `approval`. */
+export function ruleAtFault({ path, tool = '', pattern = '' }: Finding, rules: RuleSet): Rule | undefined {
+  const key = RULE_KEYS.find((each) => path.endsWith(`.approval.${each}`)) ?? 'auto';
+  const own = rules[key].filter((rule) => rule.tool.toLowerCase() === tool.toLowerCase());
+  const naming = own.find(
+    ({ when }) => describeCondition(when) === pattern || Object.values(when).flat().includes(pattern),
+  );
+  return naming ?? own.find(({ when }) => Object.keys(when).length === 0) ?? own[0];
+}
+
 /** The line of an AGENT.md that caused a finding; for something that was removed, the line of what held it. */
-export function lineOf({ code, path, tool, pattern = '' }: Finding, { lines, auto }: Declaration): number {
-  if (code === 'tool.approval.relaxed') {
-    const rules = auto.filter((rule) => rule.tool === tool);
-    const naming = rules.find(({ when }) => Object.values(when).flat().includes(pattern));
-    return (naming ?? rules.find(({ when }) => Object.keys(when).length === 0))?.line ?? 1;
-  }
+export function lineOf(finding: Finding, declaration: Declaration): number {
+  const { code, path, tool, pattern = '' } = finding;
+  const { lines } = declaration;
+  if (/\.approval(\.\w+)?$/.test(path))
+    return ruleAtFault(finding, declaration)?.line ?? lines.get(path.replace(/.*\./s, '')) ?? 1;
   const causes = code === 'agent.outside.widened' ? OUTSIDE_CAUSES[path.replace(/.*\./s, '')] : CAUSES[code];
   const keys = causes
     ? [

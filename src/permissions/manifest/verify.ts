@@ -1,5 +1,6 @@
 import { compareGlobs, compareNames, type Comparison, type Excess } from '../containment.ts';
 import { outsideDifferences } from './compare-outside.ts';
+import { approverDifferences } from './compare-rules.ts';
 import { authorityOf, toolDifferences } from './compare-tool.ts';
 import { FINDING_CODES, type Difference, type Finding } from './finding.ts';
 import type { Manifest } from './format.ts';
@@ -92,12 +93,18 @@ function* findingsOf(current: ManifestView, baseline: ManifestView): Generator<F
     yield { code: 'manifest.version.changed', severity: 'info', path: 'format', message };
   }
   const globs = memoized(compareGlobs);
+  // A team shares one approvers file, and each change to it is told once.
+  const told = new Set<string>();
   for (const [name, agent] of current.agents) {
     const before = baseline.agents.get(name);
     for (const difference of before ? agentDifferences(agent, before) : newAgentDifferences(agent, baseline)) {
       yield findingOf(difference, name);
     }
     if (!before) continue;
+    for (const difference of approverDifferences(agent.approvers, before.approvers)) {
+      if (!told.has(difference.message)) yield findingOf(difference, name);
+      told.add(difference.message);
+    }
     for (const tool of agent.tools.values()) {
       const earlier = before.tools.get(tool.name);
       const authority = earlier ? '' : authorityOf(tool);

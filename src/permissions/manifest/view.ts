@@ -1,14 +1,14 @@
 import { EFFECTS, RISKS, type Effect, type Risk } from '../../core/index.ts';
-import type { Condition } from '../auto.ts';
 import { extrasOf, FOREIGN_FORMAT, type AgentTerms } from './foreign.ts';
 import { APPROVAL_MODES, FORMAT, VERSION, type ApprovalMode, type Outside } from './format.ts';
+import { approversIn, rulesIn, type ListedApprovers, type ToolRules } from './rules.ts';
 import { Shape } from './shape.ts';
 
 export const SECTIONS = ['read', 'write', 'network', 'env', 'exec'] as const;
 export type Section = (typeof SECTIONS)[number];
 
 /** A tool of either format, as far as comparing needs it. */
-export interface ToolView {
+export interface ToolView extends ToolRules {
   readonly name: string;
   readonly risk: Risk | 'unknown';
   readonly effect: Effect | undefined;
@@ -18,13 +18,13 @@ export interface ToolView {
   /** Undefined where nothing is specified. Any host is `*`, and any command is the empty prefix. */
   readonly allows: Readonly<Record<Section, readonly string[] | undefined>>;
   readonly approval: ApprovalMode;
-  readonly auto: readonly Condition[];
 }
 
 export interface AgentView extends AgentTerms {
   readonly name: string;
   readonly price: ReadonlyMap<string, number>;
   readonly outside: Required<Outside>;
+  readonly approvers: ListedApprovers | undefined;
   readonly tools: ReadonlyMap<string, ToolView>;
 }
 
@@ -61,10 +61,7 @@ function toolOf(tool: Shape): ToolView {
       exec: sectionOf(policy.at('exec'), 'prefixes', ['deny', 'allow']),
     },
     approval: approval.at('mode').oneOf(APPROVAL_MODES) ?? 'unspecified',
-    auto: approval
-      .at('auto')
-      .items()
-      .map((when) => Object.fromEntries(when.entries().map(([name, patterns]) => [name, patterns.texts()]))),
+    ...rulesIn(approval),
   };
 }
 
@@ -122,6 +119,7 @@ function agentOf(agent: Shape): AgentView {
     limits: numbersOf(agent.at('limits')),
     delegation: agent.at('delegation').texts(),
     outside: outsideOf(agent.at('outside')),
+    approvers: approversIn(agent.at('approvers')),
     grants: [],
     guards: new Map(),
     tools: byName(agent.at('tools'), toolOf),

@@ -106,6 +106,7 @@ export async function openPostgres(url: string, access: Access, lockTimeoutMs: n
   return {
     location,
     identity: async () => identity,
+    fingerprint: async () => identity,
     pollMs: POLL_MS,
     maxWrites: MAX_WRITES,
     listen: (listener) => void (onCommit = listener),

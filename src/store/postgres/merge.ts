@@ -9,6 +9,7 @@ import {
   type Statement,
   type Write,
 } from '../backend.ts';
+import { isPaused } from '../grants.ts';
 import { statementFor, stored } from '../rows.ts';
 
 /** Merging fewer writes than this gains nothing. */
@@ -48,14 +49,17 @@ function statementsFor(rows: readonly RowWrite[]): Statement[] {
   return [...bySql].map(([sql, group]) => ({ sql, params: [JSON.stringify(group)] }));
 }
 
-/** One write that does all of these, if every run is still at its version, and otherwise nothing. */
+/** One write that does all of these, if every run is still at its version and none is held by a pause, and otherwise nothing. */
 function merged(first: Mergeable, rest: readonly Mergeable[]): Write {
   const writes = [first, ...rest];
   const noneIsStale = {
     sql: `NOT EXISTS (
       SELECT FROM ${givenRows('runs')} WHERE given.version IS DISTINCT FROM (SELECT version FROM runs WHERE id = given.id)
+        OR (given.owner IS NOT NULL AND ${isPaused('given.owner')})
     )`,
-    params: [JSON.stringify(writes.map(({ rows }) => ({ id: rows.runId, version: rows.version })))],
+    params: [
+      JSON.stringify(writes.map(({ rows }) => ({ id: rows.runId, version: rows.version, owner: rows.unpausedOwner }))),
+    ],
   };
   return {
     // A guard has to change a row, so the first run's update serves as the guard of all.

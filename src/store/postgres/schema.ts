@@ -25,7 +25,7 @@ const INSPECT = `
   SELECT current_setting('server_encoding') AS encoding, ${tableOid('agentrt_schema')} IS NOT NULL AS ours,
     EXISTS (
       SELECT FROM pg_class c
-      WHERE relname IN ('events', 'runs', 'steps', 'approvals', 'bodies', 'budgets') AND relnamespace = ${SCHEMA_OID}
+      WHERE relname IN ('events', 'runs', 'steps', 'approvals', 'bodies', 'budgets', 'grants', 'pauses', 'cap_amounts', 'cap_totals') AND relnamespace = ${SCHEMA_OID}
         AND (relkind = 'v' OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid) OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid))
     ) AS rigged`;
 

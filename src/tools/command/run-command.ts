@@ -42,7 +42,6 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
   risk: 'high',
   uses: ['exec'],
   authority: (permissions) => (permissions.exec.length + permissions.unconfined.length > 0 ? reachOf(permissions) : {}),
-  autoArgument: 'argv',
   async judge({ argv }, { root, rules, declaration }) {
     if (argv.some((word) => word.includes('\0'))) throw new Denial('an argument cannot hold a NUL character');
     const unconfinedBy = rules.unconfined(argv);
@@ -64,7 +63,8 @@ export const runCommand: Builtin<{ argv: readonly string[]; timeout_seconds: num
     const warnings = unenforceableGlobs(declaration);
     const { toolchains } = declaration.permissions;
     return {
-      ...rules.change('run_command', [{ argv }], rule),
+      outcome: 'allow',
+      reason: rule,
       kind: 'command',
       capability: { argv, sandboxed: true, ...reach, ...(toolchains.length > 0 && { toolchains }) },
       presentation: { summary, ...(warnings.length > 0 && { warnings }) },

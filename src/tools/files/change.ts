@@ -22,11 +22,11 @@ function changeTool<Args>(
 ): Builtin<Args> {
   return {
     ...described,
-    autoArgument: 'path',
+    hasPaths: true,
     async judge(args, scope) {
       const plan = planFor(args, workspaceOf(scope));
-      const paths = plan.touched.map(({ file }) => ({ path: file.path }));
-      return { ...scope.rules.change(described.name, paths, ruleOf(plan)), ...(await termsOf(plan)) };
+      const paths = plan.touched.map(({ file }) => file.path);
+      return { outcome: 'allow', reason: ruleOf(plan), paths, ...(await termsOf(plan)) };
     },
     execute(args, scope, { capability }) {
       const plan = planFor(args, workspaceOf(scope));

@@ -250,6 +250,7 @@ describe('changing', () => {
     const { judge } = agentWith(`${DOCS}\n${auto}`, { 'docs/a.md': 'one\n', 'docs/drafts/d.md': '' });
     expect(await judge('write_file', { path: 'docs/drafts/../a.md', content: 'two\n' })).toEqual({
       outcome: 'require_approval',
+      paths: ['docs/a.md'],
       kind: 'file_change',
       reason: 'permissions.write "docs/**" permits it, and no auto rule covers it',
       capability: { files: [{ path: 'docs/a.md', sha256: sha256('one\n') }] },

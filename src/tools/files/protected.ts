@@ -1,7 +1,9 @@
 import { lstatSync, type Dirent } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { isWithin } from '../../disk/index.ts';
+import { keyPath } from '../../operator/index.ts';
 import { Denial } from '../../permissions/index.ts';
+import { APPROVERS_NAMES } from '../../project/index.ts';
 import type { Scope } from '../builtin.ts';
 import { guardedCode } from '../own/guarded.ts';
 import { GIT_DATA, isDotGit } from './git.ts';
@@ -84,6 +86,9 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
   }
 
   const team = follow(agentsDir);
+  for (const name of APPROVERS_NAMES) add(follow(join(team, name)), 'the approvers file', false);
+  const key = process.env['AGENTRT_KEY'];
+  if (key && entryAt(keyPath(key))) add(follow(keyPath(key)), "an approver's key", true);
   const agentFolders = [team];
   const declarationFiles: string[] = [];
   const visit = (folder: string, entry: Dirent, hidden?: string): string => {

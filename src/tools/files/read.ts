@@ -49,7 +49,11 @@ export const readFile: Builtin<{ path: string; start_line?: number; end_line?: n
   effect: 'read_only',
   risk: 'low',
   uses: ['read'],
-  judge: ({ path }, scope) => ({ outcome: 'allow', reason: locateExisting(workspaceOf(scope), path, 'read').rule }),
+  hasPaths: true,
+  judge({ path }, scope) {
+    const file = locateExisting(workspaceOf(scope), path, 'read');
+    return { outcome: 'allow', reason: file.rule, paths: [file.path] };
+  },
   execute({ path: spelled, start_line: first = 1, end_line: last = Infinity, skip_bytes: skipped = 0 }, scope) {
     const file = locateExisting(workspaceOf(scope), spelled, 'read');
     const bytes = contentOf(file, MAX_READ_MIB);

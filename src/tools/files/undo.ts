@@ -1,8 +1,9 @@
 // Putting back what a run's file tools changed. It is a tool of the person's, which no agent can be given.
 import { rmdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, messageOf, sha256 } from '../../core/index.ts';
+import { allOf, codeOf, messageOf, sha256 } from '../../core/index.ts';
 import { Denial, escapeGlob, rulesOf } from '../../permissions/index.ts';
+import { judgeByRules } from '../../permissions/rules/index.ts';
 import { objectSchema, type Builtin, type Scope } from '../builtin.ts';
 import { MAX_KEPT_MIB, type ChangedFile, type ChangeRecord } from './change-record.ts';
 import type { Operation } from './commit.ts';
@@ -109,16 +110,26 @@ export function undoTool(changes: readonly Change[]): Builtin<unknown> {
     effect: 'local_mutation',
     risk: 'medium',
     uses: ['write'],
+    appliesRules: true,
     async judge(_, scope) {
       const plan = planUndo(scope, changes);
       if (plan.touched.length === 0) throw new Denial('nothing is left to put back');
       const paths = new Set(plan.touched.map(({ file }) => file.path));
-      const isAuto = changes.every(({ tool, files }) =>
-        files.every(({ path }) => !paths.has(path) || scope.rules.change(tool, [{ path }], '').outcome === 'allow'),
+      // Each file is put back under the rules of the tool that changed it.
+      const verdicts = changes.flatMap(({ tool, files }) =>
+        files
+          .filter(({ path }) => paths.has(path))
+          .map(({ path }) => judgeByRules(scope.declaration, { tool, effect: 'local_mutation', args: { path } })),
       );
+      const denial = verdicts.find(({ outcome }) => outcome === 'deny');
+      if (denial) throw new Denial(denial.rule ?? '');
+      const isAuto = verdicts.every(({ outcome }) => outcome === 'allow');
+      const quorums = verdicts.flatMap(({ quorum }) => quorum ?? []);
       return {
         outcome: isAuto ? 'allow' : 'require_approval',
         reason: `${isAuto ? 'auto rules cover' : 'no auto rule covers some of'} the changes that it undoes`,
+        ...(quorums.length > 0 && { quorum: allOf(quorums) }),
+        grantable: false,
         ...(await termsOf(plan)),
       };
     },

@@ -123,14 +123,16 @@ export const gitCommit: Builtin<Args> = {
   effect: 'local_mutation',
   risk: 'medium',
   uses: ['read', 'write'],
-  autoArgument: 'path',
+  hasPaths: true,
   async judge(args, scope) {
     const plan = await planFor(args, scope, false);
     const { differences, diff } = plan.tree;
-    const paths = differences.map(({ file }) => ({ path: file.path }));
+    const paths = differences.map(({ file }) => file.path);
     const rule = [...new Set(differences.map(({ file }) => file.rule))].join(', ');
     return {
-      ...scope.rules.change('git_commit', paths, rule),
+      outcome: 'allow',
+      reason: rule,
+      paths,
       kind: 'git_commit',
       capability: capabilityOf(plan),
       presentation: {

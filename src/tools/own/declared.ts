@@ -4,11 +4,14 @@ import { AgentrtError, didYouMean, messageOf } from '../../core/index.ts';
 import {
   declareServerTool,
   loadConfig,
+  qualifiedRules,
   type ProxyConfig,
   type ServerConfig,
   type ToolConfig,
 } from '../../mcp/index.ts';
 import type { Declaration } from '../../permissions/index.ts';
+import { joinRules, listRules, mapRules, rulesFor, type RuleSet } from '../../permissions/rules/index.ts';
+import { approversPath, type Project } from '../../project/index.ts';
 import { toolWithSchema, uncheckedSchema, type Tool } from '../../runtime/index.ts';
 import { realPath } from '../files/real-path.ts';
 import { importGraph } from './imports.ts';
@@ -61,12 +64,29 @@ export function serverToolsOf(declaration: Declaration, root: string): ServerToo
     const names = all.map(({ name }) => name);
     throw declarationError(declaration, key, `${declaration.mcp} has no tool "${typed}"; ${didYouMean(typed, names)}`);
   };
-  for (const { tool } of declaration.auto.filter(({ tool }) => isServerTool(declaration, tool))) {
-    if (tool.endsWith('*')) throw declarationError(declaration, 'auto', `auto: name one tool, and not ${tool}`);
-    matching(tool, 'auto');
+  for (const { key, tool } of listRules(declaration).filter((rule) => isServerTool(declaration, rule.tool))) {
+    if (tool.endsWith('*')) throw declarationError(declaration, key, `${key}: name one tool, and not ${tool}`);
+    matching(tool, key);
   }
   const named = declaration.tools.filter((name) => isServerTool(declaration, name));
   return [...new Set(named.flatMap((name) => matching(name, `tools ${name}`)))];
+}
+
+/** The declaration's rules for one tool, under that tool's own spelling of its name. */
+export const declaredRules = (declaration: Declaration, name: string): RuleSet =>
+  mapRules(rulesFor(declaration, name.toLowerCase()), (list) => list.map((rule) => ({ ...rule, tool: name })));
+
+/** Those of the config hold for an agent too, beside its own. */
+export const serverToolRules = (declaration: Declaration, { name, server, tool }: ServerTool): RuleSet =>
+  joinRules(qualifiedRules(server, tool), declaredRules(declaration, name));
+
+/** The team's approvers file, or else that of the agent's MCP config. */
+export function approversFileFor(
+  declaration: Declaration,
+  { root, agentsDir }: Pick<Project, 'root' | 'agentsDir'>,
+): string | undefined {
+  const { mcp } = declaration;
+  return approversPath(agentsDir) ?? (mcp && configOf(declaration, join(root, mcp)).approvers);
 }
 
 export const ANY_OBJECT = uncheckedSchema({ type: 'object' });

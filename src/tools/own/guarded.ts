@@ -71,8 +71,9 @@ function filesOf(root: string, { target, folder }: ServerConfig): string[] {
 function serversOf(root: string, config: string): Guarded[] {
   const what = 'the config of MCP servers';
   let servers: readonly ServerConfig[] = [];
+  let approvers: string | undefined;
   try {
-    if (entryAt(config)) ({ servers } = loadConfig(config));
+    if (entryAt(config)) ({ servers, approvers } = loadConfig(config));
   } catch {
     throw new Denial(`${config} is broken, so its servers cannot be protected; mend it`);
   }
@@ -80,6 +81,7 @@ function serversOf(root: string, config: string): Guarded[] {
   const reviewed = reviewedFileFor(config);
   return [
     [config, what],
+    ...(approvers === undefined ? [] : [[approvers, 'the approvers file'] as const]),
     ...(entryAt(reviewed) ? [[reviewed, what] as const] : []),
     ...codeFrom(root, programs, "an MCP server's code"),
   ];

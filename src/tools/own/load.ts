@@ -1,17 +1,20 @@
 // An agent's tools from its modules and MCP servers, with the verdict on each call of one.
-import type { JsonObject, PolicyDecision } from '../../core/index.ts';
-import { verdictOn } from '../../mcp/index.ts';
-import { rulesOf, type Declaration } from '../../permissions/index.ts';
-import type { Tool } from '../../runtime/index.ts';
+import { AgentrtError, type PolicyDecision } from '../../core/index.ts';
+import { closedVerdict } from '../../mcp/index.ts';
+import type { Declaration } from '../../permissions/index.ts';
+import type { RuleSet } from '../../permissions/rules/index.ts';
+import { findUnknownArgument, type Tool } from '../../runtime/index.ts';
 import { moduleToolNames } from '../table.ts';
-import { serverToolsOf, unlistedTool, type ServerTool } from './declared.ts';
+import { declaredRules, serverToolRules, serverToolsOf, unlistedTool, type ServerTool } from './declared.ts';
 import type { Servers } from './servers.ts';
 
 export type { Servers };
 
 export interface OwnTool {
   readonly tool: Tool;
-  readonly judge: (args: JsonObject) => PolicyDecision;
+  /** The verdict on each of its calls, before the rules. */
+  readonly permitted: PolicyDecision;
+  readonly rules: RuleSet;
 }
 
 export interface OwnTools {
@@ -29,25 +32,31 @@ async function fromModules(declaration: Declaration, root: string): Promise<OwnT
   if (declaration.modules.length === 0) return { tools: [], warnings: [] };
   const { moduleTools } = await import('./modules.ts');
   const { tools, unused } = await moduleTools(declaration, root, moduleToolNames(declaration));
-  const rules = rulesOf(declaration);
-  const judge = ({ name, definition }: Tool, args: JsonObject): PolicyDecision =>
-    definition.effect === 'read_only'
-      ? { outcome: 'allow', reason: 'modules permits it, and reads run' }
-      : rules.change(name.toLowerCase(), [args], 'modules');
+  const withRules = (tool: Tool): OwnTool => {
+    const rules = declaredRules(declaration, tool.name);
+    const unknown = findUnknownArgument(rules, tool.definition);
+    if (unknown)
+      throw new AgentrtError('invalid_declaration', `${declaration.file} line ${unknown.line}: ${unknown.problem}`);
+    const reason = tool.definition.effect === 'read_only' ? 'modules permits it, and reads run' : 'modules';
+    return { tool, rules, permitted: { outcome: 'allow', reason } };
+  };
   return {
-    tools: tools.map((tool) => ({ tool, judge: (args) => judge(tool, args) })),
+    tools: tools.map(withRules),
     warnings: tools.length === 0 ? [`it has no tool of its modules; add ${unused.join(', ')} to tools`] : [],
   };
 }
 
 async function fromServers(declaration: Declaration, root: string, hosting: Hosting | undefined): Promise<OwnTools> {
   const declared = serverToolsOf(declaration, root);
-  const rules = rulesOf(declaration);
-  const judge = ({ name, server, tool }: ServerTool, args: JsonObject): PolicyDecision => {
-    const verdict = verdictOn(server, tool, args);
-    return verdict.outcome === 'require_approval' ? rules.change(name.toLowerCase(), [args], 'mcp') : verdict;
-  };
-  const tools = declared.map((each): OwnTool => ({ tool: unlistedTool(each), judge: (args) => judge(each, args) }));
+  const unlisted = (each: ServerTool): OwnTool => ({
+    tool: unlistedTool(each),
+    permitted: closedVerdict(each.tool) ?? {
+      outcome: 'allow',
+      reason: each.tool.effect === 'read_only' ? 'reads run' : 'mcp',
+    },
+    rules: serverToolRules(declaration, each),
+  });
+  const tools = declared.map(unlisted);
   const warnings: string[] = [];
   if (!hosting || declared.length === 0) return { tools, warnings };
 
@@ -65,8 +74,12 @@ async function fromServers(declaration: Declaration, root: string, hosting: Host
     if ('problem' in listed) {
       const reason = `${each.name} is blocked: ${listed.problem}`;
       warnings.push(reason);
-      tools[at] = { tool: unlistedTool(each), judge: () => ({ outcome: 'deny', reason }) };
-    } else tools[at] = { tool: listed, judge: (args) => judge(each, args) };
+      tools[at] = { ...unlisted(each), permitted: { outcome: 'deny', reason } };
+    } else {
+      tools[at] = { ...unlisted(each), tool: listed };
+      const unknown = findUnknownArgument(declaredRules(declaration, each.name), listed.definition);
+      if (unknown) warnings.push(`${declaration.file} line ${unknown.line}: ${unknown.problem}`);
+    }
   }
   return { tools, warnings };
 }

@@ -1,12 +1,9 @@
 import { hashOf } from '../../core/index.ts';
 import { approvalModeOf } from '../../mcp/index.ts';
-import { manifestTool, type AutoRule, type Declaration, type ManifestAgent } from '../../permissions/index.ts';
+import { manifestTool, type Declaration, type ManifestAgent } from '../../permissions/index.ts';
 import { toolWithSchema } from '../../runtime/index.ts';
 import { moduleToolNames } from '../table.ts';
-import { ANY_OBJECT, moduleHashes, serverToolsOf, unlistedTool } from './declared.ts';
-
-const autoOf = (rules: readonly AutoRule[], name: string): AutoRule['when'][] =>
-  rules.filter(({ tool }) => tool === name).map(({ when }) => when);
+import { ANY_OBJECT, declaredRules, moduleHashes, serverToolRules, serverToolsOf, unlistedTool } from './declared.ts';
 
 /** The manifest of an agent's modules and MCP servers. It runs nothing, so that CI can check a change which it does not trust. */
 export function ownManifest(declaration: Declaration, root: string): Pick<ManifestAgent, 'tools' | 'outside'> {
@@ -17,14 +14,13 @@ export function ownManifest(declaration: Declaration, root: string): Pick<Manife
   const moduleEntries = moduleToolNames(declaration).map((name) => {
     const described = { name, description: "A tool of the agent's modules", effect: 'remote_mutation' } as const;
     const { definition } = toolWithSchema({ ...described, revision: hashOf(modules) }, ANY_OBJECT);
-    return manifestTool(definition, { enforced: false, mode: 'required', auto: autoOf(declaration.auto, name) });
+    return manifestTool(definition, { enforced: false, mode: 'required', rules: declaredRules(declaration, name) });
   });
   const serverEntries = served.map((each) => {
-    const { name, server, tool } = each;
     return manifestTool(unlistedTool(each).definition, {
       enforced: false,
-      mode: approvalModeOf(tool),
-      auto: [...autoOf(server.auto, tool.name), ...autoOf(declaration.auto, name.toLowerCase())],
+      mode: approvalModeOf(each.tool),
+      rules: serverToolRules(declaration, each),
     });
   });
   const servers = Object.fromEntries(served.map(({ server }) => [server.name, hashOf(server.target)]));

@@ -7,15 +7,19 @@ const isLive = (approval) => approval?.status === 'pending' || (approval?.status
 /** A step's attempts, but for those that were withdrawn before they started. */
 const madeIn = (step) => step.attempts.filter(({ withdrawn }) => !withdrawn);
 
-export function approvalRules({ must, reach, requests }) {
+export function approvalRules({ must, reach, requestOf }) {
   const approvals = new Map();
   const verdicts = new Map();
+  /** The last verdict that each process got for each run. For an amended call, that is the one on the original. */
+  const latest = new Map();
 
   /** The verdict that this very commit recorded for the step. */
   const verdictIn = ({ commit }, { judged }) => (judged?.commit === commit ? judged.verdict : undefined);
 
   /** An approval that was asked for with no policy at hand goes by the terms that the step had been approved on. */
   function covers(grant, step, decision) {
+    const termsOf = ({ capability, presentation } = {}) => [capability, presentation];
+    if (grant.amends) return same(termsOf(grant.verdict.decision), termsOf(step.judged.latest.decision));
     if (!grant.isUnattended) return same(grant.verdict?.decision, decision);
     const { outcome, kind } = grant.shown.capability.verdict;
     const wasApproved = step.attempts.some((attempt) => attempt.shown && same(attempt.verdict.decision, decision));
@@ -31,37 +35,79 @@ export function approvalRules({ must, reach, requests }) {
     grant.spent = true;
   }
 
+  function takeAnswer({ data, at }, run, step) {
+    const approval = approvals.get(data.approval_id);
+    const request = requestOf(data);
+    const { hash, args, shown } = request;
+    const saw = { ...shown, args: args ?? shown.args };
+    must(approval.status === 'pending', 'G3', `an approval was decided when already ${approval.status}`);
+    must(
+      hash === (args ? approval.amends : approval).hash,
+      'G2',
+      'a decision was recorded for a hash that was not shown',
+    );
+    must(saw.args.amount === (step.amendedArgs ?? step.args).amount, 'G2', 'a call was decided after it was altered');
+    const ttlMs = approval.warnsOf ? Infinity : (run.limits.approvalTtlMs ?? Infinity);
+    must(at - approval.at < ttlMs, 'G8', 'an expired approval was decided');
+    approval.shown = saw;
+    request.recorded = true;
+  }
+
   return {
-    verdict: (fact) => verdicts.set(fact.reason, fact),
+    verdict(fact) {
+      verdicts.set(fact.reason, fact);
+      latest.set(`${fact.process} ${fact.runId}`, fact);
+    },
     'step.policy'({ data, commit, process, runId }, run, step) {
-      const verdict = verdicts.get(data.reason);
-      verdicts.delete(data.reason);
+      const [reason] = data.reason.split(';');
+      const verdict = verdicts.get(reason);
+      verdicts.delete(reason);
       const isFresh = verdict?.process === process && verdict.runId === runId;
-      step.judged = { commit, verdict: isFresh ? verdict : undefined };
+      step.judged = { commit, verdict: isFresh ? verdict : undefined, latest: latest.get(`${process} ${runId}`) };
     },
     'approval.requested'(event, run, step) {
       must(!isLive(step.approval), 'G3', 'a step has two live approvals');
-      const { approval_id: id, kind, hash, presentation, unattended: isUnattended } = event.data;
+      const { approval_id: id, kind, hash, presentation, quorum, unattended: isUnattended } = event.data;
       const warns = kind === 'interrupted_side_effect' && /still be running/.test(presentation.warning);
-      const verdict = isUnattended ? step.attempts.at(-1).verdict : verdictIn(event, step);
+      const amends = kind === 'amended_call' && step.approval;
+      must(
+        !amends || madeIn(step).every((each) => each.verdict.tool.effect === 'read_only'),
+        'G4',
+        'a call in doubt was amended',
+      );
+      const verdict = amends ? amends.verdict : isUnattended ? step.attempts.at(-1).verdict : verdictIn(event, step);
       const warnsOf = warns && madeIn(step).at(-1);
-      step.approval = { step, hash, verdict, isUnattended, status: 'pending', at: event.at, warnsOf };
+      step.approval = {
+        step,
+        hash,
+        verdict,
+        quorum,
+        amends,
+        isUnattended,
+        status: 'pending',
+        at: amends ? amends.at : event.at,
+        warnsOf,
+      };
       approvals.set(id, step.approval);
       reach(warns ? 'interrupted side effect' : 'approval requested');
       if (isUnattended) reach('doubt noticed with no owner');
     },
-    'approval.decided'({ data, at }, run, step) {
+    'approval.signed': takeAnswer,
+    'approval.decided'(event, run) {
+      const { data, at } = event;
       const approval = approvals.get(data.approval_id);
-      const request = requests.get(data.by);
-      must(approval.status === 'pending', 'G3', `an approval was decided when already ${approval.status}`);
-      must(request.hash === approval.hash, 'G2', 'a decision was recorded for a hash that was not shown');
-      must(request.shown.args.amount === step.args.amount, 'G2', 'a call was decided after it was altered');
-      must(data.status === (RECORDED[request.answer] ?? 'resolved'), 'G5', 'another answer was recorded than given');
-      const ttlMs = approval.warnsOf ? Infinity : (run.limits.approvalTtlMs ?? Infinity);
-      must(at - approval.at < ttlMs, 'G8', 'an expired approval was decided');
-      Object.assign(approval, { status: data.status, decidedAt: at, shown: request.shown });
-      request.recorded = true;
+      const request = requestOf(data);
+      must(request || approval.amends, 'G11', 'an approval was decided by nobody');
+      if (request) takeAnswer(event, run, approval.step);
+      const asked = request ? (RECORDED[request.answer] ?? 'resolved') : 'approved';
+      must(data.status === asked, 'G5', 'another answer was recorded than given');
+      Object.assign(approval, { status: data.status, decidedAt: at });
       reach(`approval ${data.status}`);
+    },
+    'approval.reopened'({ data }) {
+      const approval = approvals.get(data.approval_id);
+      must(isLive(approval), 'G3', 'an approval was reopened after it was spent or ended');
+      approval.status = 'pending';
     },
     'approval.voided'({ data }) {
       approvals.get(data.approval_id).status = 'voided';
@@ -88,7 +134,7 @@ export function approvalRules({ must, reach, requests }) {
       if (!safe && grant?.spent) must(withdrawn, 'G3', 'an approval was spent twice');
       if (earlier && !safe) must(isRerun, 'G4', 'a side effect was repeated unasked');
       if (earlier && !earlier.waited) reach(safe ? 'safe call retried' : 'side effect run again on approval');
-      if (grant || outcome !== 'allow') spend(grant, event, run, step, verdict);
+      if (grant || (outcome !== 'allow' && !event.data.grant_id)) spend(grant, event, run, step, verdict);
       const { process, data } = event;
       step.attempts.push({ process, number: data.attempt, verdict, shown: grant?.shown, isRerun });
     },

@@ -33,7 +33,11 @@ export function effectRules({ must, reach, bodies, faultedSince, query }) {
       must(verdict.tool.hash === tool.hash && same(verdict.args, args), 'G2', 'the policy saw another call than ran');
       must(same(verdict.decision.capability, capability), 'G2', 'the tool got another capability than was granted');
       must(Object.isFrozen(args), 'G2', 'the arguments were not frozen');
-      must(step.tool === tool.name && step.args.amount === args.amount, 'G2', 'the log names another call than ran');
+      must(
+        step.tool === tool.name && (step.amendedArgs ?? step.args).amount === args.amount,
+        'G2',
+        'the log names another call than ran',
+      );
       must(args.token === undefined || args.token === 'hunter2', 'G2', 'a sensitive field did not reach the tool');
       const masked = args.token ? { ...args, token: '[sensitive]' } : args;
       must(!shown || same(shown.args, masked), 'G2', 'the approver saw another call than ran');

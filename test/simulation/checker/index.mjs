@@ -2,13 +2,24 @@
 // replays the log beside the facts, and hands each event and fact to the rules.
 import { createHash } from 'node:crypto';
 import { approvalRules } from './approvals.mjs';
+import { authorityRules } from './authority.mjs';
 import { doubtRules } from './doubt.mjs';
 import { effectRules } from './effects.mjs';
 import { leaseRules } from './leases.mjs';
 import { limitRules } from './limits.mjs';
 import { recordRules } from './record.mjs';
+import { sharedRules } from './shared.mjs';
 
-const RULES = [leaseRules, approvalRules, effectRules, doubtRules, limitRules, recordRules];
+const RULES = [
+  leaseRules,
+  approvalRules,
+  authorityRules,
+  effectRules,
+  doubtRules,
+  sharedRules,
+  limitRules,
+  recordRules,
+];
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 
 class Violation extends Error {}
@@ -52,6 +63,8 @@ export async function check(facts, query) {
       bodies,
       runs,
       requests,
+      /** The request behind a decision's event. */
+      requestOf: ({ note, by }) => requests.get(note ?? by),
       reach: (state) => reached.push(state),
       head: () => head,
       /** Whether a fault befell this process at or after a position in the facts. */
@@ -63,9 +76,17 @@ export async function check(facts, query) {
     const replay = (event) => {
       const { type, runId, stepId, data } = event;
       place = `seq ${event.seq} (${type})`;
+      if (runId === '') return tell(type, event);
       if (type === 'run.started') {
         must(!runs.has(runId), 'G5', 'a run began twice');
-        const run = { id: runId, kind: data.kind, key: data.key, limits: jobs.get(data.key), steps: [] };
+        const run = {
+          id: runId,
+          kind: data.kind,
+          owner: data.owner,
+          key: data.key,
+          limits: jobs.get(data.key),
+          steps: [],
+        };
         runs.set(
           runId,
           Object.assign(run, { parent: runs.get(data.parent_run_id), root: runs.get(data.parent_run_id)?.root ?? run }),
@@ -78,6 +99,7 @@ export async function check(facts, query) {
         run.steps.push(steps.get(stepId));
       }
       const step = steps.get(stepId);
+      if (type === 'step.amended') step.amendedArgs = data.args;
       // Rules see a step or a run as it was just before the event that ends it.
       tell('event', event, run, step);
       tell(type, event, run, step);

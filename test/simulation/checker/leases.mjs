@@ -1,6 +1,13 @@
 // G7, and the part of G2 that ties a run to its owner.
 const INTENTS = new Set(['step.decided', 'step.policy', 'step.tool_started', 'approval.requested', 'model.reserved']);
-const LETTING_GO = new Set(['approval.requested', 'run.waiting', 'run.released', 'run.finished']);
+const LETTING_GO = new Set([
+  'approval.requested',
+  'approval.reopened',
+  'run.paused',
+  'run.waiting',
+  'run.released',
+  'run.finished',
+]);
 
 export function leaseRules({ must, reach, runs, faultedSince }) {
   let clockJumpedAt = -1;
@@ -24,7 +31,7 @@ export function leaseRules({ must, reach, runs, faultedSince }) {
     event(event, run) {
       const { type, process, data } = event;
       if (data.unattended) mustHaveLapsed(event, run);
-      else if (INTENTS.has(type))
+      else if (INTENTS.has(type) && data.kind !== 'amended_call')
         must(run.lease?.process === process, 'G7', 'an intent was committed without the lease');
       if (LETTING_GO.has(type)) run.lease = undefined;
     },

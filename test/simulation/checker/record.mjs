@@ -3,12 +3,16 @@ const STATUS_AFTER = {
   'run.started': 'RUNNING',
   'run.resumed': 'RUNNING',
   'approval.requested': 'WAITING_FOR_APPROVAL',
+  'approval.reopened': 'WAITING_FOR_APPROVAL',
+  'run.paused': 'WAITING_FOR_APPROVAL',
   'run.waiting': 'WAITING_FOR_RUN',
 };
 const ENDS = ['COMPLETED', 'FAILED', 'CANCELLED'];
 const REFUSALS = new Set(
   `run_leased lease_lost stopped wrong_owner run_finished not_interrupted permit_lapsed approval_not_found
-   approval_not_pending approval_expired approval_changed approval_altered`.split(/\s+/),
+   approval_not_pending approval_expired approval_changed approval_altered signature_required not_authorized not_grantable`.split(
+    /\s+/,
+  ),
 );
 
 export function recordRules({ must, reach, runs, log, requests, head, query }) {
@@ -48,7 +52,8 @@ export function recordRules({ must, reach, runs, log, requests, head, query }) {
     },
     error({ code, message, by }) {
       if (code === 'store_failed' && message === 'injected') return;
-      must(REFUSALS.has(code), 'error', `an unexpected error: ${message}`);
+      const isMisjudged = code === 'invalid_argument' && /^cannot amend|^grant must be/.test(message);
+      must(REFUSALS.has(code) || isMisjudged, 'error', `an unexpected error: ${message}`);
       must(!requests.get(by)?.recorded, 'G5', 'a refused decision is in the log');
       reach(`refused: ${code}`);
     },

@@ -12,11 +12,13 @@ import {
   checkForm,
   createAdapter,
   stillPending,
+  withAmendment,
   type FrameworkCall,
   type Described,
   type GateToolsOptions,
   type ResumeOptions,
 } from '../adapter.ts';
+import { isObject } from '../../../core/index.ts';
 import { argumentsToRun } from '../arguments.ts';
 
 export interface AiSdkOptions<Tools extends ToolSet> extends GateToolsOptions<keyof Tools & string> {
@@ -49,6 +51,21 @@ async function finalOf(result: unknown): Promise<unknown> {
   let last: unknown;
   for await (last of result as AsyncIterable<unknown>);
   return last;
+}
+
+type ToModelOutput = NonNullable<AnyTool['toModelOutput']>;
+
+/** The tool's own conversion knows only its own results, and would drop what we say of an amendment. */
+function keepingAmendment(convert: ToModelOutput): ToModelOutput {
+  return async (call) => {
+    const { amended_by_approver: amendment, result } = isObject(call.output)
+      ? call.output
+      : ({} as Record<string, unknown>);
+    if (typeof amendment !== 'string') return convert(call);
+    const output = await convert({ ...call, output: result });
+    if (output.type === 'content') return { ...output, value: [{ type: 'text', text: amendment }, ...output.value] };
+    return { type: 'text', value: `${amendment}\n${JSON.stringify('value' in output ? output.value : output)}` };
+  };
 }
 
 /** The calls in `messages` that were paused and have no result yet. */
@@ -125,8 +142,9 @@ export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOpt
       });
       if (answer.status === 'pending') throw stillPending(answer.approval);
       if (answer.status === 'none') throw answer.error;
-      return answer.value;
+      return withAmendment(answer.value, answer.amendment);
     },
+    ...(tool?.toModelOutput && { toModelOutput: keepingAmendment(tool.toModelOutput) }),
   });
 
   return {

@@ -18,7 +18,7 @@ import {
   type ResumeOptions,
 } from '../adapter.ts';
 import { argumentsToRun } from '../arguments.ts';
-import { record, revive } from './results.ts';
+import { amended, record, revive } from './results.ts';
 
 export interface LangGraphOptions extends GateToolsOptions {
   /** Who asks, and for whom, as JSON. The policy and the approver see it. */
@@ -141,7 +141,10 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
       },
     );
     const answer = await amongSiblings(JSON.stringify([thread, task]), running);
-    if (answer.status !== 'none') return answer.status === 'returned' ? answer.value : revive(answer.value);
+    if (answer.status !== 'none') {
+      const result = answer.status === 'returned' ? answer.value : revive(answer.value);
+      return answer.amendment === undefined ? result : amended(result, answer.amendment, responseFormat);
+    }
     const status = answer.error.code === 'result_unavailable' ? 'success' : 'error';
     const message = new ToolMessage({ name, status, content: answer.error.message, tool_call_id: id ?? '' });
     return responseFormat === 'content_and_artifact' ? [message, undefined] : message;

@@ -1,6 +1,8 @@
 // LangGraph runs a node again from its start, so recorded results are read back often, and must come back as they were.
 import { ToolMessage, type ToolMessageFields } from '@langchain/core/messages';
 import { Command, isCommand, type CommandParams } from '@langchain/langgraph';
+import { isList } from '../../../core/index.ts';
+import { withAmendment } from '../adapter.ts';
 
 /** Tagged by us, so that no data which a tool returns can pass for a command. */
 interface Recorded {
@@ -24,4 +26,17 @@ function tagged(result: unknown): Recorded {
 export function revive(recorded: unknown): unknown {
   const { value, command, message } = recorded as Recorded;
   return command ? new Command(command) : message ? new ToolMessage(message) : value;
+}
+
+/** The result of an amended call, with `note` where the model will read it. A command has no such place. */
+export function amended(result: unknown, note: string, responseFormat?: string): unknown {
+  if (responseFormat === 'content_and_artifact' && isList(result)) return [amended(result[0], note), result[1]];
+  if (isCommand(result)) return result;
+  const { message } = tagged(result);
+  if (!message) return withAmendment(result, note);
+  const { content = '' } = message;
+  return new ToolMessage({
+    ...message,
+    content: typeof content === 'string' ? `${note}\n${content}` : [{ type: 'text', text: note }, ...content],
+  });
 }

@@ -6,6 +6,7 @@ import {
   checkForm,
   createAdapter,
   stillPending,
+  withAmendment,
   type FrameworkCall,
   type GateToolsOptions,
   type ResumeOptions,
@@ -87,8 +88,9 @@ export function gateTools<Tools extends readonly SomeTool[] | [], Context = unkn
           tool.invoke(runContext, JSON.stringify(args), Object.assign(details, { signal })),
       });
       if (answer.status === 'pending') throw stillPending(answer.approval);
-      if (answer.status !== 'none') return answer.value;
       // Our words would not fit an output schema; only the tool's own errorFunction can make them.
+      if (answer.status !== 'none')
+        return withAmendment(answer.value, tool.outputSchema ? undefined : answer.amendment);
       if (!tool.outputSchema) return answer.error.message;
       if (tool.errorFunction) return tool.errorFunction(runContext, answer.error, details);
       throw answer.error;

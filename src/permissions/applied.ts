@@ -1,5 +1,4 @@
-import { AgentrtError, clip, type JsonObject, type PolicyDecision } from '../core/index.ts';
-import { autoRuleFor, describeAutoRule } from './auto.ts';
+import { AgentrtError, clip } from '../core/index.ts';
 import type { Declaration, PermissionName } from './declaration.ts';
 import { globSet, type GlobSet } from './glob.ts';
 import { commandLine, hostCovers, hostOf, prefixCovers } from './patterns.ts';
@@ -11,7 +10,7 @@ export class Denial extends AgentrtError {
   }
 }
 
-/** A declaration as a policy applies it. Each check gives the rule that allows the thing, or throws `Denial`. */
+/** A declaration's permissions as a policy applies it. Each check gives the rule that allows the thing, or throws `Denial`. */
 export interface Rules {
   readonly readable: GlobSet;
   readonly writable: GlobSet;
@@ -23,11 +22,9 @@ export interface Rules {
   unconfined(argv: readonly string[]): string | undefined;
   network(url: URL): string;
   ask(agent: string): string;
-  /** The verdict on a change that `rule` permits: it runs if `auto` covers each of its `parts`, and else waits. */
-  change(tool: string, parts: readonly JsonObject[], rule: string): Pick<PolicyDecision, 'outcome' | 'reason'>;
 }
 
-export function rulesOf({ permissions, auto }: Declaration): Rules {
+export function rulesOf({ permissions }: Declaration): Rules {
   const readable = globSet(permissions.read);
   const writable = globSet(permissions.write);
 
@@ -53,12 +50,5 @@ export function rulesOf({ permissions, auto }: Declaration): Rules {
     },
     network: (url) => first('network', url.host, (pattern) => hostCovers(pattern, hostOf(url))),
     ask: (agent) => first('ask', agent, (name) => name === '*' || name === agent),
-    change(tool, parts, rule) {
-      const covering = parts.map((args) => autoRuleFor(auto, tool, args));
-      if (covering.length === 0 || !covering.every((found) => found !== undefined)) {
-        return { outcome: 'require_approval', reason: `${rule} permits it, and no auto rule covers it` };
-      }
-      return { outcome: 'allow', reason: [rule, ...new Set(covering.map(describeAutoRule))].join('; ') };
-    },
   };
 }

@@ -1,0 +1,19 @@
+import { describeQuorum, missingFrom } from '../core/index.ts';
+import { readApprovers } from '../permissions/approvers/index.ts';
+import type { Declaration } from '../permissions/index.ts';
+import type { Project } from '../project/index.ts';
+import { approversFileFor } from '../tools/index.ts';
+
+/** A warning for each `review` rule whose quorum nobody could meet. */
+export function quorumWarnings(declaration: Declaration, project: Pick<Project, 'root' | 'agentsDir'>): string[] {
+  const file = approversFileFor(declaration, project);
+  const withKeys =
+    file === undefined
+      ? []
+      : [...readApprovers(file).values()].filter(({ ssh, passkeys }) => ssh.length + passkeys.length > 0);
+  return declaration.review.flatMap(({ tool, quorum, line }) => {
+    if (!quorum || missingFrom(quorum, withKeys) === 0) return [];
+    const problem = file === undefined ? 'there is no approvers file, so such calls fail' : 'there are not that many';
+    return `${declaration.file} line ${line}: ${tool} needs ${describeQuorum(quorum)}, and ${problem}; see agentrt approvers add`;
+  });
+}

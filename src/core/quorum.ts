@@ -1,0 +1,94 @@
+// How many of which people a call needs (G11).
+import { isList, isObject } from './json.ts';
+import { canonical } from './hash.ts';
+import { didYouMean } from './text.ts';
+
+export interface Quorum {
+  /** How many different people. */
+  readonly count: number;
+  /** Each of them has this role. */
+  readonly role?: string;
+  /** Approvers who do not count, such as whoever asked. */
+  readonly except?: readonly string[];
+  /** Further quorums that must be met too. One person can count toward several. */
+  readonly also?: readonly Quorum[];
+}
+
+/** Someone whose signature is valid. */
+export interface Signer {
+  readonly name: string;
+  /** Undefined where no approvers file is at hand. The process that spends the approval has one. */
+  readonly roles: readonly string[] | undefined;
+}
+
+export const ANY_ONE: Quorum = { count: 1 };
+const MAX_COUNT = 100;
+const MEMBERS = ['count', 'role', 'except', 'also'];
+
+/** Names and roles are the same in any letter case. */
+export const foldName = (name: string): string => name.trim().normalize().toLowerCase();
+
+const partsOf = ({ also = [], ...first }: Quorum): Quorum[] => [first, ...also];
+
+function implies(strict: Quorum, { count, role, except = [] }: Quorum): boolean {
+  const hasRole = role === undefined || strict.role === role;
+  return strict.count >= count && hasRole && except.every((name) => strict.except?.includes(name));
+}
+
+/** Whether all who meet `quorums` together also meet `other`. */
+export function isAtLeast(quorums: readonly Quorum[], other: Quorum): boolean {
+  const parts = [ANY_ONE, ...quorums.flatMap(partsOf)];
+  return partsOf(other).every((wanted) => parts.some((part) => implies(part, wanted)));
+}
+
+/** The quorum that is met when all of these are. Their order makes no difference. */
+export function allOf(quorums: readonly Quorum[]): Quorum {
+  const byText = new Map(quorums.flatMap(partsOf).map((part) => [canonical(part), part]));
+  const parts = [...byText.keys()].sort().flatMap((text) => byText.get(text) ?? []);
+  const needed = parts.filter((part) => !parts.some((other) => other !== part && implies(other, part)));
+  const [first = ANY_ONE, ...also] = needed.sort((a, b) => b.count - a.count);
+  return also.length > 0 ? { ...first, also } : first;
+}
+
+function countsToward({ role, except }: Quorum, { name, roles }: Signer): boolean {
+  return !except?.includes(name) && (role === undefined || roles === undefined || roles.includes(role));
+}
+
+/** Whether this person's signature is of any use. */
+export const mayHelp = (quorum: Quorum, signer: Signer): boolean =>
+  partsOf(quorum).some((part) => countsToward(part, signer));
+
+/** The fewest people that must still sign. `signers` are different people. */
+export function missingFrom(quorum: Quorum, signers: readonly Signer[]): number {
+  const missing = partsOf(quorum).map((part) => part.count - signers.filter((one) => countsToward(part, one)).length);
+  return Math.max(0, ...missing);
+}
+
+export function describeQuorum(quorum: Quorum): string {
+  const describe = ({ count, role, except = [] }: Quorum): string =>
+    `${count} ${count === 1 ? 'approver' : 'approvers'}${role ? ` with the role ${role}` : ''}` +
+    (except.length > 0 ? ` other than ${except.join(', ')}` : '');
+  return partsOf(quorum).map(describe).join(', and ');
+}
+
+const isName = (value: unknown): value is string =>
+  typeof value === 'string' && value.trim() !== '' && value.length <= 200;
+
+/** A quorum as a policy gave it, in its one spelling. A number is a count. Throws if it is anything else. */
+export function checkQuorum(given: unknown): Quorum {
+  const quorum = typeof given === 'number' ? { count: given } : given;
+  if (!isObject(quorum)) throw new Error('a quorum is { count, role, except }');
+  const unknown = Object.keys(quorum).find((key) => !MEMBERS.includes(key));
+  if (unknown !== undefined) throw new Error(`a quorum has no ${unknown}; ${didYouMean(unknown, MEMBERS)}`);
+  const { count = 1, role, except = [], also = [] } = quorum;
+  if (typeof count !== 'number' || !Number.isInteger(count) || count < 1 || count > MAX_COUNT) {
+    throw new Error(`a quorum's count is a whole number from 1 to ${MAX_COUNT}`);
+  }
+  if (role !== undefined && !isName(role)) throw new Error("a quorum's role is one name");
+  const excepted = isList(except) ? except : [except];
+  if (!excepted.every(isName)) throw new Error("a quorum's except is a list of names");
+  if (!isList(also)) throw new Error("a quorum's also is a list of quorums");
+  const names = [...new Set(excepted.map(foldName))].sort();
+  const first = { count, ...(role && { role: foldName(role) }), ...(names.length > 0 && { except: names }) };
+  return allOf([first, ...also.map(checkQuorum)]);
+}

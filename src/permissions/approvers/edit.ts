@@ -1,0 +1,81 @@
+// Changes the text of an approvers file, and keeps its comments and order.
+import type { Document, YAMLMap } from 'yaml';
+import { AgentrtError, didYouMean, foldName, messageOf } from '../../core/index.ts';
+import { yaml } from '../yaml.ts';
+import { APPROVER_NAME, APPROVERS_VERSION, parseApprovers } from './file.ts';
+import { parseSshKey } from './ssh.ts';
+
+const EMPTY = `# Who may approve. Whoever can change this file decides that, so review it as you do code.
+version: ${APPROVERS_VERSION}
+`;
+
+export interface ApproverChange {
+  readonly name: string;
+  /** Lines of `.pub` files. */
+  readonly ssh: readonly string[];
+  readonly roles: readonly string[];
+}
+
+const invalid = (message: string): AgentrtError => new AgentrtError('invalid_argument', message);
+
+/** The key of `map` that is `name` in some letter case, or else `name`. */
+function keyIn(map: YAMLMap, name: string): unknown {
+  return map.items.find(({ key }) => foldName(String(key)) === name)?.key ?? name;
+}
+
+/** The map under `name`, which is made if there is none. */
+function mapIn(document: Document, parent: YAMLMap, name: string): YAMLMap {
+  const found = parent.get(keyIn(parent, name));
+  if (yaml().isMap(found)) return found;
+  const made = document.createNode({});
+  parent.set(keyIn(parent, name), made);
+  return made;
+}
+
+function edited(text: string, file: string, edit: (document: Document, approvers: YAMLMap) => void): string {
+  const document = yaml().parseDocument(text.replace(/\r\n?/g, '\n'));
+  edit(document, mapIn(document, document.contents as YAMLMap, 'approvers'));
+  const result = document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  parseApprovers(result, file);
+  return text.includes('\r\n') ? result.replaceAll('\n', '\r\n') : result;
+}
+
+function fingerprintOf(line: string): string {
+  try {
+    return parseSshKey(line).fingerprint;
+  } catch (error) {
+    throw invalid(messageOf(error));
+  }
+}
+
+/** Adds a person, or keys and roles to one who is there. `text` is undefined where there is no file yet. */
+export function addApprover(text: string = EMPTY, file: string, { ssh, roles, ...change }: ApproverChange): string {
+  const name = foldName(change.name);
+  if (!APPROVER_NAME.test(name)) throw invalid("an approver's name is 1 to 100 letters, digits or any of _ . @ + -");
+  const known = parseApprovers(text, file).get(name);
+  if (!known && ssh.length === 0) throw invalid(`${name} needs a key; give their public one with --ssh`);
+  const newKeys = ssh.filter((line) => !known?.ssh.some(({ fingerprint }) => fingerprint === fingerprintOf(line)));
+  const newRoles = [...new Set(roles.map(foldName))].filter((role) => !known?.roles.includes(role));
+  newKeys.forEach(fingerprintOf);
+  return edited(text, file, (document, approvers) => {
+    const person = mapIn(document, approvers, name);
+    for (const [member, added] of [
+      ['roles', newRoles],
+      ['ssh', newKeys],
+    ] as const) {
+      const list = person.get(keyIn(person, member));
+      if (yaml().isSeq(list)) for (const item of added) list.add(item);
+      else if (added.length > 0) {
+        const items = list === undefined || list === null ? added : [list, ...added];
+        person.set(keyIn(person, member), document.createNode(items, { flow: member === 'roles' }));
+      }
+    }
+  });
+}
+
+export function removeApprover(text: string, file: string, typed: string): string {
+  const name = foldName(typed);
+  const known = parseApprovers(text, file);
+  if (!known.has(name)) throw invalid(`${file} has no approver ${typed}; ${didYouMean(name, [...known.keys()])}`);
+  return edited(text, file, (_, approvers) => void approvers.delete(keyIn(approvers, name)));
+}

@@ -1,0 +1,19 @@
+export { chargesOf, describeCap, fromUnits } from './caps.ts';
+export { certainlyMeets, describeCondition, isBounds, readCondition, subjectsOf } from './condition.ts';
+export { decideByRules, describeRule, judgeByRules, type RuledCall } from './judge.ts';
+export { capsFrom, type CapOptions, type RulesOptions, type When } from './options.ts';
+export { rulesBehind, rulesPolicy } from './policy.ts';
+export { literalPattern, placeOf, proposeRule, ruleText } from './propose.ts';
+export {
+  joinRules,
+  listRules,
+  mapRules,
+  NO_RULES,
+  parseDuration,
+  readRuleSet,
+  RULE_KEYS,
+  rulesFor,
+  type Cap,
+  type RuleSet,
+} from './read.ts';
+export { fieldFrom, readSource } from '../source.ts';
