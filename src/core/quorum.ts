@@ -32,7 +32,8 @@ const partsOf = ({ also = [], ...first }: Quorum): Quorum[] => [first, ...also];
 
 function implies(strict: Quorum, { count, role, except = [] }: Quorum): boolean {
   const hasRole = role === undefined || strict.role === role;
-  return strict.count >= count && hasRole && except.every((name) => strict.except?.includes(name));
+  const mayNotCount = except.filter((name) => !strict.except?.includes(name));
+  return hasRole && strict.count - mayNotCount.length >= count;
 }
 
 /** Whether all who meet `quorums` together also meet `other`. */

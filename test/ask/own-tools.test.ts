@@ -38,7 +38,7 @@ const verdictOnWriting = async ({ root }, path: string) => {
 
 test('G4: the support example, killed during its refund, pays once', async () => {
   const t = team({});
-  const isSource = (path: string) => !/(\.agentrt|refunds\.jsonl|closed\.txt|inbox)$/.test(path);
+  const isSource = (path: string) => !/(\.agentrt|refunds\.jsonl|closed\.txt|inbox|approvers\.yaml)$/.test(path);
   cpSync(join(repository, 'examples/support'), t.root, { recursive: true, filter: isSource });
   symlinkSync(join(repository, 'node_modules'), join(t.root, 'node_modules'));
 

@@ -1,7 +1,7 @@
 import { gateTools } from 'agentrt/ai-sdk';
 import { generateText, stepCountIs, tool } from 'ai';
 import { MockLanguageModelV3 } from 'ai/test';
-import { input } from './shared.mjs';
+import { input, wordsFor } from './shared.mjs';
 
 const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
 
@@ -14,7 +14,7 @@ const modelFor = (calls) =>
         ? [
             {
               type: 'text',
-              text: results.map(({ output }) => output.reason ?? output.value.receipt ?? output.value).join('|'),
+              text: results.map(({ output }) => output.reason ?? wordsFor(output.value) ?? output.value).join('|'),
             },
           ]
         : calls.map(({ id, name, args }) => ({

@@ -3,12 +3,12 @@ import { tool } from '@langchain/core/tools';
 import { Command, interrupt, MemorySaver, MessagesAnnotation, START, StateGraph } from '@langchain/langgraph';
 import { ToolNode, toolsCondition } from '@langchain/langgraph/prebuilt';
 import { gateTools } from 'agentrt/langgraph';
-import { input } from './shared.mjs';
+import { input, wordsFor } from './shared.mjs';
 
 export function graphFor(tools, calls, checkpointer = new MemorySaver()) {
   function model({ messages }) {
     const results = messages.filter(({ type }) => type === 'tool').map(({ content }) => content);
-    const text = results.map((content) => (content[0] === '{' ? JSON.parse(content).receipt : content)).join('|');
+    const text = results.map((content) => (content[0] === '{' ? wordsFor(JSON.parse(content)) : content)).join('|');
     return { messages: [new AIMessage(text ? text : { content: '', tool_calls: calls })] };
   }
   return new StateGraph(MessagesAnnotation)

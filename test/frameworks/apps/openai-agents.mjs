@@ -1,7 +1,7 @@
 import { Agent, run, RunState, setTracingDisabled, tool } from '@openai/agents';
 import { assistantMessage, functionCall, modelResponder, ScriptedModel } from '@openai/agents/testing';
 import { gateTools } from 'agentrt/openai-agents';
-import { input } from './shared.mjs';
+import { input, wordsFor } from './shared.mjs';
 
 setTracingDisabled(true);
 
@@ -11,7 +11,7 @@ export function modelFor(calls) {
     if (results.length === 0) return calls.map(({ id, name, args }) => functionCall(name, args, { callId: id }));
     return [
       assistantMessage(
-        results.map(({ output: { text } }) => (text[0] === '{' ? JSON.parse(text).receipt : text)).join('|'),
+        results.map(({ output: { text } }) => (text[0] === '{' ? wordsFor(JSON.parse(text)) : text)).join('|'),
       ),
     ];
   });
