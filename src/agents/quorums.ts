@@ -4,7 +4,7 @@ import type { Declaration } from '../permissions/index.ts';
 import type { Project } from '../project/index.ts';
 import { approversFileFor } from '../tools/index.ts';
 
-/** A warning for each `review` rule whose quorum nobody could meet. */
+/** A warning for each `review` rule whose quorum nobody could meet, or that leaves out someone who is not there. */
 export function quorumWarnings(declaration: Declaration, project: Pick<Project, 'root' | 'agentsDir'>): string[] {
   const file = approversFileFor(declaration, project);
   const withKeys =
@@ -12,6 +12,9 @@ export function quorumWarnings(declaration: Declaration, project: Pick<Project, 
       ? []
       : [...readApprovers(file).values()].filter(({ ssh, passkeys }) => ssh.length + passkeys.length > 0);
   return declaration.review.flatMap(({ tool, quorum, line }) => {
+    const stranger = quorum?.except?.find((name) => !withKeys.some((approver) => approver.name === name));
+    if (file && stranger)
+      return `${declaration.file} line ${line}: except names ${stranger}, who is no approver, so it leaves nobody out`;
     if (!quorum || missingFrom(quorum, withKeys) === 0) return [];
     const problem = file === undefined ? 'there is no approvers file, so such calls fail' : 'there are not that many';
     return `${declaration.file} line ${line}: ${tool} needs ${describeQuorum(quorum)}, and ${problem}; see agentrt approvers add`;

@@ -66,6 +66,7 @@ export {
 export { MAX_TIMER_MS, systemClock, type Clock } from './clock.ts';
 export {
   argsToRun,
+  isGrantSigned,
   isOpen,
   mayHaveActed,
   succeededAfterAll,

@@ -1,8 +1,8 @@
 // The rows of the state tables. Times are milliseconds since 1970; a "digest" names a body.
 import type { Sealed } from './bodies.ts';
-import type { DecisionRecord, GrantTerms } from './decisions.ts';
+import { signersOf, votesFor, type DecisionRecord, type GrantTerms, type Verify } from './decisions.ts';
 import type { Json } from './json.ts';
-import type { Quorum } from './quorum.ts';
+import { ANY_ONE, missingFrom, type Quorum } from './quorum.ts';
 import type { Decision, Limits, ObservationKind, RunStatus, Step, Usage } from './run.ts';
 import type { Effect, PolicyDecision } from './tool.ts';
 
@@ -77,6 +77,8 @@ export interface StepReview {
   readonly quorum: Quorum | null;
   readonly approversFile: string | null;
   readonly sensitive: readonly string[];
+  /** The names of the tool's arguments, if its schema allows no others. */
+  readonly argumentNames: readonly string[] | null;
   readonly grantable: boolean;
   readonly reviews: readonly string[];
   readonly paths: readonly string[] | null;
@@ -216,4 +218,17 @@ export const argsToRun = ({ args, amended }: StepRecord): Sealed => amended ?? a
 /** Whether its owner must wait for people. An amendment goes to the owner at once, who alone can judge the new call. */
 export function waitsForDecision({ step, approval }: RunState): boolean {
   return approval?.status === 'pending' && step?.status !== 'decided';
+}
+
+/** Whether the signatures on a grant's terms still meet the quorum that it was made under (G11). */
+export function isGrantSigned(
+  { terms, runId, approvalId, approvalHash, decisions }: GrantRecord,
+  verify: Verify,
+): boolean {
+  const signers = signersOf(
+    { id: approvalId, runId, hash: approvalHash },
+    votesFor(decisions, 'approve', terms),
+    verify,
+  );
+  return signers.length > 0 && missingFrom(terms.quorum ?? ANY_ONE, signers) === 0;
 }

@@ -1,7 +1,6 @@
 // Checks the argument names in the config against a tool's schema, since a misspelt one would silently match nothing.
 import { didYouMean, type Json } from '../core/index.ts';
-import { listRules } from '../permissions/rules/index.ts';
-import { findUnknownField } from '../runtime/index.ts';
+import { findMisfitRules, findUnknownField } from '../runtime/index.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
 import type { Listing } from './listing.ts';
 
@@ -21,16 +20,9 @@ export function sensitiveProblem({ sensitive }: Pick<ToolConfig, 'sensitive'>, l
   return undefined;
 }
 
-/** A misspelt argument in a rule is only a warning, because a missing one makes no call easier. */
+/** Only warnings: the config is read before any schema is known, and a missing argument makes no call easier. */
 export function autoWarnings(server: ServerConfig, { name, inputSchema }: Listing): string[] {
-  return listRules(server)
-    .filter(({ tool }) => tool === name)
-    .flatMap(({ key, names, line }) =>
-      names.flatMap((argument) => {
-        const wayOut = wayOutOf(inputSchema, argument.split('.'));
-        return wayOut
-          ? [`the ${key} rule at line ${line} names ${argument}, which ${name} does not take; ${wayOut}`]
-          : [];
-      }),
-    );
+  return findMisfitRules(server, name, inputSchema).map(
+    ({ line, problem }) => `line ${line} of the config: ${problem}`,
+  );
 }

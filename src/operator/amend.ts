@@ -3,6 +3,7 @@ import {
   amendCall,
   argsToRun,
   canonical,
+  didYouMean,
   isObject,
   messageOf,
   secretsOf,
@@ -38,6 +39,10 @@ export async function amendmentOf(
   if (step.doubt !== null || step.review?.repeatsDoubt)
     throw cannotAmend('it may already have taken effect, so resolve it first');
   if (!step.review) throw cannotAmend('an earlier release asked about it, so reject it and have it sent again');
+  const known = step.review.argumentNames;
+  const unknown =
+    known && Object.keys(given).find((name) => !known.includes(name) && !Object.hasOwn(shown.args as JsonObject, name));
+  if (unknown) throw cannotAmend(`${step.tool} has no argument ${unknown}; ${didYouMean(unknown, known)}`);
 
   const bodies = await store.read.bodies(step.runId, step.index);
   const [real, masked] = [unseal(argsToRun(step), bodies) as JsonObject, shown.args as JsonObject];

@@ -62,6 +62,16 @@ export const keyPath = (typed: string): string => resolve(typed.replace(/^~(?=\/
 const signWith = async (key: string, statement: string): Promise<string> =>
   (await import('./ssh-keygen.ts')).signWithSsh(keyPath(key), statement);
 
+/** The name of the approver whose key this is. Throws `not_authorized` if it is nobody's. */
+export async function holderOf(key: string, file: string): Promise<string> {
+  const fingerprint = await (await import('./ssh-keygen.ts')).fingerprintOf(keyPath(key));
+  const holder = [...readApprovers(file).values()].find(({ ssh }) =>
+    ssh.some((known) => known.fingerprint === fingerprint),
+  );
+  if (!holder) throw notAuthorized(`the key ${key} (${fingerprint}) is nobody's in ${file}`);
+  return holder.name;
+}
+
 /** The approvers file of the step's owner, if it can be read from here. */
 export function ownersFile(step: StepRecord | undefined): string | undefined {
   const file = step?.review?.approversFile;
@@ -77,6 +87,12 @@ function verifierWithoutFile(identity: DatabaseIdentity): Verify {
   };
 }
 
+/** The best check of a step's signatures that can be made from here. */
+export async function verifierAtHand(store: Store, step: StepRecord | undefined): Promise<Verify> {
+  const [file, identity] = [ownersFile(step), await store.signingIdentity()];
+  return file === undefined ? verifierWithoutFile(identity) : verifierFor(readApprovers(file), identity);
+}
+
 /**
  * Makes the run's approval pending again if it is stored as approved without its signatures, as after a forgery or the
  * removal of a key. Its owner would do the same, but may not look before someone wants to decide.
@@ -86,8 +102,7 @@ export async function reopenIfUnsigned(store: Store, runId: string): Promise<voi
   const { run, step, approval } = state;
   const isWaiting = run.status === 'WAITING_FOR_APPROVAL' && run.reason !== PAUSED;
   if (!isWaiting || !approval?.quorum || approval.status !== 'approved' || approval.spentAt !== null) return;
-  const [file, identity] = [ownersFile(step), await store.signingIdentity()];
-  const verify = file === undefined ? verifierWithoutFile(identity) : verifierFor(readApprovers(file), identity);
+  const verify = await verifierAtHand(store, step);
   const valid = votesFor(approval.decisions, 'approve').filter((decision) => verify(approval, decision));
   if (missingFrom(approval.quorum, signersOf(approval, valid, verify)) === 0) return;
   const change = store.plan(state, (draft) => reopenApproval(draft, approval, valid));

@@ -89,6 +89,7 @@ export function formatApproval(approval: Approval, { db, full = false }: FormatO
     },
   ].map((section) => formatSection(section, full));
   const command = db === undefined ? undefined : sanitize(commandFor(db));
+  const hasGrant = quorum !== null && approval.signatures.some(({ grants }) => grants);
   const signing = quorum === null ? '' : ' -key YOUR_SSH_KEY';
   return [
     `APPROVAL WAITING  ${id}`,
@@ -102,6 +103,9 @@ export function formatApproval(approval: Approval, { db, full = false }: FormatO
     ...sections.flatMap(({ lines }) => lines),
     command && sections.some(({ cut }) => cut) && `read all of it with: ${command} show ${runId} -full`,
     command && `decide with: ${command} approve ${runId} -approval ${id}${signing}`,
+    command &&
+      hasGrant &&
+      `or, to join in the standing grant that was proposed: ${command} grant ${runId} -for TIME${signing}`,
     command &&
       interrupted &&
       `or, to run nothing: ${command} resolve ${runId} -approval ${id}${signing} -happened (or -not-happened)`,

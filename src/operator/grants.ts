@@ -5,6 +5,7 @@ import {
   decisionsIn,
   describeQuorum,
   didYouMean,
+  isGrantSigned,
   isObject,
   messageOf,
 } from '../core/index.ts';
@@ -12,15 +13,18 @@ import type { Condition, GrantRecord, GrantTerms, JsonObject, StepRecord } from 
 import {
   describeCondition,
   fieldFrom,
+  mismatchOf,
   parseDuration,
   proposeRule,
   readCondition,
+  valuesAt,
   type When,
 } from '../permissions/rules/index.ts';
 import { refuseMisspelt, type Approval } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import { getApproval } from './approvals.ts';
 import { actorOf, checkAttribution, type Attribution } from './attribution.ts';
+import { verifierAtHand } from './authority.ts';
 import { formatTime } from './format.ts';
 import { sharedEvent } from './pause.ts';
 
@@ -53,11 +57,13 @@ function termsFrom(
   return { owner, tool, tool_hash: step.toolHash ?? '', kind, quorum, reviews: step.review.reviews };
 }
 
+const typeOf = (value: unknown): string | undefined => (value === undefined ? undefined : typeof value);
+
 function checkCondition(given: When | Condition, step: StepRecord | undefined, args: JsonObject): Condition {
   if (!isObject(given)) throw invalid('when must be an object, as in { usd: { max: 100 } }');
   const when = Object.keys(given).length === 0 ? {} : readCondition(fieldFrom(given));
   const known = [...Object.keys(args), ...(step?.review?.paths ? ['path'] : [])];
-  for (const name of Object.keys(when)) {
+  for (const [name, test] of Object.entries(when)) {
     const isSensitive = step?.review?.sensitive.some(
       (field) => `${field}.`.startsWith(`${name}.`) || name.startsWith(`${field}.`),
     );
@@ -65,6 +71,8 @@ function checkCondition(given: When | Condition, step: StepRecord | undefined, a
       throw invalid(
         `a grant's rule goes on the log, so it cannot test the sensitive ${name}; give a rule on other arguments`,
       );
+    const mismatch = mismatchOf(name, test, valuesAt(args, name).map(typeOf)[0]);
+    if (mismatch) throw invalid(mismatch);
     if (known.includes(name) || known.includes(name.replace(/\..*/s, ''))) continue;
     throw invalid(`this call has no argument ${name}; ${didYouMean(name, known)}`);
   }
@@ -152,7 +160,8 @@ export function grantLines(terms: GrantTerms): string[] {
 
 export interface GrantSummary extends GrantTerms {
   readonly id: string;
-  readonly status: 'active' | 'used_up' | 'expired' | 'revoked';
+  /** An `unsigned` one covers nothing while its signatures do not count, as when a signer has left the approvers file. */
+  readonly status: 'active' | 'unsigned' | 'used_up' | 'expired' | 'revoked';
   /** How many calls it has covered. */
   readonly used: number;
   readonly last_used_at: string | null;
@@ -179,16 +188,26 @@ function summarizeGrant(grant: GrantRecord, now: number): GrantSummary {
   };
 }
 
-/** The standing grants that are active, or with `all` every one, oldest first. */
+async function lacksSignatures(store: Store, grant: GrantRecord): Promise<boolean> {
+  if (!grant.terms.quorum) return false;
+  const [origin] = await store.read.approvals({ id: grant.approvalId }, { limit: 1, offset: 0 });
+  return !isGrantSigned(grant, await verifierAtHand(store, origin?.step));
+}
+
+/** The standing grants that have not ended, or with `all` every one, oldest first. */
 export async function listGrants(
   store: Store,
   { all = false }: { readonly all?: boolean } = {},
 ): Promise<GrantSummary[]> {
   const now = store.clock.now();
-  const grants = (await store.shared.grantsExpiringAfter(all ? -1 : Math.floor(now))).map((grant) =>
-    summarizeGrant(grant, now),
-  );
-  return grants.filter(({ status }) => all || status === 'active');
+  const listed: GrantSummary[] = [];
+  for (const grant of await store.shared.grantsExpiringAfter(all ? -1 : Math.floor(now))) {
+    const summary = summarizeGrant(grant, now);
+    if (summary.status === 'active')
+      listed.push((await lacksSignatures(store, grant)) ? { ...summary, status: 'unsigned' } : summary);
+    else if (all) listed.push(summary);
+  }
+  return listed;
 }
 
 /** Ends a standing grant at once. Revoking it again changes nothing. Throws `grant_not_found`. */

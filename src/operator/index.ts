@@ -12,8 +12,8 @@ export {
   type ShownDecision,
 } from './decisions.ts';
 export { describeGrantRule, grantLines, listGrants, proposeGrant, revokeGrant, type GrantSummary } from './grants.ts';
-export { listPauses, pause, unpause, type PauseSummary } from './pause.ts';
-export { keyPath, reopenIfUnsigned } from './authority.ts';
+export { isPaused, listPauses, pause, unpause, type PauseSummary } from './pause.ts';
+export { holderOf, keyPath, reopenIfUnsigned } from './authority.ts';
 export { suggestRules, type Suggestion } from './suggest.ts';
 export { exportedEvents, exportLine, storedEvents } from './audit/export.ts';
 export { verifySignatures, type SignatureReport, type SignedCall } from './audit/signatures.ts';

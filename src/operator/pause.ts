@@ -5,7 +5,7 @@ import type { Store } from '../store/index.ts';
 import { actorOf, checkAttribution, type Attribution } from './attribution.ts';
 
 export interface PauseOptions extends Omit<Attribution, 'observer'> {
-  /** The name of a driver or gate. Left out, it is the pause of every owner. */
+  /** The name of a driver, gate, agent or proxied server. Left out, it is the pause of every owner. */
   readonly owner?: string | undefined;
 }
 
@@ -65,3 +65,5 @@ export async function listPauses(store: Store): Promise<PauseSummary[]> {
     note,
   }));
 }
+
+export const isPaused = (store: Store, owner: string): Promise<boolean> => store.shared.isPaused(owner);

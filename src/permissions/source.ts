@@ -137,7 +137,8 @@ const fold = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
 export function keyed<Key extends string>(
   field: Field | undefined,
   known: readonly Key[],
-  onUnknown = (key: string, value: Field): void => value.fail(`unknown key; ${didYouMean(key, known)}`),
+  onUnknown = (key: string, value: Field): void =>
+    value.fail(/^\d+$/.test(key) ? 'write numbers without commas' : `unknown key; ${didYouMean(key, known)}`),
 ): Partial<Record<Key, Field>> {
   const found: Partial<Record<Key, Field>> = {};
   for (const [typed, value] of field?.entries() ?? []) {

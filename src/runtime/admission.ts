@@ -39,7 +39,8 @@ import { NOTHING_SHARED, permissible, readStanding } from './standing.ts';
 import type { Tool } from './tool.ts';
 
 const OWN_APPROVAL = "the tool's own needsApproval asks for it";
-const NO_APPROVERS = 'the policy asks for a quorum, which needs an approvers file; agentrt approvers add makes one';
+const NO_APPROVERS =
+  'the policy asks for a quorum, which needs an approvers file: agents/approvers.yaml for a team, and elsewhere the option or config key approvers';
 
 /** The right to make one attempt, with all that the attempt needs. Its intent is on disk. */
 export interface Permit {

@@ -37,8 +37,8 @@ export interface Approval {
   readonly originalArgs: Json;
   /** Who must sign. Null where there is no approvers file. */
   readonly quorum: Quorum | null;
-  /** The answers that the database holds toward that quorum. They are checked when the call is about to run. */
-  readonly signatures: readonly { readonly by: string; readonly answer: OperatorAnswer }[];
+  /** The answers that the database holds toward that quorum, and whether each `grants` too. They are checked when the call is about to run. */
+  readonly signatures: readonly { readonly by: string; readonly answer: OperatorAnswer; readonly grants: boolean }[];
   readonly context: Json;
   readonly capability: Json;
   readonly presentation: Json;
@@ -91,7 +91,11 @@ export async function readApproval(
     args: open(approval.amended ?? step.args),
     originalArgs: approval.amended && open(step.args),
     quorum: approval.quorum,
-    signatures: decisionsIn(approval.decisions).map(({ by, answer }) => ({ by, answer })),
+    signatures: decisionsIn(approval.decisions).map(({ by, answer, grant }) => ({
+      by,
+      answer,
+      grants: Boolean(grant),
+    })),
     context: run.context,
     capability: open(approval.capability),
     presentation: open(approval.presentation),

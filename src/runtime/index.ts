@@ -34,4 +34,4 @@ export {
   type ToolCode,
 } from './tool.ts';
 export { inputOf, runStatusOf, waitUntilResumable } from './turns.ts';
-export { findUnknownArgument } from './rule-names.ts';
+export { findMisfitRules } from './rule-names.ts';

@@ -3,12 +3,10 @@ import {
   ANY_ONE,
   grantIdOf,
   isAtLeast,
+  isGrantSigned,
   isObject,
   isSafeRetry,
-  missingFrom,
   replacedBy,
-  signersOf,
-  votesFor,
   type Charge,
   type GrantRecord,
   type GrantTerms,
@@ -18,7 +16,6 @@ import {
   type Standing,
   type StepRecord,
   type ToolDefinition,
-  type Verify,
 } from '../core/index.ts';
 import { certainlyMeets, chargesOf, fromUnits, subjectsOf } from '../permissions/rules/index.ts';
 import { creditFor } from '../store/index.ts';
@@ -43,7 +40,6 @@ export function permissible({ tool, verdict }: Judged, args: JsonObject, step?: 
 
 async function refusalBy({ store }: Runtime, charge: Charge, used: number): Promise<string> {
   const { cap, amount, max } = charge;
-  if (amount > max) return `caps: ${cap}; this call alone is past that`;
   const roomAt = await store.caps.timeToFree(charge, used + amount - max);
   const when = roomAt === undefined ? '' : `; there will be room at ${new Date(roomAt).toISOString()}`;
   return `caps: ${cap}; ${fromUnits(used)} is used, so this call does not fit${when}`;
@@ -82,16 +78,6 @@ function fits(terms: GrantTerms, owner: string, { tool, args, verdict }: Permiss
   return subjectsOf(args, verdict.paths).every((subject) => certainlyMeets(terms.when, subject));
 }
 
-/** The signatures cover the terms, which are all that `fits` reads. They must still meet the quorum of those (G11). */
-function isSigned({ terms, runId, approvalId, approvalHash, decisions }: GrantRecord, verify: Verify): boolean {
-  const signers = signersOf(
-    { id: approvalId, runId, hash: approvalHash },
-    votesFor(decisions, 'approve', terms),
-    verify,
-  );
-  return signers.length > 0 && missingFrom(terms.quorum ?? ANY_ONE, signers) === 0;
-}
-
 async function findGrant(runtime: Runtime, call: Permissible): Promise<GrantRecord | undefined> {
   const { store, name: owner } = runtime;
   const { tool, verdict, step } = call;
@@ -103,7 +89,8 @@ async function findGrant(runtime: Runtime, call: Permissible): Promise<GrantReco
   const hasPaid = ({ id }: GrantRecord): boolean => id === step?.grantId;
   return [...live.filter(hasPaid), ...live].find((grant) => {
     const { id, approvalId, terms, used } = grant;
-    if (!isObject(terms) || (verify && !isSigned(grant, verify)) || id !== grantIdOf(approvalId, terms)) return false;
+    if (!isObject(terms) || (verify && !isGrantSigned(grant, verify)) || id !== grantIdOf(approvalId, terms))
+      return false;
     return used + (hasPaid(grant) ? 0 : 1) <= (terms.uses ?? Infinity) && fits(terms, owner, call, now);
   });
 }

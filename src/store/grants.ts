@@ -5,8 +5,10 @@ import { grants, insertInto, pauses } from './tables.ts';
 
 type GrantUse = Extract<SharedChange, { kind: 'use_grant' }>;
 
-/** SQL that is true while the owner that `owner` stands for is paused. */
-export const isPaused = (owner: string): string => `EXISTS (SELECT 1 FROM pauses WHERE pauses.owner IN ('', ${owner}))`;
+/** SQL that is true while the owner that `owner` stands for is paused. An agent's or a server's own name holds it too. */
+export const isPaused = (owner: string): string => `EXISTS (
+  SELECT 1 FROM pauses p WHERE p.owner = '' OR ${owner} IN (p.owner, 'agent/' || p.owner, 'proxy:' || p.owner)
+)`;
 
 export const addGrant = (grant: GrantRecord): Statement => ({ sql: insertInto(grants), params: grants.values(grant) });
 

@@ -44,6 +44,7 @@ export interface CallFilter {
 
 export interface RunFilter extends CallFilter {
   readonly status?: RunStatus | undefined;
+  readonly reason?: string | undefined;
 }
 
 export interface ApprovalFilter extends CallFilter {
@@ -111,11 +112,12 @@ function whereOf(all: readonly (readonly [sql: string, value: Value | undefined]
   return [given.map(([sql]) => sql).join(' AND ') || '1 = 1', given.map(([, value]) => value)];
 }
 
-function runsWhere({ owner, tool, since, status }: RunFilter, newest: number): [string, Value[]] {
+function runsWhere({ owner, tool, since, status, reason }: RunFilter, newest: number): [string, Value[]] {
   return whereOf([
     ['seq <= ?', newest],
     ['owner = ?', owner],
     ['status = ?', status],
+    ['reason = ?', reason],
     ['created_at >= ?', since?.getTime()],
     ['(SELECT 1 FROM steps WHERE run_id = runs.id AND tool = ? LIMIT 1) IS NOT NULL', tool],
   ]);

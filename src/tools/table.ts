@@ -1,6 +1,7 @@
 import { AgentrtError, didYouMean } from '../core/index.ts';
 import { type Declaration } from '../permissions/index.ts';
 import { listRules } from '../permissions/rules/index.ts';
+import { findMisfitRules } from '../runtime/index.ts';
 import { ask } from './ask.ts';
 import type { Builtin } from './builtin.ts';
 import { readOutput } from './command/read-output.ts';
@@ -74,6 +75,11 @@ export function builtinsOf(declaration: Declaration): Builtin<unknown>[] {
     const unknown = names.find((name) => !testable.includes(name));
     const wayOut = testable.length > 0 ? `it can test ${testable.join(', ')}` : 'that tool takes no `when`';
     if (unknown !== undefined) fail(line, `${key}: a rule for ${tool} cannot test "${unknown}"; ${wayOut}`);
+  }
+  for (const { name, input } of TABLE) {
+    // `path` was checked above. It is the real path, which is not always in the schema.
+    const schema = { ...input, properties: { ...(input['properties'] as object), path: { type: 'string' } } };
+    for (const { line, problem } of findMisfitRules(declaration, name, schema)) fail(line, problem);
   }
   return tools.flatMap((tool) => named(tool, lines.get(`tools ${tool}`)) ?? []);
 }

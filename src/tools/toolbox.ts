@@ -8,7 +8,7 @@ import {
   type PolicyRequest,
 } from '../core/index.ts';
 import { rulesOf, type Declaration } from '../permissions/index.ts';
-import { chargesOf, rulesFor, subjectsOf, type Cap } from '../permissions/rules/index.ts';
+import { explained, rulesFor, type Cap, type Explanation } from '../permissions/rules/index.ts';
 import { fromJsonSchema, toolWithSchema, type Schema, type Tool, type ToolCode } from '../runtime/index.ts';
 import type { Builtin, Scope, ToolboxOptions } from './builtin.ts';
 import { approversFileFor } from './own/declared.ts';
@@ -114,11 +114,7 @@ export function toolboxWith(
  * The verdict that the gate would reach on a call now, with the caps that it would count toward. The agent's modules are
  * loaded, but no call is made or recorded, and the database is not read.
  */
-export async function explainCall(
-  options: ToolboxOptions,
-  name: string,
-  raw: Json,
-): Promise<PolicyDecision & { caps?: string[] }> {
+export async function explainCall(options: ToolboxOptions, name: string, raw: Json): Promise<Explanation> {
   const { tools, policy, declaredCaps } = toolboxFor(
     options,
     (await loadOwnTools(options.declaration, options.root)).tools,
@@ -128,12 +124,7 @@ export async function explainCall(
   const parsed = await tool.parse(raw);
   if ('problem' in parsed)
     return { outcome: 'deny', reason: `the arguments do not fit the tool's schema: ${parsed.problem}` };
-  const { paths, reviews, ...verdict } = await policy({ tool: tool.definition, args: parsed.args });
-  const charges =
-    verdict.outcome === 'deny' ? [] : chargesOf(declaredCaps.get(name) ?? [], subjectsOf(parsed.args, paths));
-  if (typeof charges === 'string') return { outcome: 'deny', reason: charges };
+  const verdict = await policy({ tool: tool.definition, args: parsed.args });
   const hasApprovers = approversFileFor(options.declaration, options) !== undefined;
-  if (reviews && verdict.quorum && !hasApprovers)
-    return { outcome: 'abort', reason: `${verdict.reason}; there is no approvers file` };
-  return { ...verdict, ...(charges.length > 0 && { caps: [...new Set(charges.map(({ cap }) => cap))] }) };
+  return explained(verdict, parsed.args, declaredCaps.get(name) ?? [], hasApprovers);
 }

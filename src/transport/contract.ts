@@ -2,7 +2,7 @@ import type { Answer, Binding, Message, Question } from './message.ts';
 import type { ShownCall } from './work.ts';
 
 /** The `activity` of a notice while the run's next change is held by a pause. */
-export const PAUSED_ACTIVITY = 'is paused, and goes on after: agentrt unpause';
+export const PAUSED_ACTIVITY = 'is paused; agentrt pending says by whom, and how to end that';
 
 /** What the server of a question says while it works. Each notice replaces the last, and none is kept. */
 export interface Notice {

@@ -121,3 +121,11 @@ describe.skipIf(!hasSsh)('G11: an amended call', () => {
     expect(await o.agentrt('verify', '-state', '-approvers', o.file)).toMatchObject({ code: 0 });
   });
 });
+
+test('an argument that the tool cannot have is refused while the call can still be decided', async () => {
+  const o = await office('sqlite', { named: false });
+  const tools = [o.refund({ input: { type: 'object', properties: { usd: {} }, additionalProperties: false } })];
+  const { runId, again } = await o.send(800, { tools });
+  await expect(o.approve('ann', runId, { args: { usd: 800, amount: 10 } })).rejects.toThrow('has no argument amount');
+  expect((await again()).status).toBe('pending');
+});

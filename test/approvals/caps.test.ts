@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { verifyState } from '../../src/api/audit.ts';
-import { UnknownOutcomeError } from '../../src/api/index.ts';
+import { rulesPolicy, UnknownOutcomeError } from '../../src/api/index.ts';
 import { onEachStore } from '../support/stores.ts';
 import { allowAll, call, complete } from '../support/world.ts';
 import { office } from './office.ts';
@@ -166,4 +166,16 @@ test.each([
   const o = await office('sqlite', { named: false });
   const tools = [o.refund({ input: { type: 'object', properties: { usd: {} } } })];
   expect(() => o.gate({ tools, caps: [cap] })).toThrow(problem);
+});
+
+test.each([
+  [{ caps: [{ ...DAILY, sum: 'order' }] }, 'order is not a number'],
+  [{ policy: rulesPolicy({ auto: [{ tool: 'refund', when: { order: { max: 5 } } }] }) }, 'order is not a number'],
+  [{ policy: rulesPolicy({ deny: [{ tool: 'refund', when: { usd: '50-500' } }] }) }, 'never matches'],
+])("a test that the argument's type rules out is refused at once", async (options, problem) => {
+  const o = await office('sqlite', { named: false });
+  const tools = [
+    o.refund({ input: { type: 'object', properties: { usd: { type: 'number' }, order: { type: 'string' } } } }),
+  ];
+  expect(() => o.gate({ tools, ...options })).toThrow(problem);
 });

@@ -1,6 +1,6 @@
 // The commands, as an approver uses them.
 import { execFileSync, spawn } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
@@ -51,6 +51,8 @@ describe.skipIf(!hasSsh)('with named approvers', () => {
     expect((await o.agentrt('approve', runId, '-by', 'ann', '-key', 'nowhere', '-yes')).stderr).toMatch(
       /cannot sign with .*nowhere/,
     );
+    expect((await o.agentrt('approve', runId, '-key', o.keys.eve, '-yes')).stderr).toContain("is nobody's");
+    rmSync(`${o.keys.ann}.pub`);
     const noSsh = await command('agentrt', ['-db', o.location, 'approve', runId, '-key', o.keys.ann, '-yes']);
     expect(noSsh.stderr).toContain('ssh-keygen is not installed');
     expect(await jsonOf(o.agentrt('approve', runId, '-key', o.keys.ann, '-yes', '-json'))).toMatchObject({
@@ -175,6 +177,8 @@ describe.skipIf(!hasSsh)('with named approvers', () => {
       const log = join(o.folder, 'log.jsonl');
       writeFileSync(log, readFileSync(log, 'utf8').replace('800', '80'));
       expect((await o.audit()).stderr).toContain('line 2: the chain is broken');
+      writeFileSync(log, '');
+      expect((await o.audit()).stderr).toContain('holds no event');
     });
   });
 
@@ -204,15 +208,19 @@ describe.skipIf(!hasSsh)('with named approvers', () => {
 
 test('-set amends, and a slip in a name approves nothing', async () => {
   const o = await office('sqlite', { named: false });
-  const { runId, again } = await o.send({ usd: 800, to: { city: 'a' }, tags: ['x'] });
+  const { runId, again } = await o.send({ usd: 800, to: { city: 'a' }, tags: ['x'], order: 'A' });
   expect(await o.agentrt('approve', runId, '-set', 'uds=1', '-yes')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('did you mean usd?'),
   });
-  const settings = ['usd=100', 'to.city=New York', 'tags.0=null', 'memo="7"'].flatMap((one) => ['-set', one]);
+  expect((await o.agentrt('approve', runId, '-set', 'usd=$60', '-yes')).stderr).toContain('usd is a number');
+  const settings = ['order=12345', 'usd=100', 'to.city=New York', 'tags.0=null', 'memo="7"'].flatMap((one) => [
+    '-set',
+    one,
+  ]);
   expect((await o.agentrt('approve', runId, ...settings, '-yes')).stdout).toContain('AMEND  usd: 800 becomes 100');
   await again();
-  expect(o.effects).toEqual([{ usd: 100, to: { city: 'New York' }, tags: [null], memo: '7' }]);
+  expect(o.effects).toEqual([{ usd: 100, to: { city: 'New York' }, tags: [null], order: '12345', memo: '7' }]);
 });
 
 onEachStore('filters and batches', (kind) => {
@@ -264,7 +272,7 @@ test('grant shows its rule before it is saved; grants lists it, and revoke ends 
     code: 2,
     stdout: expect.stringContaining('when usd is 60, with no other arguments'),
   });
-  for (const wrong of [[], ['-for', '60'], ['-for', '1h', '-when', 'usd < 100']])
+  for (const wrong of [[], ['-for', '1h', '-when', 'usd: <100'], ['-for', '60'], ['-for', '1h', '-when', 'usd < 100']])
     expect((await o.agentrt('grant', runId, '-yes', ...wrong)).code).toBe(2);
   await o.agentrt('grant', runId, '-for', '1h', '-uses', '5', '-when', 'usd: {max: 100}', '-yes');
   expect((await o.send(100)).status).toBe('done');
@@ -299,4 +307,18 @@ test('suggest proposes rules that do what it says, names the rejected calls that
   expect(await o.store.read.head()).toEqual(before);
   const statusOf = async (usd) => (await o.send({ usd, currency: 'EUR', order_id: 9999 }, { policy })).status;
   expect([await statusOf(45), await statusOf(46)]).toEqual(['done', 'pending']);
+});
+
+test("an agent's own name pauses it before its first run, and either name ends that", async () => {
+  const o = await office('sqlite', { named: false });
+  expect((await o.agentrt('pause', '-owner', 'clerk')).stderr).toContain('check the name');
+  const { runId, paused, again } = await o.send(5, { name: 'agent/clerk' });
+  expect([paused, (await jsonOf(o.agentrt('runs', '-status', 'paused', '-json'))).runs]).toMatchObject([
+    true,
+    [{ id: runId }],
+  ]);
+  expect([(await o.agentrt('unpause')).code, (await o.agentrt('unpause', '-owner', 'agent/clerk')).code]).toEqual([
+    1, 0,
+  ]);
+  expect((await again()).status).toBe('done');
 });

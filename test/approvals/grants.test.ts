@@ -110,6 +110,7 @@ describe.skipIf(!hasSsh)('G11: a standing grant', () => {
     expect([(await o.send(500)).status, (await o.send(501)).status]).toEqual(['done', 'pending']);
     o.listOnly({ ...o.people, ann: { ...o.people.ann, roles: [] } });
     expect((await o.send(500)).status).toBe('pending');
+    expect((await listGrants(o.store)).map(({ status }) => status).sort()).toEqual(['active', 'unsigned']);
   });
 
   test('needs the whole quorum on the same terms', async () => {
@@ -121,6 +122,7 @@ describe.skipIf(!hasSsh)('G11: a standing grant', () => {
     const whole = await o.send(800);
     await o.grant('ann', whole.runId, { ...upTo(900), uses: 2 });
     o.clock.advance(60_000);
+    expect((await o.agentrt('pending')).stdout).toContain('to join in the standing grant that was proposed');
     await o.grant('bob', whole.runId);
     expect(await listGrants(o.store)).toMatchObject([{ ...upTo(900), uses: 2, granted_by: ['ann', 'bob'] }]);
     expect([(await o.send(900)).status, (await o.send(60)).status]).toEqual(['done', 'done']);

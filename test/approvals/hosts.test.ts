@@ -56,7 +56,7 @@ caps: [{ tool: write_file, max: 2, per: 1h }]`;
     await expect.poll(() => asking.output.stderr).toContain('a is paused');
     expect([t.list('out'), (await t.agentrt('pending')).stdout]).toEqual([
       [],
-      expect.stringContaining('PAUSED: no change of agent/a'),
+      expect.stringContaining('PAUSED: no change of a'),
     ]);
     await t.agentrt('unpause', '-owner', 'a');
     expect([(await asking.done).code, t.list('out')]).toEqual([0, ['2']]);
@@ -111,6 +111,10 @@ caps: [{ tool: write_file, max: 2, per: 1h }]`;
         ['[a]llow for a while', 'a'],
         ['For how long?', '2h'],
         ['save this?', 'y'],
+        ['Your SSH key', 'nowhere'],
+        ['Approve?', 'a'],
+        ['For how long?', ''],
+        ['save this?', 'y'],
         ['Your SSH key', 'ann'],
         ['Approve?', 's'],
       ];
@@ -139,7 +143,22 @@ describe.skipIf(!hasSsh)('G11, G12', () => {
   test('through the proxy', async () => {
     const { file, keys } = await office('sqlite');
     const bank = faultyServer();
-    const { connect, store, shown } = await project({ bank: bank.entry({ ...rules, caps }) }, { approvers: file });
+    const { config, connect, store, shown } = await project(
+      { bank: bank.entry({ ...rules, caps }) },
+      { approvers: file },
+    );
+    const explained = await command('agentrt', [
+      'manifest',
+      'explain',
+      '--proxy',
+      config,
+      'bank',
+      'pay',
+      '{"amount": 100}',
+    ]);
+    expect(explained.stdout).toMatch(
+      /require_approval\nrule +review: pay when amount is at least 100, by 2 approvers\ncap /,
+    );
     const host = await connect();
     expect(textOf(await host.call('pay', { amount: 5000 }))).toContain(
       'denied: deny: pay when amount is at least 5000',

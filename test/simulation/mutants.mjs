@@ -194,7 +194,7 @@ export const MUTANTS = {
   ],
   'G11 a forged approval blocks nothing': [without('operator/decisions.ts', 'await reopenIfUnsigned(store, runId);')],
   'G11 a grant must be signed': [
-    never(STANDING, 'verify && !isSigned(grant, verify)'),
+    never(STANDING, 'verify && !isGrantSigned(grant, verify)'),
     never(STANDING, 'id !== grantIdOf(approvalId, terms)'),
   ],
   'G11 a grant keeps to its rule': [[STANDING, 'certainlyMeets(terms.when, subject)', 'true']],

@@ -2,18 +2,29 @@
 import { canonical, clip, closest, isList, isObject, parseJson, type Json, type JsonObject } from '../../core/index.ts';
 import { UsageError } from '../shared/index.ts';
 
-export type Setting = readonly [name: string, value: Json];
+export type Setting = readonly [name: string, text: string];
 
-/** The value is JSON, or else text. */
 export function parseSetting(typed: string): Setting {
   const [, name, text] = /^([^=]+)=(.*)$/s.exec(typed) ?? [];
   if (name === undefined || text === undefined) throw new UsageError('-set takes NAME=VALUE, as in -set usd=100');
-  const value = parseJson(text) as Json | undefined;
-  return [name.trim(), value === undefined ? text : value];
+  return [name.trim(), text];
+}
+
+const typeOf = (value: Json): string => (isList(value) ? 'list' : typeof value);
+
+/** JSON, or else text. A value that fails the schema would end the call, so it must be of the type that it replaces. */
+function valueOf([name, text]: Setting, old: Json | undefined): Json {
+  const parsed = parseJson(text) as Json | undefined;
+  const value = parsed === undefined ? text : parsed;
+  if (old === undefined || old === null || value === null || typeOf(old) === typeOf(value)) return value;
+  if (typeof old === 'string') return text;
+  throw new UsageError(
+    `${name} is a ${typeOf(old)}, so write its new value as one, in JSON like ${clip(canonical(old), 60)}`,
+  );
 }
 
 /** `within` with one value replaced, and what stood there. Dots lead into objects and lists. */
-function withValue(within: Json | undefined, [name, value]: Setting): { result: Json; was: Json | undefined } {
+function withValue(within: Json | undefined, [name, text]: Setting): { result: Json; was: Json | undefined; is: Json } {
   if (!isObject(within) && !isList(within))
     throw new UsageError(`-set cannot reach ${name}: what should hold it is no object`);
   const members = within as JsonObject;
@@ -24,17 +35,19 @@ function withValue(within: Json | undefined, [name, value]: Setting): { result: 
   if (meant || (old === undefined && isList(within))) {
     throw new UsageError(`this call has no argument ${first}${meant ? `; did you mean ${meant}?` : ''}`);
   }
-  const { result, was } = rest === undefined ? { result: value, was: old } : withValue(old, [rest, value]);
-  return { result: isList(within) ? within.with(Number(first), result) : { ...members, [first]: result }, was };
+  const inner = rest === undefined ? undefined : withValue(old, [rest, text]);
+  const result = inner ? inner.result : valueOf([name, text], old);
+  const whole = isList(within) ? within.with(Number(first), result) : { ...members, [first]: result };
+  return { was: old, is: result, ...inner, result: whole };
 }
 
 /** The amended arguments, and a line for each change. Not sanitised. */
 export function applySettings(args: Json, settings: readonly Setting[]): { args: Json; lines: string[] } {
   const lines: string[] = [];
   for (const setting of settings) {
-    const { result, was } = withValue(args, setting);
+    const { result, was, is } = withValue(args, setting);
     lines.push(
-      `AMEND  ${setting[0]}: ${was === undefined ? '(not given)' : clip(canonical(was), 200)} becomes ${canonical(setting[1])}`,
+      `AMEND  ${setting[0]}: ${was === undefined ? '(not given)' : clip(canonical(was), 200)} becomes ${canonical(is)}`,
     );
     args = result;
   }

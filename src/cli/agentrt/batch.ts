@@ -53,7 +53,9 @@ export function decidingAll(
       }));
       printJson({ approvals: summaries, failed, in_doubt: skipped.map(({ id, runId }) => ({ id, run_id: runId })) });
     } else {
-      if (listed.length === 0) print(`nothing to ${verb}`);
+      const others = approvals.length === 0 ? (await listPending(store, { limit: 1 })).total : 0;
+      if (listed.length === 0)
+        print(`nothing to ${verb}${others > 0 ? `; ${others} call(s) wait, but none fits the filters` : ''}`);
       for (const { runId, tool } of skipped)
         print(sanitize(`left run ${runId}: its call to ${tool} may have taken effect, so decide it by itself`));
     }

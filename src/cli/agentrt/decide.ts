@@ -5,7 +5,7 @@ import {
   checkAttribution,
   formatApproval,
   getRun,
-  listPauses,
+  isPaused,
   pendingApproval,
   rejectShown,
   reopenIfUnsigned,
@@ -127,16 +127,16 @@ export function deciding(
     const grant = plan.grant && { id: grantId, ...plan.grant };
     if (json) return printJson({ run, approval: summarizeApproval(approval, { full }), missing, grant });
     print(sanitize(decisionLine(approval)));
+    const isRepeat = approval.id === shown.id && missing > 0 && approval.signatures.length === shown.signatures.length;
+    if (isRepeat) print('you had signed already, and one person counts once');
     if (approval.id !== shown.id)
       print(
         'its owner now checks the amended call against its schema, rules and caps, which may ask for more or fewer',
       );
     if (grant) print(grantLine(approval));
     printRun(run);
-    const isPaused =
-      approval.status === 'approved' &&
-      (await listPauses(store)).some(({ owner }) => (owner ?? run.owner) === run.owner);
-    if (isPaused) print('changes are paused, so it does not start before: agentrt unpause');
+    if (approval.status === 'approved' && (await isPaused(store, run.owner)))
+      print('it is paused, so it does not start yet; see agentrt pending');
   };
 }
 

@@ -1,8 +1,8 @@
 // -owner, -tool, -status and -since, for the commands that list or decide many calls.
-import { didYouMean, messageOf, type RunStatus } from '../../core/index.ts';
+import { didYouMean, messageOf, PAUSED } from '../../core/index.ts';
 import { resolveOwner } from '../../operator/index.ts';
 import { parseDuration } from '../../permissions/rules/index.ts';
-import type { CallFilter, Store } from '../../store/index.ts';
+import type { CallFilter, RunFilter, Store } from '../../store/index.ts';
 import { UsageError, type Flags } from '../shared/index.ts';
 
 export const CALL_FILTERS = { owner: 'text', tool: 'text', since: 'text' } as const;
@@ -42,8 +42,10 @@ function choiceOf<Choice extends string>(typed: string, choices: readonly Choice
   throw new UsageError(`-status ${typed} is unknown; ${didYouMean(typed, choices)}`);
 }
 
-export const runStatusIn = ({ status }: Flags<typeof FILTERS>): RunStatus | undefined =>
-  status === undefined ? undefined : choiceOf(status, RUN_STATUSES);
+export function runStatusIn(flags: Flags<typeof FILTERS>): Pick<RunFilter, 'status' | 'reason'> {
+  const status = flags.status === undefined ? undefined : choiceOf(flags.status, [...RUN_STATUSES, PAUSED]);
+  return status === PAUSED ? { status: 'WAITING_FOR_APPROVAL', reason: PAUSED } : { status };
+}
 
 export const inDoubtIn = ({ status }: Flags<typeof FILTERS>): boolean | undefined =>
   status === undefined

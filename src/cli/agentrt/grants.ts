@@ -31,7 +31,11 @@ function whenOf(texts: readonly string[] | undefined): Condition | undefined {
     if (new Set(entries.map(([name]) => name)).size < entries.length) throw new Error('-when names an argument twice');
     return Object.fromEntries(entries);
   } catch (error) {
-    throw new UsageError(`${messageOf(error).replace(' line 1:', ':')} (write it as in -when 'usd: {max: 100}')`);
+    throw new UsageError(
+      `${messageOf(error)
+        .replace(' line 1:', ':')
+        .replace(/; leave .*/, '')} (write it as in -when 'usd: {max: 100}')`,
+    );
   }
 }
 

@@ -1,14 +1,15 @@
-import { sanitize, shellWord } from '../../core/index.ts';
+import { AgentrtError, sanitize, shellWord } from '../../core/index.ts';
 import {
   formatTime,
   listPauses,
   pause as pauseOwner,
   resolveOwner,
   unpause as unpauseOwner,
+  type Attribution,
   type PauseSummary,
 } from '../../operator/index.ts';
-import { notify, print, printJson, UsageError } from '../shared/index.ts';
-import { command, noWords, type Command } from './command.ts';
+import { notify, print, printJson, UsageError, type Flags } from '../shared/index.ts';
+import { command, noWords } from './command.ts';
 import { ATTRIBUTION, attributionOf } from './decide.ts';
 
 export function pauseLine({ owner, paused_at: at, paused_by: by, note }: PauseSummary): string {
@@ -18,33 +19,52 @@ export function pauseLine({ owner, paused_at: at, paused_by: by, note }: PauseSu
   );
 }
 
-const pausing = (starts: boolean): Command =>
-  command({
-    flags: { ...ATTRIBUTION, owner: 'text', yes: 'switch' },
-    writes: true,
-    prepare(flags, words) {
-      noWords(words);
-      if (flags.owner === '') throw new UsageError('-owner needs a name');
-      const attribution = attributionOf(flags);
-      return async ({ store, json }) => {
-        const typed = flags.owner;
-        const isPausedAsTyped = !starts && (await listPauses(store)).some(({ owner }) => owner === typed);
-        const known = typed && (isPausedAsTyped ? typed : await resolveOwner(store, typed));
-        if (starts && typed && !known) {
-          notify(
-            sanitize(
-              `warning: no run has the owner ${typed} yet; an agent's is agent/NAME, and a proxied server's is proxy:NAME`,
-            ),
-          );
-        }
-        const changed = await (starts ? pauseOwner : unpauseOwner)(store, { ...attribution, owner: known ?? typed });
-        const pauses = await listPauses(store);
-        if (json) return printJson({ changed, pauses });
-        if (!starts) print(changed ? 'the pause has ended' : 'there was no such pause');
-        for (const each of pauses) print(pauseLine(each));
-      };
-    },
-  });
+const FLAGS = { ...ATTRIBUTION, owner: 'text', yes: 'switch' } as const;
 
-export const pause = pausing(true);
-export const unpause = pausing(false);
+function checked(flags: Flags<typeof FLAGS>, words: readonly string[]): Attribution {
+  noWords(words);
+  if (flags.owner === '') throw new UsageError('-owner needs a name');
+  return attributionOf(flags);
+}
+
+export const pause = command({
+  flags: FLAGS,
+  writes: true,
+  prepare({ owner, ...flags }, words) {
+    const attribution = checked({ owner, ...flags }, words);
+    return async ({ store, json }) => {
+      const changed = await pauseOwner(store, { ...attribution, owner });
+      if (owner && !(await resolveOwner(store, owner)))
+        notify(sanitize(`warning: nothing named ${owner} has a run yet; check the name`));
+      const pauses = await listPauses(store);
+      if (json) return printJson({ changed, pauses });
+      for (const each of pauses) print(pauseLine(each));
+    };
+  },
+});
+
+const shortName = (owner: string | null | undefined): string | undefined => owner?.replace(/^(agent\/|proxy:)/, '');
+
+export const unpause = command({
+  flags: FLAGS,
+  writes: true,
+  prepare(flags, words) {
+    const attribution = checked(flags, words);
+    const isMeant = ({ owner }: PauseSummary): boolean =>
+      owner === (flags.owner ?? null) ||
+      owner === shortName(flags.owner) ||
+      (owner !== null && shortName(owner) === flags.owner);
+    return async ({ store, json }) => {
+      const meant = (await listPauses(store)).filter(isMeant);
+      for (const { owner } of meant) await unpauseOwner(store, { ...attribution, owner: owner ?? undefined });
+      const pauses = await listPauses(store);
+      if (json) printJson({ changed: meant.length > 0, pauses });
+      else
+        print(
+          [meant.length > 0 ? 'the pause has ended' : 'there was no such pause', ...pauses.map(pauseLine)].join('\n'),
+        );
+      if (meant.length === 0 && pauses.length > 0)
+        throw new AgentrtError('declined', 'no pause was ended; give the -owner that it was made with');
+    };
+  },
+});

@@ -39,7 +39,7 @@ export const runs = command({
     const page = pageOf(flags, 100);
     const [filterIn, status] = [filterOf(flags), runStatusIn(flags)];
     return async ({ store, json }) => {
-      const filter = hasFilter(flags) && { ...(await filterIn(store)), status };
+      const filter = hasFilter(flags) && { ...(await filterIn(store)), ...status };
       // Later pages go on from the same newest run, however many begin meanwhile.
       let newest: number | undefined;
       let total: number | undefined;
@@ -90,6 +90,7 @@ export const pending = command({
         });
       }
       for (const each of pauses) print(pauseLine(each));
+      if (pauses.length > 0) print('the runs that are held are listed by: agentrt runs -status paused');
       const blocks = approvals.map(
         (approval) => `run ${sanitize(approval.runId)}\n${formatApproval(approval, { db, full })}`,
       );

@@ -29,7 +29,9 @@ export const suggest = command({
       const { suggestions, decided } = await suggestRules(store, await filterIn(store));
       if (json) return printJson({ suggestions, decided });
       if (suggestions.length === 0)
-        return print(`no rule to suggest from ${decided} decision(s); one needs at least 3 alike that were approved`);
+        return print(
+          `no rule to suggest from ${decided} decision(s); one needs 3 alike that were approved, and calls that would wait whatever auto says, as under review, do not count`,
+        );
       const heading = `# From ${decided} decision(s). Nothing was changed: copy the rules that you want under "auto:".`;
       print([heading, ...suggestions.flatMap(linesOf)].map(sanitize).join('\n'));
     };

@@ -93,7 +93,7 @@ async function verifyExport(
   const signatures = approvers && (await checkSignatures(events(), approvers, from, json));
   if (!approvers) for await (const event of exportedEvents(file, head)) last = event;
   if (json) printJson({ intact: true, checked: last.seq, to: last.seq, last_hash: last.hash, signatures });
-  else print(`intact: ${last.seq} event(s)${last.seq > 0 ? `\nlast checked: seq ${last.seq} ${last.hash}` : ''}`);
+  else print(`intact: ${last.seq} event(s)\nlast checked: seq ${last.seq} ${last.hash}`);
   assertSigned(signatures);
 }
 

@@ -33,7 +33,7 @@ interface Choice {
 interface Terminal {
   /** Nothing once the input ends or the signal aborts. */
   ask(prompt: string): Promise<string | undefined>;
-  close(): void;
+  readonly close: () => void;
 }
 
 /** The terminal itself, since stdin may have been a pipe. Nothing if this process has none. */
@@ -74,7 +74,12 @@ async function chooseGrant(store: Store, approval: Approval, terminal: Terminal)
   return /^y(es)?$/i.test((await terminal.ask('Approve, and save this? [y/N] ')) ?? '') ? terms : undefined;
 }
 
-async function choose(store: Store, approval: Approval, terminal: Terminal): Promise<Choice | undefined> {
+async function choose(
+  store: Store,
+  approval: Approval,
+  terminal: Terminal,
+  asksForKey: boolean,
+): Promise<Choice | undefined> {
   const isGrantable = (await grantFor(store, approval, DEFAULT_GRANT_TIME)) !== undefined;
   for (;;) {
     const choice = (
@@ -89,8 +94,12 @@ async function choose(store: Store, approval: Approval, terminal: Terminal): Pro
     }
     const grant = isGrantable && /^a(llow)?$/.test(choice) ? await chooseGrant(store, approval, terminal) : undefined;
     if (!grant && !/^y(es)?$/.test(choice)) continue;
-    if (!approval.quorum || process.env['AGENTRT_KEY']) return { answer: 'approve', grant };
-    const key = await terminal.ask('Your SSH key to sign with (set AGENTRT_KEY to skip this): ');
+    if (!approval.quorum || !asksForKey) return { answer: 'approve', grant };
+    const usual = process.env['AGENTRT_KEY'];
+    const key =
+      (await terminal.ask(
+        `Your SSH key to sign with ${usual ? `[${sanitize(usual)}]` : '(set AGENTRT_KEY to skip this)'}: `,
+      )) || usual;
     if (key) return { answer: 'approve', grant, key };
   }
 }
@@ -104,6 +113,23 @@ async function decide(store: Store, approval: Approval, { answer, note, grant, k
   if (decided.missing > 0) notify(`${sanitize(decisionLine(decided))}\nWaiting for a decision.`);
   if (decided.grantId !== null)
     notify(`Saved. End it with: ${sanitize(commandFor(store.location))} revoke ${decided.grantId}`);
+}
+
+/** Asks until there is a decision, or no more input. A slip in signing asks again. */
+async function keepAsking(store: Store, approval: Approval, first: Terminal, signal: AbortSignal): Promise<void> {
+  for (let terminal: Terminal | undefined = first; terminal; terminal = openTerminal(signal)) {
+    const asksForKey = terminal !== first || !process.env['AGENTRT_KEY'];
+    const choice = await choose(store, approval, terminal, asksForKey).finally(terminal.close);
+    if (!choice) break;
+    try {
+      return await decide(store, approval, choice);
+    } catch (error) {
+      if (codeOf(error) !== 'signing_failed' && codeOf(error) !== 'not_authorized') throw error;
+      notify(sanitize(messageOf(error)));
+    }
+    if (signal.aborted) return;
+  }
+  if (!signal.aborted) notify('Waiting for a decision.');
 }
 
 /**
@@ -123,9 +149,7 @@ export async function promptForDecision(
   try {
     if (!store || !approval || !terminal) return isMoot;
     notify(formatApproval(approval, { db: store.location }));
-    const choice = await choose(store, approval, terminal).finally(() => terminal.close());
-    if (choice) await decide(store, approval, choice);
-    else if (!signal.aborted) notify('Waiting for a decision.');
+    await keepAsking(store, approval, terminal, signal);
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
     notify(sanitize(`not decided here: ${messageOf(error)}`));

@@ -7,6 +7,7 @@ usage: agentrt manifest <command> [options]
   verify --baseline FILE [source | --current FILE]      report all that is wider than the baseline
          [--json | --sarif]
   explain <agent> <tool> '<args as JSON>'               the verdict on one call, and its rule; nothing runs
+                                                        (with --proxy FILE, a server stands in for the agent)
          [--agents DIR] [--json]
 
 source

@@ -14,7 +14,8 @@ import {
   type Json,
 } from '../../core/index.ts';
 import { findingLine, readManifest, renderManifest, sarifOf, verifyManifest } from '../../permissions/index.ts';
-import { baselinePath } from '../../project/index.ts';
+import type { Explanation } from '../../permissions/rules/index.ts';
+import { baselinePath, type Project } from '../../project/index.ts';
 import { explainCall } from '../../tools/index.ts';
 import {
   answeredAbout,
@@ -144,8 +145,20 @@ function argumentsOf(text: string): Json {
   }
 }
 
+function explainForAgent(project: Project, agent: string, tool: string, args: Json): Promise<Explanation> {
+  const declaration = readDeclaration(project.agentsDir, agent);
+  warn([...declaration.warnings, ...folderWarnings(declaration, project.root)]);
+  return explainCall({ declaration, ...project }, tool, args);
+}
+
+async function explainForProxy(file: string, server: string, tool: string, args: Json): Promise<Explanation> {
+  if (!isObject(args)) throw new UsageError('the arguments must be a JSON object');
+  const { explainInConfig, loadConfig } = await import('../../integrations/proxy/index.ts');
+  return explainInConfig(loadConfig(file), server, tool, args);
+}
+
 const explain = command(
-  { agents: 'text', json: 'switch' },
+  { agents: 'text', proxy: 'text', json: 'switch' },
   [
     2,
     3,
@@ -153,10 +166,10 @@ const explain = command(
   ],
   async (flags, [agent = '', tool = '', text = '{}']) => {
     const args = argumentsOf(text);
-    const { root, agentsDir, db } = projectOf(flags);
-    const declaration = readDeclaration(agentsDir, agent);
-    warn([...declaration.warnings, ...folderWarnings(declaration, root)]);
-    const verdict = await explainCall({ declaration, root, agentsDir, db }, tool, args);
+    if (flags.agents && flags.proxy) throw new UsageError('give only one of --agents and --proxy');
+    const verdict = await (flags.proxy
+      ? explainForProxy(flags.proxy, agent, tool, args)
+      : explainForAgent(projectOf(flags), agent, tool, args));
     if (flags.json) {
       printJson(verdict);
       return 0;

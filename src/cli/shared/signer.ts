@@ -1,9 +1,6 @@
 // Who decides, and with which key, for the commands and for `ask`'s prompt.
-import { existsSync } from 'node:fs';
 import { describeQuorum } from '../../core/index.ts';
-import { readText } from '../../disk/index.ts';
-import { approversFileOf, keyPath, type Decided } from '../../operator/index.ts';
-import { parseSshKey, readApprovers } from '../../permissions/approvers/index.ts';
+import { approversFileOf, holderOf, type Decided } from '../../operator/index.ts';
 import { approversPath, nearestProject } from '../../project/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
@@ -15,20 +12,6 @@ export interface SignerChoice {
 }
 
 export const defaultName = (): string => process.env['USER'] || 'operator';
-
-/** The approver whom the file lists with this key's public half, if that lies beside it. */
-function holderOf(key: string, file: string): string | undefined {
-  const path = keyPath(key.endsWith('.pub') ? key : `${key}.pub`);
-  if (!existsSync(path)) return undefined;
-  const approvers = [...readApprovers(file).values()];
-  try {
-    const { fingerprint } = parseSshKey(readText(path));
-    return approvers.find(({ ssh }) => ssh.some((known) => known.fingerprint === fingerprint))?.name;
-  } catch {
-    // Signing will say what is wrong with the key.
-    return undefined;
-  }
-}
 
 /** Fills in what was not given. `AGENTRT_KEY` is used only where a signature `isNeeded`, since signing can take a touch. */
 export async function signerFor(
@@ -43,7 +26,11 @@ export async function signerFor(
     given.approvers ??
     (process.env['AGENTRT_APPROVERS'] || (await approversFileOf(store, shown.runId))) ??
     approversPath(nearestProject().agentsDir);
-  return { key, approvers, by: given.by ?? (approvers && holderOf(key, approvers)) ?? defaultName() };
+  return {
+    key,
+    approvers,
+    by: given.by ?? (approvers && shown.quorum ? await holderOf(key, approvers) : defaultName()),
+  };
 }
 
 /** What came of a decision, in a line. Not sanitised. */

@@ -2,6 +2,7 @@
 // table below.
 import { signersOf, votesFor, type DecisionRecord } from '../decisions.ts';
 import { canonical } from '../hash.ts';
+import { isObject } from '../json.ts';
 import { ANY_ONE, missingFrom } from '../quorum.ts';
 import type { ApprovalRecord, StepRecord, StepReview } from '../records.ts';
 import type { Secrets } from '../secrets.ts';
@@ -132,7 +133,18 @@ function reviewOf({ review, doubt }: StepRecord, { tool, verdict, approversFile 
   if (!mayNeedPeople && doubt === null) return said ? null : review;
   const quorum = approversFile === null ? null : ((said ? said.quorum : review?.quorum) ?? ANY_ONE);
   const { grantable = false, reviews = [], paths = null, repeatsDoubt = false } = said || {};
-  return { quorum, approversFile, sensitive: tool?.sensitive ?? [], grantable, reviews, paths, repeatsDoubt };
+  const { properties, additionalProperties } = tool?.inputSchema ?? {};
+  const argumentNames = additionalProperties === false && isObject(properties) ? Object.keys(properties) : null;
+  return {
+    quorum,
+    approversFile,
+    sensitive: tool?.sensitive ?? [],
+    argumentNames,
+    grantable,
+    reviews,
+    paths,
+    repeatsDoubt,
+  };
 }
 
 /** A step takes on a tool's definition only once its arguments have been found to fit that. */

@@ -1,5 +1,5 @@
 // The config as a permission manifest. No server is started.
-import { hashOf } from '../../core/index.ts';
+import { didYouMean, hashOf, type JsonObject } from '../../core/index.ts';
 import { readApprovers } from '../../permissions/approvers/index.ts';
 import {
   listedApprovers,
@@ -9,8 +9,8 @@ import {
   type Finding,
   type Manifest,
 } from '../../permissions/index.ts';
-import { rulesFor } from '../../permissions/rules/index.ts';
-import { approvalModeOf, declareServerTool, ownerOf, type ProxyConfig } from '../../mcp/index.ts';
+import { explained, rulesFor, type Explanation } from '../../permissions/rules/index.ts';
+import { approvalModeOf, declareServerTool, ownerOf, verdictOn, type ProxyConfig } from '../../mcp/index.ts';
 
 export function manifestOfConfig({ servers, limits, approvers }: ProxyConfig): Manifest {
   return sealManifest(
@@ -38,4 +38,21 @@ export function lineInConfig({ servers }: ProxyConfig, finding: Finding): number
   const server = servers.find((candidate) => ownerOf(candidate) === agent);
   const rule = server && /^tool\.(approval|cap)\./.test(code) ? ruleAtFault(finding, server) : undefined;
   return (rule ?? server?.tools.get(tool) ?? server)?.line ?? 1;
+}
+
+/** The verdict of the config on a call. Its arguments are not held to the tool's schema, which only the server knows. */
+export function explainInConfig(
+  { servers, approvers }: ProxyConfig,
+  serverName: string,
+  toolName: string,
+  args: JsonObject,
+): Explanation {
+  const server = servers.find((candidate) => candidate.name === serverName || ownerOf(candidate) === serverName);
+  const tool = server?.tools.get(toolName);
+  if (server && tool)
+    return explained(verdictOn(server, tool, args), args, rulesFor(server, toolName).caps, approvers !== undefined);
+  const [what, typed, known] = server
+    ? ['tool', toolName, [...server.tools.keys()]]
+    : ['server', serverName, servers.map(({ name }) => name)];
+  return { outcome: 'deny', reason: `the config has no ${what} ${typed}; ${didYouMean(typed, known)}` };
 }

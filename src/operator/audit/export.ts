@@ -57,6 +57,7 @@ export async function* exportedEvents(file: string, kept?: Head): AsyncGenerator
       throw broken('its hash is not that of the kept head: the chain was rewritten');
     yield (last = event);
   }
+  if (last.seq === 0) throw broken('it holds no event, as after an export that failed');
   if (kept && kept.seq > last.seq) throw broken(`the export ends before the kept head at seq ${kept.seq}`);
 }
 

@@ -237,7 +237,7 @@ class SignatureCheck {
     const grant = this.#grants.get(id);
     const { step, owner } = run;
     const what = `${step?.tool} ran on grant ${id}, which`;
-    if (!grant?.by) return `${what} nobody signed`;
+    if (!grant?.by) return `${what} lacks its signatures`;
     const { terms, used, isRevoked } = grant;
     if (isRevoked || used > (terms.uses ?? Infinity) || event.at >= terms.expires_at) return `${what} had ended`;
     // The log has neither real paths nor long values.

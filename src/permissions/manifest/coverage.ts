@@ -26,7 +26,13 @@ export function numbersFor(name: string, conditions: readonly Condition[]): numb
   const tests = conditions.flatMap((when) => [testOf(when, name) ?? []]).filter(isBounds);
   const bounds = [...new Set(tests.flatMap(({ min, max }) => [min ?? [], max ?? []].flat()))].sort((a, b) => a - b);
   const between = bounds.slice(1).map((bound, at) => (bound + (bounds[at] ?? bound)) / 2);
-  return [...new Set([...bounds, ...bounds.flatMap((bound) => [bound + 1, bound - 1]), ...between])];
+  const rounded = [...bounds, ...between].map((number) => Number(number.toPrecision(12)));
+  const all = [...new Set([...bounds, ...bounds.flatMap((bound) => [bound + 1, bound - 1]), ...rounded, ...between])];
+  // Those that read well come first, since one of them becomes the witness.
+  return [
+    ...all.filter((number) => String(number).length < 12),
+    ...all.filter((number) => String(number).length >= 12),
+  ];
 }
 
 /** Every way to pick one choice for each name. */

@@ -34,6 +34,7 @@ export function ruleAtFault({ path, tool = '', pattern = '' }: Finding, rules: R
   const naming = own.find(
     ({ when }) => describeCondition(when) === pattern || Object.values(when).flat().includes(pattern),
   );
+  if (key !== 'auto') return naming ?? (own.length === 1 ? own[0] : undefined);
   return naming ?? own.find(({ when }) => Object.keys(when).length === 0) ?? own[0];
 }
 

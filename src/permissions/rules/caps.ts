@@ -27,17 +27,19 @@ function chargesTo(cap: Cap, subjects: readonly JsonObject[]): Omit<Charge, 'cut
     return refusal(`${by} must be given, as text or a number`);
   }
   const amount = amounts.reduce((total, each) => total + Math.ceil(inUnits(Math.max(0, each))), 0);
+  const max = Math.floor(inUnits(cap.max));
+  if (amount > max) return refusal('this call alone is past that');
   // Another spelling of one customer must not open another total.
   return [...new Set(groups.map((group) => foldName(String(group))))].map((group) => ({
     cap: describeCap(cap),
     series: hashOf([tool.toLowerCase(), sum ?? null, by ?? null, when, group]).slice(0, 32),
     amount,
-    max: Math.floor(inUnits(cap.max)),
+    max,
     perMs,
   }));
 }
 
-/** `caps` are those of the call's tool. Gives a refusal instead if the call lacks what one of them counts. */
+/** `caps` are those of the call's tool. Gives a refusal instead if the call can never fit one of them. */
 export function chargesOf(caps: readonly Cap[], subjects: readonly JsonObject[]): Omit<Charge, 'cutoff'>[] | string {
   const charges = caps.map((cap) => chargesTo(cap, subjects));
   return (

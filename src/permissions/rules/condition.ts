@@ -9,6 +9,17 @@ import { checked, keyed, numberOf, textOf, type Field } from '../source.ts';
 export const isPatterns = (test: ArgumentTest): test is readonly string[] => isList(test);
 export const isBounds = (test: ArgumentTest): test is Bounds => !isPatterns(test) && !('is' in test);
 
+const HOW_TO_BOUND = 'to test a number, write { min: 50, max: 500 }, or { above: 500 } or { below: 50 }';
+
+/** The nearest number above (1) or below (-1). An exclusive bound is kept as the inclusive one beside it. */
+function next(number: number, direction: 1 | -1): number {
+  if (number === 0) return direction * Number.MIN_VALUE;
+  const bits = new BigInt64Array(Float64Array.of(number).buffer).map(
+    (value) => value + BigInt(direction * Math.sign(number)),
+  );
+  return new Float64Array(bits.buffer)[0] ?? number;
+}
+
 function readPatterns(argument: string, field: Field): string[] {
   const items = field.items();
   if (items.length === 0) field.fail('needs a pattern; leave `when` out to cover every call');
@@ -18,6 +29,8 @@ function readPatterns(argument: string, field: Field): string[] {
   }
   return items.map((item) => {
     const typed = textOf(item);
+    // As a glob it would match nothing, and so switch a restriction off.
+    if (/^([<>≤≥]=?|[!=]=)\s*\W?\d/.test(typed)) item.fail(`"${typed}" would be read as text; ${HOW_TO_BOUND}`);
     return checked(item, () => (argument === 'argv' ? normalizePrefix(typed) : normalizeGlob(typed)));
   });
 }
@@ -30,12 +43,17 @@ function jsonOf(field: Field): unknown {
 
 function readTest(argument: string, field: Field): ArgumentTest {
   if (field.isList || field.scalar !== undefined) return readPatterns(argument, field);
-  const { min, max, is } = keyed(field, ['min', 'max', 'is']);
-  if (is && (min ?? max)) field.fail('takes either `is`, or `min` and `max`');
+  const { min, max, above, below, is } = keyed(field, ['min', 'max', 'above', 'below', 'is']);
+  const [low, high] = [min ?? above, max ?? below];
+  if (is && (low ?? high)) field.fail('takes either `is` or bounds');
   if (is) return exactly(checked(is, () => toJson(jsonOf(is), 'it')));
+  if ((min && above) ?? (max && below)) field.fail('has two bounds on one side; keep one');
+  if (!low && !high) field.fail('is empty; give it min, max, above, below or is');
   const bound = (end: Field): number => numberOf(end, { whole: false, least: -Infinity });
-  const bounds = { ...(min && { min: bound(min) }), ...(max && { max: bound(max) }) };
-  if (!min && !max) field.fail('is empty; give it min, max or is');
+  const bounds = {
+    ...(low && { min: above ? next(bound(low), 1) : bound(low) }),
+    ...(high && { max: below ? next(bound(high), -1) : bound(high) }),
+  };
   if ((bounds.min ?? -Infinity) > (bounds.max ?? Infinity)) field.fail('has a min above its max, so nothing meets it');
   return bounds;
 }
@@ -126,8 +144,28 @@ function describeTest(test: ArgumentTest): string {
   if (isPatterns(test)) return `"${test.join('" or "')}"`;
   if (!isBounds(test)) return `exactly ${JSON.stringify(test.is)}`;
   const { min, max } = test;
-  if (min === undefined || max === undefined) return min === undefined ? `at most ${max}` : `at least ${min}`;
-  return min === max ? String(min) : `from ${min} to ${max}`;
+  if (min === max) return String(min);
+  const end = (bound: number, inclusive: string, exclusive: string, direction: 1 | -1): string => {
+    const beside = next(bound, direction) + 0;
+    return String(beside).length < String(bound).length ? `${exclusive} ${beside}` : `${inclusive} ${bound}`;
+  };
+  const ends = [
+    min === undefined ? [] : end(min, 'at least', 'above', -1),
+    max === undefined ? [] : end(max, 'at most', 'below', 1),
+  ];
+  return ends.flat().join(' and ');
+}
+
+/** Why a test can say nothing of an argument of this JSON Schema type, if that is so. */
+export function mismatchOf(name: string, test: ArgumentTest, type: Json | undefined): string | undefined {
+  const isNumber = type === 'number' || type === 'integer';
+  if (isBounds(test))
+    return typeof type === 'string' && !isNumber ? `${name} is not a number, but of type ${type}` : undefined;
+  const text =
+    isNumber &&
+    isPatterns(test) &&
+    test.find((pattern) => !/^-?(?:[\d.*?{},]|\[[^\]]+\])+$/.test(pattern) || pattern.includes('..'));
+  return text ? `${name} is a number, which "${text}" never matches; ${HOW_TO_BOUND}` : undefined;
 }
 
 export function describeCondition(when: Condition): string {

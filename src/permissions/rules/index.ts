@@ -1,5 +1,13 @@
 export { chargesOf, describeCap, fromUnits } from './caps.ts';
-export { certainlyMeets, describeCondition, isBounds, readCondition, subjectsOf } from './condition.ts';
+export {
+  certainlyMeets,
+  describeCondition,
+  isBounds,
+  mismatchOf,
+  readCondition,
+  valuesAt,
+  subjectsOf,
+} from './condition.ts';
 export { decideByRules, describeRule, judgeByRules, type RuledCall } from './judge.ts';
 export { capsFrom, type CapOptions, type RulesOptions, type When } from './options.ts';
 export { rulesBehind, rulesPolicy } from './policy.ts';
@@ -17,3 +25,4 @@ export {
   type RuleSet,
 } from './read.ts';
 export { fieldFrom, readSource } from '../source.ts';
+export { explained, type Explanation } from './explain.ts';

@@ -5,11 +5,14 @@ import { readCaps, readRuleSet, RULE_KEYS, type Cap, type RuleSet } from './read
 
 type Pattern = string | number | boolean;
 
-/** For each argument: patterns of which one must match, inclusive bounds, or its exact value. */
+/** For each argument: patterns of which one must match, bounds, or its exact value. */
 export type When = Readonly<
   Record<
     string,
-    Pattern | readonly Pattern[] | { readonly min?: number; readonly max?: number } | { readonly is: Json }
+    | Pattern
+    | readonly Pattern[]
+    | Readonly<Partial<Record<'min' | 'max' | 'above' | 'below', number>>>
+    | { readonly is: Json }
   >
 >;
 

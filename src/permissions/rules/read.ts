@@ -145,11 +145,11 @@ export const joinRules = (a: RuleSet, b: RuleSet): RuleSet => ({
 });
 
 /** Every rule, with the name of its list and the arguments that it names. */
-export function listRules(rules: RuleSet): (Rule & { key: RuleKey; names: string[] })[] {
+export function listRules(rules: RuleSet): (Rule & { key: RuleKey; names: string[]; sum?: string | undefined })[] {
   return RULE_KEYS.flatMap((key) =>
     rules[key].map(({ tool, when, line, sum, by }: Partial<Cap> & Rule) => {
       const names = [...Object.keys(when), sum, by].filter((name) => name !== undefined);
-      return { key, tool, when, line, names };
+      return { key, tool, when, line, names, sum };
     }),
   );
 }

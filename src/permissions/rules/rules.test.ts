@@ -19,6 +19,8 @@ const [YES, NO, UNKNOWN] = [
 
 test.each([
   [{ a: { min: 1, max: 5 } }, [1, 5, 2.5], [0.99, 5.01, -3], [undefined, null, '3', [3], {}, true]],
+  [{ a: { above: 0, below: 50 } }, [1e-300, 49.99999999999999], [0, -0.1, 50], ['1']],
+  [{ a: { above: -5, below: -1 } }, [-4.999999999999999, -1.0000000000000002], [-5, -1], []],
   [
     { a: ['EUR', 'U*'] },
     ['EUR', 'USD', ['EUR', 'USD']],
@@ -82,6 +84,8 @@ test.each([
   ['deny: [{ tool: t, when: { a: { gt: 5 } } }]', 'line 2: deny.when.a.gt: unknown key'],
   ['deny: [{ tool: t, when: { a: { min: 9, max: 1 } } }]', 'min above its max'],
   ['deny: [{ tool: t, when: { a: { min: "1,000" } } }]', 'in digits alone'],
+  ['deny: [{ tool: t, when: { a: "> 500" } }]', 'would be read as text'],
+  ['deny: [{ tool: t, when: { a: { min: 1,000 } } }]', 'without commas'],
   ['auto: [{ tool: t, when: { a: {} } }]', 'is empty'],
   ['auto: [{ tool: t, quorum: 2 }]', 'unknown key'],
   ['review: [{ tool: t, quorum: { count: 0 } }]', 'from 1'],
@@ -98,4 +102,11 @@ test('a time is a number and its unit', () => {
   expect(['24h', '1d', '1 Day', 'day', '1440 min'].map(parseDuration)).toEqual(Array(5).fill(86_400_000));
   for (const text of ['24', '0h', '-1h', '2y', '367d', '1h30m', ''])
     expect(() => parseDuration(text)).toThrow('its unit');
+});
+
+test('a rule is told in the words that it was written with', () => {
+  const when = { a: { above: 0, below: 50 }, b: { min: 0, max: 49.99 }, c: { is: 3 } };
+  expect(decide({ deny: [{ tool: 't', when }] }, { a: 1, b: 1 }).reason).toBe(
+    'deny: t when a is above 0 and below 50 and b is at least 0 and at most 49.99 and c is 3 (c: missing, or not in a form that the rule can test)',
+  );
 });

@@ -3,7 +3,7 @@ import { AgentrtError, type PolicyDecision } from '../../core/index.ts';
 import { closedVerdict } from '../../mcp/index.ts';
 import type { Declaration } from '../../permissions/index.ts';
 import type { RuleSet } from '../../permissions/rules/index.ts';
-import { findUnknownArgument, type Tool } from '../../runtime/index.ts';
+import { findMisfitRules, type Tool } from '../../runtime/index.ts';
 import { moduleToolNames } from '../table.ts';
 import { declaredRules, serverToolRules, serverToolsOf, unlistedTool, type ServerTool } from './declared.ts';
 import type { Servers } from './servers.ts';
@@ -34,7 +34,7 @@ async function fromModules(declaration: Declaration, root: string): Promise<OwnT
   const { tools, unused } = await moduleTools(declaration, root, moduleToolNames(declaration));
   const withRules = (tool: Tool): OwnTool => {
     const rules = declaredRules(declaration, tool.name);
-    const unknown = findUnknownArgument(rules, tool.definition);
+    const [unknown] = findMisfitRules(rules, tool.name, tool.definition.inputSchema);
     if (unknown)
       throw new AgentrtError('invalid_declaration', `${declaration.file} line ${unknown.line}: ${unknown.problem}`);
     const reason = tool.definition.effect === 'read_only' ? 'modules permits it, and reads run' : 'modules';
@@ -77,8 +77,8 @@ async function fromServers(declaration: Declaration, root: string, hosting: Host
       tools[at] = { ...unlisted(each), permitted: { outcome: 'deny', reason } };
     } else {
       tools[at] = { ...unlisted(each), tool: listed };
-      const unknown = findUnknownArgument(declaredRules(declaration, each.name), listed.definition);
-      if (unknown) warnings.push(`${declaration.file} line ${unknown.line}: ${unknown.problem}`);
+      const misfits = findMisfitRules(declaredRules(declaration, each.name), each.name, listed.definition.inputSchema);
+      warnings.push(...misfits.map(({ line, problem }) => `${declaration.file} line ${line}: ${problem}`));
     }
   }
   return { tools, warnings };
