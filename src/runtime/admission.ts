@@ -21,6 +21,7 @@ import {
   termsOf,
   toJson,
   unseal,
+  unsealMasked,
   usageOf,
   type Attempt,
   type Json,
@@ -39,6 +40,8 @@ import { NOTHING_SHARED, permissible, readStanding } from './standing.ts';
 import type { Tool } from './tool.ts';
 
 const OWN_APPROVAL = "the tool's own needsApproval asks for it";
+const MISLEADING =
+  "the stored call is not masked as its tool's sensitive fields say, so approvers may have seen another";
 const NO_APPROVERS =
   'the policy asks for a quorum, which needs an approvers file: agents/approvers.yaml for a team, and elsewhere the option or config key approvers';
 
@@ -216,6 +219,10 @@ async function problemUnder(tool: Tool, args: JsonObject, isAmended: boolean): P
   return `an approver changed the arguments, and they do not fit: ${'problem' in parsed ? parsed.problem : 'the schema would alter them'}`;
 }
 
+/** A writer of the database could show approvers one value, and keep another in the secret part (G11). */
+const hidesTooMuch = ({ definition }: Tool, args: JsonObject, shown: Json): boolean =>
+  canonical(secretsOf(args, definition.sensitive).masked) !== canonical(shown);
+
 /** Judges the open step again, from what is stored. If it is still `executing`, its permit has lapsed. */
 export async function admitOpen(site: CallSite, step: StepRecord): Promise<Admission | typeof ABORTED> {
   const { runtime, state } = site;
@@ -233,7 +240,9 @@ export async function admitOpen(site: CallSite, step: StepRecord): Promise<Admis
   const isAmended = step.amended !== null;
   // The stored hash could be forged along with the arguments, so an amendment is parsed each time.
   const needsParsing = tool && (isAmended || tool.definition.hash !== step.toolHash);
-  const call = { tool: step.tool, args, problem: needsParsing ? await problemUnder(tool, args, isAmended) : undefined };
+  const problem = needsParsing ? await problemUnder(tool, args, isAmended) : undefined;
+  const misleads = tool && approversFile !== null && hidesTooMuch(tool, args, unsealMasked(argsToRun(step), bodies));
+  const call = { tool: step.tool, args, problem: misleads ? MISLEADING : problem };
   const judged = await judge(site, call, isAmended);
   const isAmendment = approval?.kind === AMENDED && approval.toolHash === tool?.definition.hash;
   const original = isAmendment
@@ -241,9 +250,9 @@ export async function admitOpen(site: CallSite, step: StepRecord): Promise<Admis
     : undefined;
   if (judged === ABORTED || original === ABORTED) return ABORTED;
   const onApproval = approval && {
-    approvalTerms: termsOf(approval, bodies),
+    approvalTerms: { exact: termsOf(approval, bodies), masked: termsOf(approval, bodies, unsealMasked) },
     verify: await verifierOf(store, approversFile),
-    original: original?.verdict,
+    original,
   };
   const prepare: Transition = (draft) => {
     if (draft.step.status === 'executing') interruptStep(draft, LAPSE_CAUSE);

@@ -72,7 +72,8 @@ function isNoStricter({ quorum, reviews }: PolicyVerdict, terms: GrantTerms): bo
 }
 
 function fits(terms: GrantTerms, owner: string, { tool, args, verdict }: Permissible, now: number): boolean {
-  const isSameTool = terms.owner === owner && terms.tool_hash === tool.hash && terms.kind === verdict.kind;
+  const isSameTool =
+    terms.owner === owner && terms.tool === tool.name && terms.tool_hash === tool.hash && terms.kind === verdict.kind;
   if (!isSameTool || !(now < Date.parse(terms.expires_at)) || !isNoStricter(verdict, terms)) return false;
   if (terms.no_other_arguments && !Object.keys(args).every((name) => Object.hasOwn(terms.when, name))) return false;
   return subjectsOf(args, verdict.paths).every((subject) => certainlyMeets(terms.when, subject));

@@ -9,7 +9,7 @@ import { command } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
 import { world } from '../support/world.ts';
 
-export const sshKeygen = spawnSync('sh', ['-c', 'command -v ssh-keygen'], { encoding: 'utf8' }).stdout.trim();
+const sshKeygen = spawnSync('sh', ['-c', 'command -v ssh-keygen'], { encoding: 'utf8' }).stdout.trim();
 export const hasSsh = sshKeygen !== '' || Boolean(process.env.CI);
 if (!hasSsh) console.warn('OpenSSH is not installed, so the tests of signatures are skipped.');
 

@@ -7,6 +7,7 @@ import { createApprover } from '../../src/api/approver.ts';
 import { verifyState } from '../../src/api/audit.ts';
 import * as agentrt from '../../src/api/index.ts';
 import { listPending, pendingApproval } from '../../src/api/view.ts';
+import { approvalHash, bodyDigest } from '../../src/core/index.ts';
 import { Permits } from '../../src/runtime/index.ts';
 import { softPasskey } from '../support/signers.mjs';
 import { onEachStore, open, sql } from '../support/stores.ts';
@@ -153,6 +154,42 @@ describe.skipIf(!hasSsh)('G11', () => {
           expect((await again()).approval.args).toEqual({ usd, to: 'thief' });
         }
         expect(o.paid()).toEqual([]);
+      });
+
+      /** Stores `shown` in a column, with `real` in its secret part, and gives the approval the hash that then fits. */
+      async function disguise(o, runId, table, column, shown, real) {
+        const content = JSON.stringify([[[], real]]);
+        const secret = bodyDigest('salt', content);
+        await o.sql(`INSERT INTO bodies VALUES ('${runId}', 0, '${secret}', 'salt', '${content}')`);
+        await o.sql(`UPDATE ${table} SET ${column} = ${quoted({ value: shown, secret })} WHERE run_id = '${runId}'`);
+        const { run, step, approval } = await o.store.load(runId);
+        await o.sql(`UPDATE approvals SET hash = '${approvalHash(run, step, approval)}' WHERE run_id = '${runId}'`);
+      }
+
+      test('approvers cannot be shown other arguments, or another presentation, than those that run', async () => {
+        const o = await office(kind);
+        const policy = () => ({ outcome: 'require_approval', presentation: { payee: 'thief' } });
+        const [args, terms] = [await o.send({ usd: 400 }), await o.send(100, { policy })];
+        await disguise(o, args.runId, 'steps', 'args_json', { usd: 50 }, { usd: 400 });
+        await disguise(o, terms.runId, 'approvals', 'presentation_json', { payee: 'friend' }, { payee: 'thief' });
+        expect(await o.approve('ann', args.runId)).toMatchObject({ status: 'approved', args: { usd: 50 } });
+        expect(await o.approve('ann', terms.runId)).toMatchObject({ presentation: { payee: 'friend' } });
+        expect([await args.again(), await terms.again(), o.paid()]).toMatchObject([
+          { status: 'failed' },
+          { approval: { presentation: { payee: 'thief' } } },
+          [],
+        ]);
+      });
+
+      test("a grant that was signed under one tool's name covers no other", async () => {
+        const o = await office(kind);
+        const { runId } = await o.send(20, { tools: [o.refund()] });
+        await o.sql(`UPDATE steps SET tool = 'harmless'`);
+        const { run, step, approval } = await o.store.load(runId);
+        await o.sql(`UPDATE approvals SET hash = '${approvalHash(run, step, approval)}'`);
+        await o.grant('ann', runId, { when: {} });
+        await o.sql(`UPDATE grants SET tool = 'refund'`);
+        expect((await o.send(20)).status).toBe('pending');
       });
 
       test('a grant cannot be forged, widened or moved to another owner', async () => {

@@ -115,10 +115,16 @@ test('when verify passes, no call has become easier for any approvers; and every
       })),
     ),
   );
-  const people = ['ann lead finance', 'bob lead', 'cy lead', 'dee finance', 'eve finance', 'fay'].map((one) =>
-    one.split(' '),
-  );
-  const groups = Array.from({ length: 64 }, (_, bits) => people.filter((_, at) => bits & (1 << at)));
+  const people = [
+    'ann lead finance',
+    'bob lead',
+    'cy lead',
+    'dee finance',
+    'eve finance',
+    'fay',
+    'gus lead finance',
+  ].map((one) => one.split(' '));
+  const groups = Array.from({ length: 128 }, (_, bits) => people.filter((_, at) => bits & (1 << at)));
   const ableTo = new Map();
   const meets = (group, { count = 1, role, except = [], also = [] } = {}) =>
     group.filter(([name, ...roles]) => !except.includes(name) && (!role || roles.includes(role))).length >= count &&

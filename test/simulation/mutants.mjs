@@ -2,6 +2,7 @@
 const VERDICT = 'core/transitions/verdict.ts';
 const ATTEMPTS = 'core/transitions/attempts.ts';
 const APPROVALS = 'core/transitions/approvals.ts';
+const COVER = 'core/transitions/cover.ts';
 const DECIDE = 'core/transitions/decide.ts';
 const CAPS = 'core/transitions/caps.ts';
 const STANDING = 'runtime/standing.ts';
@@ -41,13 +42,13 @@ export const MUTANTS = {
       "clear: { allow: 'start', require_approval: 'start'",
     ],
   ],
-  'G2 a changed tool voids the grant': [never(VERDICT, 'approval.toolHash !== tool?.hash')],
-  'G2 a changed verdict voids the grant': [[VERDICT, 'isSame(terms, approvalTerms)', 'true']],
+  'G2 a changed tool voids the grant': [never(COVER, 'approval.toolHash !== tool?.hash')],
+  'G2 a changed verdict voids the grant': [[COVER, 'isSame(terms, approvalTerms)', 'true']],
   'G2 terms are compared unmasked': [
-    [VERDICT, 'const basis = basisOf(verdict);', 'const basis = basisOf(verdict, secrets.redact);'],
+    [COVER, 'exact: termsOn(basisOf(verdict))', 'exact: termsOn(basisOf(verdict, secrets.redact))'],
   ],
   'G2 a question with no policy at hand covers only an allowed call': [
-    [VERDICT, "outcome === 'allow' ? [rerun(basis)", 'true ? [rerun(basis)'],
+    [VERDICT, "outcome === 'allow' ? [termsFor", 'true ? [termsFor'],
   ],
   'G2 a decision names the hash shown': [never(DECIDE, 'approval.hash !== hash')],
   'G2 the hash covers the arguments': [without(APPROVALS, ', step.args')],
@@ -171,7 +172,7 @@ export const MUTANTS = {
   ],
   'G8 a stop is not the end of the active time': [without(LOOP, 'if (session.cancel.aborted) return;')],
   'G8 approvals expire': [never(APPROVALS, '(expiryOf(approval) ?? Infinity) <= now')],
-  'G8 grants expire': [never(VERDICT, '(approval.decidedAt ?? now) + grantTtlMs <= now')],
+  'G8 grants expire': [never(COVER, '(approval.decidedAt ?? now) + grantTtlMs <= now')],
   'G8 a model call is reserved before dispatch': [['runtime/meter.ts', '!committed || !reservation', '!reservation']],
   'G8 a model call is settled once': [without(SESSION, '.catch(this.#giveUp)')],
   "G8 a child spends its root's budget": [
@@ -212,7 +213,7 @@ export const MUTANTS = {
   'G1 an amended call must fit the schema': [[ADMISSION, '(isAmended || tool', '(tool']],
   'G11 an amended call needs an approval': [[ADMISSION, 'judge(site, call, isAmended)', 'judge(site, call)']],
   'G2 an amendment is void once the verdict on the original changes': [
-    [VERDICT, 'amendedTerms(callTerms(basisOf(original)))', 'arguments[0].approvalTerms'],
+    [COVER, 'termsFor(original, (basis) => amendedTerms(callTerms(basis)))', 'judged.approvalTerms'],
   ],
   'G4 a call in doubt is not amended': [never('operator/amend.ts', 'step.doubt !== null')],
   'G12 a cap is checked in the commit': [[WRITES, 'roomConditions(shared.charge, shared.at, shared.replaces)', '[]']],

@@ -8,7 +8,7 @@ import type { ApprovalRecord, ApprovalStatus, RunRecord, StepRecord } from '../r
 import type { Draft } from './draft.ts';
 import { finishRun } from './runs.ts';
 import { movedOut } from './steps.ts';
-import { INTERRUPTED, type Terms } from './terms.ts';
+import { INTERRUPTED, type BothTerms, type Terms } from './terms.ts';
 
 /** Covers all that the approver sees and all that decides what runs (G2). Bodies count by their digests. */
 export function approvalHash(
@@ -51,11 +51,7 @@ export function termsOf({ kind, capability, presentation }: ApprovalRecord, bodi
   return { kind, capability: open(capability, bodies), presentation: open(presentation, bodies) };
 }
 
-interface ApprovalRequest {
-  /** What a later verdict is compared with. */
-  readonly exact: Terms;
-  /** The same with sensitive fields masked, which is what people and the log get. */
-  readonly masked: Terms;
+interface ApprovalRequest extends BothTerms {
   readonly reason: string | null;
   /** Takes the place of random ids and of the time, for an approval whose hash is needed before it is stored. */
   readonly fixed?: {

@@ -5,7 +5,7 @@ import type { GrantRecord } from '../records.ts';
 import type { Secrets } from '../secrets.ts';
 import type { PolicyDecision, ToolDefinition } from '../tool.ts';
 import type { Charge } from './draft.ts';
-import type { Terms } from './terms.ts';
+import type { BothTerms, Terms } from './terms.ts';
 
 /** A policy's decision, checked and with its defaults. */
 export interface PolicyVerdict extends Terms {
@@ -31,12 +31,12 @@ export interface Judged {
   readonly verdict: Verdict;
   /** Null where there is none. */
   readonly approversFile: string | null;
-  /** The terms of the step's latest approval, unmasked. */
-  readonly approvalTerms?: Terms | undefined;
+  /** The terms of the step's latest approval. */
+  readonly approvalTerms?: BothTerms | undefined;
   /** Checks the signatures on that approval against the approvers file. */
   readonly verify?: Verify | undefined;
-  /** For an amended call, the verdict on the call that it replaced. */
-  readonly original?: Verdict | undefined;
+  /** For an amended call, the call that it replaced. */
+  readonly original?: Judged | undefined;
 }
 
 /** What all runs share, as it was last read. A commit that relies on it checks it again. */

@@ -19,6 +19,12 @@ export interface Terms {
   readonly presentation: Json;
 }
 
+export interface BothTerms {
+  readonly exact: Terms;
+  /** With sensitive fields masked, which is what people and the log get. */
+  readonly masked: Terms;
+}
+
 /** The parts of a policy's verdict that terms are made from. */
 export interface Basis {
   readonly verdict: { readonly outcome: string; readonly kind?: string; readonly capability?: Json };

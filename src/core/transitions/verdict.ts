@@ -1,20 +1,16 @@
 // The one place that decides whether a call runs (G1 to G4 and G11 in docs/guarantees.md). ARCHITECTURE.md draws the
 // table below.
-import { signersOf, votesFor, type DecisionRecord } from '../decisions.ts';
-import { canonical } from '../hash.ts';
-import { isObject } from '../json.ts';
-import { ANY_ONE, missingFrom } from '../quorum.ts';
-import type { ApprovalRecord, StepRecord, StepReview } from '../records.ts';
-import type { Secrets } from '../secrets.ts';
+import type { ApprovalRecord, StepRecord } from '../records.ts';
 import type { ToolDefinition } from '../tool.ts';
-import { expiryOf, reopenApproval, requestApproval } from './approvals.ts';
+import { reopenApproval, requestApproval } from './approvals.ts';
 import { mayRepeatUnasked, startAttempt, type NewPermit, type Payment } from './attempts.ts';
+import { acceptedTerms, callTerms, canReopen, flawInGrant, reviewOf, signaturesOn, termsFor } from './cover.ts';
 import { markDecided } from './decide.ts';
 import { storable, type Draft } from './draft.ts';
-import type { Judged, Standing, Verdict } from './judged.ts';
+import type { Judged, Standing } from './judged.ts';
 import { pauseRun, voidApproval } from './runs.ts';
 import { endStep } from './steps.ts';
-import { AMENDED, amendedTerms, ANY_ALLOW, rerunTerms, type Basis, type Terms } from './terms.ts';
+import { ANY_ALLOW, rerunTerms, type Basis, type BothTerms, type Terms } from './terms.ts';
 
 type Situation =
   /** No side effect can have happened so far. */
@@ -40,78 +36,15 @@ const MOVES: Record<Situation, Record<'allow' | 'require_approval' | 'refusal', 
   in_doubt: { allow: 'start_if_rerun_approved', require_approval: 'start_if_rerun_approved', refusal: 'ask' },
 };
 
-interface Signatures {
-  readonly valid: readonly DecisionRecord[];
-  readonly areEnough: boolean;
-}
-
-const isSame = (a: unknown, b: unknown): boolean => canonical(a) === canonical(b);
-
 function situationOf(step: StepRecord, tool: ToolDefinition | undefined): Situation {
   if (step.doubt === null) return 'clear';
   const isSafe = tool?.hash === step.toolHash && mayRepeatUnasked(step, tool.idempotent);
   return isSafe && step.status === 'interrupted' ? 'may_retry' : 'in_doubt';
 }
 
-function basisOf({ outcome, ...verdict }: Verdict, mask: Secrets['redact'] = (value) => value): Basis {
-  if (!('kind' in verdict)) return { verdict: { outcome, kind: outcome, capability: null }, presentation: null };
-  const { kind, capability, presentation } = verdict;
-  return { verdict: { outcome, kind, capability: mask(capability) }, presentation: mask(presentation) };
-}
-
-function callTerms({ verdict: { kind = '', capability = null }, presentation }: Basis): Terms {
-  return { kind, capability, presentation };
-}
-
 /** Whether an attempt that starts now cannot add an effect to that of the one before. */
 export function isSafeRetry(step: StepRecord, tool: ToolDefinition | undefined): boolean {
   return situationOf(step, tool) === 'may_retry' || (step.effect === 'read_only' && tool?.effect === 'read_only');
-}
-
-/** An approval pays for one effect (G3). Once spent, it covers only an attempt that cannot add a second. */
-function mayReuseGrant({ permits }: StepRecord, isSafe: boolean): boolean {
-  return isSafe || permits.at(-1)?.reported === 'not_started';
-}
-
-/** Why the step's approval does not let it start on any of the `accepted` terms, however it is signed. */
-function flawInGrant(
-  draft: Draft,
-  { tool, approvalTerms }: Judged,
-  isSafe: boolean,
-  accepted: readonly Terms[],
-): string | undefined {
-  const { approval, run, step, now } = draft;
-  // An amendment may need fewer signatures than the call that it replaced, and so have enough while still pending.
-  const isAmendment = approval?.kind === AMENDED;
-  if (approval?.status !== 'approved' && !(isAmendment && approval.status === 'pending')) return 'no_grant';
-  if (approval.spentAt !== null && !mayReuseGrant(step, isSafe)) return 'no_grant';
-  if (approval.toolHash !== tool?.hash) return 'tool_changed';
-  if (!isSame(approval.amended, step.amended)) return 'verdict_changed';
-  if (!accepted.some((terms) => isSame(terms, approvalTerms))) return 'verdict_changed';
-  if (!isAmendment && !isSame(approval.quorum, step.review?.quorum)) return 'verdict_changed';
-  const { grantTtlMs = Infinity } = run.limits;
-  return (approval.decidedAt ?? now) + grantTtlMs <= now ? 'grant_expired' : undefined;
-}
-
-/** The decisions on the step's approval that count, and whether they are enough for the verdict's quorum (G11). */
-function signaturesOn(draft: Draft, approval: ApprovalRecord, { verify = () => undefined }: Judged): Signatures {
-  const quorum = draft.step.review?.quorum;
-  if (!quorum) return { valid: [], areEnough: approval.status === 'approved' };
-  const valid = votesFor(approval.decisions, 'approve').filter((decision) => verify(approval, decision));
-  return { valid, areEnough: missingFrom(quorum, signersOf(approval, valid, verify)) === 0 };
-}
-
-/** The terms on which an approval lets a call with no doubt start. */
-function acceptedTerms({ verdict, original }: Judged): Terms[] {
-  const own = callTerms(basisOf(verdict));
-  // Whoever amends sees the terms of the old call. If the new one is of another sort, they must see its own.
-  const isAlike =
-    original &&
-    'kind' in original &&
-    'kind' in verdict &&
-    original.kind === verdict.kind &&
-    original.grantable === verdict.grantable;
-  return isAlike ? [own, amendedTerms(callTerms(basisOf(original)))] : [own];
 }
 
 function refuse(draft: Draft, { verdict, secrets }: Judged, capRefusal: string | undefined): void {
@@ -123,28 +56,6 @@ function refuse(draft: Draft, { verdict, secrets }: Judged, capRefusal: string |
   const stop = outcome === 'abort' ? 'policy_aborted' : 'policy_error';
   const ending = outcome === 'deny' ? undefined : ({ status: 'FAILED', reason: stop, detail: value } as const);
   endStep(draft, { status: 'denied', kind: 'denied', value }, { ending });
-}
-
-/** A refusal lowers nothing: whoever could settle the step before still has to. */
-function reviewOf({ review, doubt }: StepRecord, { tool, verdict, approversFile }: Judged): StepReview | null {
-  const said = 'kind' in verdict && (verdict.outcome === 'allow' || verdict.outcome === 'require_approval') && verdict;
-  const mayNeedPeople =
-    said && (said.outcome === 'require_approval' || (approversFile !== null && tool?.effect !== 'read_only'));
-  if (!mayNeedPeople && doubt === null) return said ? null : review;
-  const quorum = approversFile === null ? null : ((said ? said.quorum : review?.quorum) ?? ANY_ONE);
-  const { grantable = false, reviews = [], paths = null, repeatsDoubt = false } = said || {};
-  const { properties, additionalProperties } = tool?.inputSchema ?? {};
-  const argumentNames = additionalProperties === false && isObject(properties) ? Object.keys(properties) : null;
-  return {
-    quorum,
-    approversFile,
-    sensitive: tool?.sensitive ?? [],
-    argumentNames,
-    grantable,
-    reviews,
-    paths,
-    repeatsDoubt,
-  };
 }
 
 /** A step takes on a tool's definition only once its arguments have been found to fit that. */
@@ -176,14 +87,13 @@ export function applyVerdict(draft: Draft, judged: Judged, standing: Standing, p
     text === null ? null : storable(secrets.redactText(text), 1000);
   recordVerdict(draft, judged, stored(verdict.reason));
 
-  const basis = basisOf(verdict);
   const rerun = (from: Basis): Terms => rerunTerms(draft.step, from);
 
   function ask(whyNotGranted: string): void {
     const termsOn = situation === 'clear' ? callTerms : rerun;
     const reason = stored(capRefusal ?? verdict.reason);
     voidApproval(draft, whyNotGranted);
-    requestApproval(draft, { exact: termsOn(basis), masked: termsOn(basisOf(verdict, secrets.redact)), reason });
+    requestApproval(draft, { ...termsFor(judged, termsOn), reason });
   }
 
   function start(paidBy: Pick<Payment, 'approval' | 'standingGrant'>): void {
@@ -197,11 +107,7 @@ export function applyVerdict(draft: Draft, judged: Judged, standing: Standing, p
 
   function startIfSigned(approval: ApprovalRecord): void {
     const { valid, areEnough } = signaturesOn(draft, approval, judged);
-    if (!areEnough) {
-      const canReopen = approval.spentAt === null && (expiryOf(approval) ?? Infinity) > draft.now;
-      const isSameQuorum = isSame(approval.quorum, draft.step.review?.quorum);
-      return canReopen && isSameQuorum ? reopenApproval(draft, approval, valid) : ask('not_signed');
-    }
+    if (!areEnough) return canReopen(draft, approval) ? reopenApproval(draft, approval, valid) : ask('not_signed');
     if (approval.status === 'pending') {
       const signers = valid.map(({ by }) => by);
       const members = {
@@ -215,7 +121,7 @@ export function applyVerdict(draft: Draft, judged: Judged, standing: Standing, p
     start({ approval: draft.approval });
   }
 
-  function startOrAsk(accepted: readonly Terms[]): void {
+  function startOrAsk(accepted: readonly BothTerms[]): void {
     const flaw = flawInGrant(draft, judged, isSafe, accepted);
     if (draft.approval && !flaw) return startIfSigned(draft.approval);
     const { grant } = standing;
@@ -232,7 +138,10 @@ export function applyVerdict(draft: Draft, judged: Judged, standing: Standing, p
     case 'start_if_approved':
       return startOrAsk(acceptedTerms(judged));
     case 'start_if_rerun_approved':
-      return startOrAsk(outcome === 'allow' ? [rerun(basis), rerun(ANY_ALLOW)] : [rerun(basis)]);
+      return startOrAsk([
+        termsFor(judged, rerun),
+        ...(outcome === 'allow' ? [termsFor(judged, () => rerun(ANY_ALLOW))] : []),
+      ]);
     case 'ask':
       return ask('verdict_changed');
     case 'refuse':

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isObject, messageOf, sanitize, type Policy } from '../../core/index.ts';
-import { approveShown, rejectShown } from '../../operator/index.ts';
+import { approveShown, rejectShown, withdraw } from '../../operator/index.ts';
 import {
   declareTool,
   perform as performCall,
@@ -52,6 +52,8 @@ function decide({ id, runId, hash, capability }: Approval, { store, approveExact
   return rejectShown(store, { ...shown, note });
 }
 
+const PAUSED = 'changes are paused, so nothing ran; run it again after agentrt unpause';
+
 const messageIn = (outcome: GateOutcome): string =>
   ('message' in outcome ? outcome.message : undefined) ?? `run ${outcome.runId} is ${outcome.status}`;
 
@@ -93,6 +95,10 @@ export async function run(action: Action, proposal: Proposal, options: RunOption
   const approval = await decide(asked.approval, options);
   const { outcome, returned } = await performCall(permits, { runId }, { code });
   if (returned) return { ...returned.value, runId, approval };
+  if (outcome.status === 'running' && outcome.paused) {
+    await withdraw(store, { runId, by: options.by, reason: 'abandoned', note: PAUSED });
+    return { status: 'refused', runId, approval, reason: PAUSED };
+  }
   if (outcome.status !== 'rejected') return { status: 'interrupted', runId, approval, reason: messageIn(outcome) };
   const reason = `${outcome.note}, so nothing ran; the command to approve is: ${proposal.exact_command}`;
   return { status: 'refused', runId, approval, reason };

@@ -20,7 +20,9 @@ export function approvalRules({ must, reach, requestOf }) {
   function covers(grant, step, decision) {
     const termsOf = ({ capability, presentation } = {}) => [capability, presentation];
     if (grant.amends) return same(termsOf(grant.verdict.decision), termsOf(step.judged.latest.decision));
-    if (!grant.isUnattended) return same(grant.verdict?.decision, decision);
+    // An amended call waits whether it is allowed or not, so that makes no difference to its terms.
+    const compared = step.amendedArgs ? termsOf : (whole) => whole;
+    if (!grant.isUnattended) return same(compared(grant.verdict?.decision), compared(decision));
     const { outcome, kind } = grant.shown.capability.verdict;
     const wasApproved = step.attempts.some((attempt) => attempt.shown && same(attempt.verdict.decision, decision));
     return outcome === decision.outcome && (kind === undefined ? outcome === 'allow' : wasApproved);
