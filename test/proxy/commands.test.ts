@@ -109,7 +109,8 @@ test('a misspelt sensitive argument blocks its tool, and one in an auto rule is 
   const { config, connect } = await project({ bank: entry }, { salt: 's' });
   const host = await connect();
   expect(await host.names()).toEqual(['save', 'agentrt_resume']);
-  const said = /pay is blocked: .* cards as sensitive.*mean card\?\n.*line \d+ names cart, .*mean card\?/;
+  const said =
+    /pay is blocked: .* cards as sensitive.*mean card\?\n.*line \d+ .* save has no argument cart.*mean card\?/;
   await expect.poll(() => host.seen.stderr).toMatch(said);
   expect((await proxy(scratch(), 'pin', '--config', config)).stderr).toMatch(said);
 });
