@@ -24,8 +24,11 @@ export function approvalRules({ must, reach, requestOf }) {
     const compared = step.amendedArgs ? termsOf : (whole) => whole;
     if (!grant.isUnattended) return same(compared(grant.verdict?.decision), compared(decision));
     const { outcome, kind } = grant.shown.capability.verdict;
-    const wasApproved = step.attempts.some((attempt) => attempt.shown && same(attempt.verdict.decision, decision));
-    return outcome === decision.outcome && (kind === undefined ? outcome === 'allow' : wasApproved);
+    const wasApproved = step.attempts.some(
+      (attempt) => attempt.shown && same(compared(attempt.verdict.decision), compared(decision)),
+    );
+    const outcomeNow = step.amendedArgs ? 'require_approval' : decision.outcome;
+    return outcome === outcomeNow && (kind === undefined ? outcome === 'allow' : wasApproved);
   }
 
   function spend(grant, { at }, { limits }, step, verdict) {
