@@ -38,6 +38,8 @@ export async function amendmentOf(
   if (canonical(given) === canonical(shown.args)) return undefined;
   if (step.doubt !== null || step.review?.repeatsDoubt)
     throw cannotAmend('it may already have taken effect, so resolve it first');
+  // A late result of that attempt would pass for the result of the amended call.
+  if (step.attempts > 0) throw cannotAmend('it has been started before, so approve or reject it as it is');
   if (!step.review) throw cannotAmend('an earlier release asked about it, so reject it and have it sent again');
   const known = step.review.argumentNames;
   const unknown =

@@ -90,6 +90,21 @@ test('G4: a call in doubt cannot be amended, and an amended one in doubt is show
   await expect(o.approve('ann', runId, { args: { usd: 1 } })).rejects.toThrow('resolve it first');
 });
 
+test('G2: a read whose first attempt may still answer cannot be amended', async () => {
+  const o = await office('sqlite', { named: false });
+  const tools = [o.refund({ effect: 'read_only' })];
+  const gate = o.gate({ tools, policy: () => ({ outcome: 'require_approval' }) });
+  const sent = { key: 'k', tool: 'refund', args: { usd: 800 } };
+  const { runId } = await gate.begin(sent);
+  await o.approve('ann', runId);
+  expect((await gate.begin(sent)).permit).toBeDefined();
+  await o.expireLeases();
+  const policy = () => ({ outcome: 'require_approval', capability: { changed: true } });
+  const later = o.gate({ tools, policy });
+  expect((await later.begin(sent)).status).toBe('pending');
+  await expect(o.approve('ann', runId, { args: { usd: 1 } })).rejects.toThrow('it has been started before');
+});
+
 describe.skipIf(!hasSsh)('G11: an amended call', () => {
   test('loses the signatures on the original, and gathers its own', async () => {
     const o = await office('sqlite');
@@ -103,6 +118,16 @@ describe.skipIf(!hasSsh)('G11: an amended call', () => {
     await o.approve('bob', runId);
     expect([(await again()).status, o.paid()]).toEqual(['done', [700]]);
     expect(await o.agentrt('verify', '-state', '-approvers', o.file)).toMatchObject({ code: 0 });
+  });
+
+  test('does not run on one of two signatures when its row is marked as approved', async () => {
+    const o = await office('sqlite');
+    const { runId, again } = await o.send(800);
+    await o.approve('ann', runId, { args: { usd: 700 } });
+    await o.sql(`UPDATE approvals SET status = 'approved', decided_at = requested_at WHERE status = 'pending'`);
+    expect([(await again()).status, o.paid()]).toEqual(['pending', []]);
+    await o.approve('bob', runId);
+    expect([(await again()).status, o.paid()]).toEqual(['done', [700]]);
   });
 
   test('needs the quorum of its own rule, be that smaller or larger', async () => {

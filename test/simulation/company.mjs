@@ -86,13 +86,14 @@ export async function govern({ world, store }, company) {
   for (const { id } of await runtime.listGrants(store)) await runtime.revokeGrant(store, { id, by: 'x' });
 }
 
-// Claims every signature that the database holds, for whatever approval or answer it was made.
+// Claims every signature that the database holds, for whatever approval or answer it was made. It leaves out
+// an amended call, which may wait with all the signatures that its own rule needs, and would then rightly run.
 const FORGE = `
   UPDATE approvals SET status = 'approved', decided_by = 'ann, bob', decisions_json = (
     SELECT json_group_array(json(json_set(value, '$.answer', 'approve')))
     FROM (SELECT decisions_json FROM approvals) each, json_each(each.decisions_json)
   )
-  WHERE status = 'pending' AND quorum_json <> 'null' RETURNING id`;
+  WHERE status = 'pending' AND quorum_json <> 'null' AND kind <> 'amended_call' RETURNING id`;
 const WIDEN = `UPDATE grants SET terms_json = json_set(terms_json, '$.when.amount.max', 100, '$.uses', NULL) RETURNING 1`;
 
 /** Takes a lead away for a while, or writes the database as someone with no key would. */

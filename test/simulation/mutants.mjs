@@ -215,7 +215,10 @@ export const MUTANTS = {
   'G2 an amendment is void once the verdict on the original changes': [
     [COVER, 'termsFor(original, (basis) => amendedTerms(callTerms(basis)))', 'judged.approvalTerms'],
   ],
-  'G4 a call in doubt is not amended': [never('operator/amend.ts', 'step.doubt !== null')],
+  'G4 a call in doubt is not amended': [
+    never('operator/amend.ts', 'step.doubt !== null'),
+    never('operator/amend.ts', 'step.attempts > 0'),
+  ],
   'G12 a cap is checked in the commit': [[WRITES, 'roomConditions(shared.charge, shared.at, shared.replaces)', '[]']],
   'G12 an amount in doubt stays counted': [
     [
