@@ -10,7 +10,11 @@ export const isPaused = (owner: string): string => `EXISTS (
   SELECT 1 FROM pauses p WHERE p.owner = '' OR ${owner} IN (p.owner, 'agent/' || p.owner, 'proxy:' || p.owner)
 )`;
 
-export const addGrant = (grant: GrantRecord): Statement => ({ sql: insertInto(grants), params: grants.values(grant) });
+/** A reopened approval can give the same grant again, with other signatures. Its uses and its revocation stand. */
+export const addGrant = (grant: GrantRecord): Statement => ({
+  sql: `${insertInto(grants)} ON CONFLICT (id) DO UPDATE SET decisions_json = excluded.decisions_json`,
+  params: grants.values(grant),
+});
 
 export const grantIsUsable = ({ grant, uses }: GrantUse): Statement => ({
   sql: 'EXISTS (SELECT 1 FROM grants WHERE grants.id = ? AND revoked_at IS NULL AND used <= ?)',

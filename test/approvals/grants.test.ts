@@ -1,3 +1,4 @@
+import { copyFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { verifyState } from '../../src/api/audit.ts';
 import * as agentrt from '../../src/api/index.ts';
@@ -127,6 +128,28 @@ describe.skipIf(!hasSsh)('G11: a standing grant', () => {
     expect(await listGrants(o.store)).toMatchObject([{ ...upTo(900), uses: 2, granted_by: ['ann', 'bob'] }]);
     expect([(await o.send(900)).status, (await o.send(60)).status]).toEqual(['done', 'done']);
     expect(await o.agentrt('verify', '-state', '-approvers', o.file)).toMatchObject({ code: 0 });
+  });
+
+  onEachStore('signed again after a signer was removed', (kind) => {
+    test('keeps the uses that it has had', async () => {
+      const o = await office(kind);
+      const { runId, again } = await o.send(800);
+      await o.grant('ann', runId, { ...upTo(900), uses: 2 });
+      await o.grant('bob', runId, { ...upTo(900), uses: 2 });
+      expect((await o.send(900)).status).toBe('done');
+      const before = `${o.file}.old`;
+      copyFileSync(o.file, before);
+      o.listOnly({ ann: o.people.ann, cy: { ...o.people.cy, roles: ['lead'] } });
+      expect((await again()).status).toBe('pending');
+
+      await o.grant('cy', runId, { ...upTo(900), uses: 2 });
+      expect(await listGrants(o.store)).toMatchObject([{ granted_by: ['ann', 'cy'] }]);
+      const statuses = [(await again()).status, (await o.send(900)).status, (await o.send(900)).status];
+      expect(statuses).toEqual(['done', 'done', 'pending']);
+      expect(await o.agentrt('verify', '-state', '-approvers', o.file, '-approvers', before)).toMatchObject({
+        code: 0,
+      });
+    });
   });
 
   test('is refused where a rule forbids it', async () => {

@@ -17,7 +17,8 @@ export async function sharedStateProblems(store: Store): Promise<string[]> {
     const events = await store.audit.eventsOfTypes(TYPES, after, EVENTS_PER_READ);
     for (const { type, payload, seq } of events.map(withPayload).map(typed)) {
       const grant = 'grant_id' in payload ? grants.get(payload.grant_id ?? '') : undefined;
-      if (type === 'grant.created') grants.set(payload.grant_id, { terms: payload.terms, used: 0, isRevoked: false });
+      if (type === 'grant.created' && !grants.has(payload.grant_id))
+        grants.set(payload.grant_id, { terms: payload.terms, used: 0, isRevoked: false });
       if (type === 'grant.used' && grant) grant.used++;
       if (type === 'grant.revoked' && grant) grant.isRevoked = true;
       if (type === 'pause.started') paused.add(payload.owner ?? '');

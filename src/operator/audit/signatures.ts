@@ -225,11 +225,11 @@ class SignatureCheck {
   }
 
   #addGrant({ approval }: OpenRun, { grant_id: id, terms }: EventPayloads['grant.created']): string | undefined {
-    if (this.#grants.has(id) || id !== grantIdOf(approval?.id ?? '', terms))
-      return `grant ${id} was made twice, or has another's id`;
+    if (id !== grantIdOf(approval?.id ?? '', terms)) return `grant ${id} has another's id`;
     const votes = [...(approval?.votes.values() ?? [])].filter(({ grant }) => canonical(grant) === canonical(terms));
     const by = this.#quorumAmong(votes, terms.quorum ?? ANY_ONE);
-    this.#grants.set(id, { terms, by, used: 0, isRevoked: false });
+    // Signing a grant again gives it no new uses.
+    this.#grants.set(id, { terms, used: 0, isRevoked: false, ...this.#grants.get(id), by });
     return by ? undefined : `grant ${id} lacks its signatures`;
   }
 

@@ -55,7 +55,8 @@ export function authorityRules({ must, reach, requestOf }) {
     'approval.reopened': () => reach('approval reopened'),
     'grant.created'({ data }, run, { approval }) {
       const votes = (approval.votes ?? []).filter(({ grant }) => same(grant, data.terms));
-      grants.set(data.grant_id, { terms: data.terms, owner: run.owner, approval, votes, steps: new Set() });
+      const earlier = grants.get(data.grant_id);
+      grants.set(data.grant_id, { terms: data.terms, owner: run.owner, approval, steps: new Set(), ...earlier, votes });
     },
     'grant.revoked': ({ data }) => (grants.get(data.grant_id).isRevoked = true),
     'step.tool_started'(event, run, step) {
