@@ -115,6 +115,6 @@ export {
   type Quorum,
   type Signer,
 } from './quorum.ts';
-export { secretsInStep, secretsOf, secretsOfRefused } from './secrets.ts';
+export { MASK, secretsInStep, secretsOf, secretsOfRefused, touchesSensitive } from './secrets.ts';
 export * from './transitions/index.ts';
 export { ABORTED, raceAbort, sleep } from './signals.ts';

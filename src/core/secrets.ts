@@ -1,7 +1,7 @@
 import { readBody, unseal, type Bodies, type Patch, type Sealed } from './bodies.ts';
 import { isList, isObject, parseJson, type Json, type JsonObject } from './json.ts';
 
-const MASK = '[sensitive]';
+export const MASK = '[sensitive]';
 /** A shorter value would turn up in ordinary text by chance, and masking it there would give it away. */
 const MIN_ECHO_LENGTH = 4;
 const MAX_ECHOES = 1000;
@@ -20,6 +20,10 @@ export interface Secrets {
   /** As `redactText`, and also masks each field that has a sensitive field's name. */
   readonly redact: (value: Json) => Json;
 }
+
+/** Whether the argument with this dotted name is one of the sensitive `fields`, lies in one, or holds one. */
+export const touchesSensitive = (name: string, fields: readonly string[]): boolean =>
+  fields.some((field) => `${field}.`.startsWith(`${name}.`) || name.startsWith(`${field}.`));
 
 function leaves(value: Json): string[] {
   if (typeof value === 'number') return [String(value)];

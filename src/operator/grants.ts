@@ -8,6 +8,7 @@ import {
   isGrantSigned,
   isObject,
   messageOf,
+  touchesSensitive,
 } from '../core/index.ts';
 import type { Condition, GrantRecord, GrantTerms, JsonObject, StepRecord } from '../core/index.ts';
 import {
@@ -64,10 +65,7 @@ function checkCondition(given: When | Condition, step: StepRecord | undefined, a
   const when = Object.keys(given).length === 0 ? {} : readCondition(fieldFrom(given));
   const known = [...Object.keys(args), ...(step?.review?.paths ? ['path'] : [])];
   for (const [name, test] of Object.entries(when)) {
-    const isSensitive = step?.review?.sensitive.some(
-      (field) => `${field}.`.startsWith(`${name}.`) || name.startsWith(`${field}.`),
-    );
-    if (isSensitive)
+    if (touchesSensitive(name, step?.review?.sensitive ?? []))
       throw invalid(
         `a grant's rule goes on the log, so it cannot test the sensitive ${name}; give a rule on other arguments`,
       );

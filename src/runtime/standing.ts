@@ -6,7 +6,10 @@ import {
   isGrantSigned,
   isObject,
   isSafeRetry,
+  MASK,
   replacedBy,
+  secretsOf,
+  touchesSensitive,
   type Charge,
   type GrantRecord,
   type GrantTerms,
@@ -50,7 +53,9 @@ async function readCaps(
   { tool, args, verdict, step }: Permissible,
 ): Promise<Pick<Standing, 'charges' | 'capRefusal'>> {
   const { store, caps } = runtime;
-  const wanted = chargesOf(caps.get(tool.name) ?? [], subjectsOf(args, verdict.paths));
+  const wanted = chargesOf(caps.get(tool.name) ?? [], subjectsOf(args, verdict.paths), (by, group) =>
+    touchesSensitive(by, tool.sensitive) ? MASK : secretsOf(args, tool.sensitive).redactText(group),
+  );
   if (typeof wanted === 'string') return { charges: [], capRefusal: wanted };
   const charges: Charge[] = [];
   for (const each of wanted) {

@@ -33,14 +33,15 @@ export function roomConditions(charge: Charge, at: number, replaced: CountedAmou
   ];
 }
 
-/** Takes what has left the window out of its total. */
-export function sweep(window: Window): Statement {
-  const { sql, params } = used(window);
+/** Takes what has left the window out of its total. The cap's words and limit are stored only to be shown. */
+export function sweep(charge: Charge): Statement {
+  const { sql, params } = used(charge);
   return {
-    sql: `INSERT INTO cap_totals (series, per_ms, swept_to, total) VALUES (?, ?, ?, ${sql})
-          ON CONFLICT (series, per_ms) DO UPDATE SET swept_to = excluded.swept_to, total = excluded.total
+    sql: `INSERT INTO cap_totals (series, per_ms, swept_to, cap, group_name, max_total, total) VALUES (?, ?, ?, ?, ?, ?, ${sql})
+          ON CONFLICT (series, per_ms) DO UPDATE SET swept_to = excluded.swept_to, total = excluded.total,
+            cap = excluded.cap, group_name = excluded.group_name, max_total = excluded.max_total
           WHERE cap_totals.swept_to < excluded.swept_to`,
-    params: [window.series, window.perMs, window.cutoff, ...params],
+    params: [charge.series, charge.perMs, charge.cutoff, charge.cap, charge.group, charge.max, ...params],
   };
 }
 
@@ -81,6 +82,23 @@ export class CapReads {
       [...params, window.series, window.perMs],
     );
     return { used: Number(sum), cutoff: Math.max(window.cutoff, Number(sweptTo ?? -Infinity)) };
+  }
+
+  /** The windows that hold something at `now`, fullest first. Amounts are in millionths. */
+  async inUse(now: number): Promise<(Pick<Charge, 'cap' | 'group' | 'max'> & { used: number })[]> {
+    const left = sumOf('a.series = t.series AND a.at > t.swept_to AND a.at <= ? - t.per_ms');
+    const rows = await this.#backend.query(
+      `SELECT cap, group_name, max_total, used FROM (
+         SELECT cap, group_name, max_total, total - ${left} AS used FROM cap_totals t
+       ) windows WHERE used > 0 ORDER BY used / NULLIF(max_total, 0) DESC, cap, group_name`,
+      [now],
+    );
+    return (rows as [string, string | null, number, number][]).map(([cap, group, max, used]) => ({
+      cap,
+      group,
+      max,
+      used,
+    }));
   }
 
   /** The time by which `amount` will have left the window. Undefined if it does not hold that much. */

@@ -95,6 +95,7 @@ CREATE TABLE cap_amounts (
 ) ${clustered};
 CREATE TABLE cap_totals (
   series TEXT NOT NULL, per_ms BIGINT NOT NULL, swept_to BIGINT NOT NULL, total DOUBLE PRECISION NOT NULL,
+  cap TEXT NOT NULL, group_name TEXT, max_total DOUBLE PRECISION NOT NULL,
   PRIMARY KEY (series, per_ms)
 ) ${clustered};
 `,

@@ -20,6 +20,7 @@ import { CommitQueue } from './commit-queue.ts';
 import { SharedRows } from './grants.ts';
 import { Memories } from './memories.ts';
 import { Reads, type LoadedRun } from './reads.ts';
+import { StatsReads } from './stats.ts';
 import { Watcher } from './watcher.ts';
 import { renewalOf, writeFor } from './writes.ts';
 
@@ -57,6 +58,8 @@ export class Store {
   readonly caps: CapReads;
   /** @internal */
   readonly shared: SharedRows;
+  /** @internal */
+  readonly stats: StatsReads;
 
   readonly #backend: Backend;
   readonly #queue: CommitQueue;
@@ -75,6 +78,7 @@ export class Store {
     this.memories = new Memories(backend, (write) => this.#queue.add(write));
     this.caps = new CapReads(backend);
     this.shared = new SharedRows(backend, (write) => this.#queue.add(write));
+    this.stats = new StatsReads(backend);
     this.watcher = new Watcher(this.read, backend.pollMs);
     backend.listen?.(() => void this.watcher.look());
   }

@@ -13,6 +13,7 @@ import { migrate } from './migrate.ts';
 import { pause, unpause } from './pause.ts';
 import { events, pending, runs, show } from './read.ts';
 import { serve } from './serve.ts';
+import { stats } from './stats.ts';
 import { suggest } from './suggest.ts';
 import { verify } from './verify.ts';
 
@@ -24,6 +25,7 @@ const COMMANDS = new Map<string, Command>(
     pending,
     show,
     events,
+    stats,
     verify,
     copy,
     migrate,

@@ -69,6 +69,8 @@ function grantRow(summary: GrantSummary): string[] {
   return [id, status, clip(owner, 60), tool, use, formatTime(expires), by.join(', '), describeGrantRule(summary)];
 }
 
+export const grantTable = (listed: readonly GrantSummary[]): string => formatTable([COLUMNS, ...listed.map(grantRow)]);
+
 export const grants = command({
   flags: { all: 'switch' },
   prepare({ all }, words) {
@@ -78,7 +80,7 @@ export const grants = command({
       if (json) return printJson({ grants: listed });
       print(
         listed.length > 0
-          ? formatTable([COLUMNS, ...listed.map(grantRow)])
+          ? grantTable(listed)
           : `no standing grants${all ? '' : ' are active; -all lists those that have ended'}`,
       );
     };

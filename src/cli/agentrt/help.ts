@@ -7,6 +7,7 @@ read
   pending [-limit n] [-offset n] [-full]         every approval that waits, and every call in doubt
   show    <run> [-limit n] [-offset n] [-full]   a run, its pending approvals and its steps
   events  <run> [-limit n] [-offset n] [-follow] a run's audit log
+  stats   [-days n]                              cost and calls by agent and day, what is stuck, caps, grants, pauses
   verify  [-from n] [-to n] [-head SEQ:HASH]     check the hash chain
   runs and pending also take the filters -owner NAME, -tool NAME, -status STATUS and -since 2h|DATE
 

@@ -23,7 +23,9 @@ export function countAttempt(draft: Draft, permitHash: string, charges: readonly
       standsForEarlier: draft.step.doubt !== null && isSafeRetry,
       isReleased: false,
     };
-    for (const charge of windows) draft.shared.push({ kind: 'check_cap', charge, at, replaces });
+    // Of those with one window too, only the lowest limit can be reached. The total is stored under its name.
+    const lowest = windows.filter((one) => !windows.some(({ perMs, max }) => perMs === one.perMs && max < one.max));
+    for (const charge of lowest) draft.shared.push({ kind: 'check_cap', charge, at, replaces });
     if (replaces) draft.shared.push({ kind: 'uncount', counted: replaces });
     draft.shared.push({ kind: 'count', counted });
     draft.updateStep({ counted: [...draft.step.counted.filter((earlier) => earlier !== replaces), counted] });

@@ -24,6 +24,8 @@ export interface Sources {
 export interface Charge {
   /** The cap, in words. */
   readonly cap: string;
+  /** The value of the cap's `by` argument, masked if that is sensitive. Null for a cap with one total. */
+  readonly group: string | null;
   readonly series: string;
   /** Both in millionths. */
   readonly amount: number;

@@ -1,5 +1,5 @@
 // What a call adds to each cap that it comes under (G12).
-import { foldName, hashOf, type Charge, type JsonObject } from '../../core/index.ts';
+import { foldName, hashOf, storable, type Charge, type JsonObject } from '../../core/index.ts';
 import { describeCondition, mayMeet, valuesAt } from './condition.ts';
 import { describeDuration, type Cap } from './read.ts';
 
@@ -15,7 +15,10 @@ export function describeCap({ tool, when, sum, by, max, perMs }: Omit<Cap, 'line
   return `${tool} up to ${what}${by === undefined ? '' : ` for each ${by}`} in ${describeDuration(perMs)}${condition}`;
 }
 
-function chargesTo(cap: Cap, subjects: readonly JsonObject[]): Omit<Charge, 'cutoff'>[] | string {
+/** How the value of the argument `by` may be stored and shown. */
+type ShowGroup = (by: string, group: string) => string;
+
+function chargesTo(cap: Cap, subjects: readonly JsonObject[], show: ShowGroup): Omit<Charge, 'cutoff'>[] | string {
   const { tool, when, sum, by, perMs } = cap;
   const caught = subjects.filter((subject) => mayMeet(when, subject));
   if (caught.length === 0) return [];
@@ -30,8 +33,9 @@ function chargesTo(cap: Cap, subjects: readonly JsonObject[]): Omit<Charge, 'cut
   const max = Math.floor(inUnits(cap.max));
   if (amount > max) return refusal('this call alone is past that');
   // Another spelling of one customer must not open another total.
-  return [...new Set(groups.map((group) => foldName(String(group))))].map((group) => ({
-    cap: describeCap(cap),
+  return [...new Map(groups.map((group) => [foldName(String(group)), String(group)]))].map(([group, spelt]) => ({
+    cap: storable(describeCap(cap)),
+    group: by === undefined ? null : storable(show(by, spelt), 200),
     series: hashOf([tool.toLowerCase(), sum ?? null, by ?? null, when, group]).slice(0, 32),
     amount,
     max,
@@ -40,8 +44,12 @@ function chargesTo(cap: Cap, subjects: readonly JsonObject[]): Omit<Charge, 'cut
 }
 
 /** `caps` are those of the call's tool. Gives a refusal instead if the call can never fit one of them. */
-export function chargesOf(caps: readonly Cap[], subjects: readonly JsonObject[]): Omit<Charge, 'cutoff'>[] | string {
-  const charges = caps.map((cap) => chargesTo(cap, subjects));
+export function chargesOf(
+  caps: readonly Cap[],
+  subjects: readonly JsonObject[],
+  show: ShowGroup = (_, group) => group,
+): Omit<Charge, 'cutoff'>[] | string {
+  const charges = caps.map((cap) => chargesTo(cap, subjects, show));
   return (
     charges.find((each) => typeof each === 'string') ??
     charges.flatMap((each) => (typeof each === 'string' ? [] : each))
