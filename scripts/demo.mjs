@@ -76,6 +76,7 @@ const { run_id: runId } = JSON.parse(readFileSync('shared/messages/events.jsonl'
 console.log('Every step is on a hash-chained log:\n');
 agentrt('verify');
 say('Next');
-console.log(`npm start -- "another question"
+console.log(`npm run tour    (the inbox in a browser, with a morning of approvals to decide)
+npm start -- "another question"
 node dist/bin/agentrt.cjs -db ${DB} show ${runId.slice(0, 12)}    (the steps of this run)
 docs/getting-started.md    (a team of your own, with a real model)`);
