@@ -21,7 +21,7 @@ const groups = [
   },
   {
     name: 'records',
-    test: /src.(core.+|store.(?!postgres).+|runtime.approval|operator.(?!approver|audit.recheck).+)(?<!\.d)\.ts$/,
+    test: /src.(core.+|store.(?!postgres).+|runtime.approval|operator.(?!approver|audit.recheck|inbox).+)(?<!\.d)\.ts$/,
   },
 ];
 

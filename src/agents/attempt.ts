@@ -1,4 +1,5 @@
 import {
+  targetOf,
   ABORTED,
   AgentrtError,
   clip,
@@ -13,7 +14,6 @@ import { builtinAgent, modelAgent } from '../models/index.ts';
 import { runStatusOf, type Tool } from '../runtime/index.ts';
 import { checkAfterCrash, loadOwnTools, projectInstructions, toolboxFor, type OwnTool } from '../tools/index.ts';
 import type { Delivery } from '../transport/index.ts';
-import { targetOf } from './call-words.ts';
 import type { Delegate } from './delegate.ts';
 import { driverFor, driverName, type Host } from './host.ts';
 import type { LoadedAgent } from './load.ts';

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { targetOf, verdictOf } from './call-words.ts';
+import { targetOf } from '../core/index.ts';
+import { verdictOf } from './call-words.ts';
 
 test.each([
   [{ content: 'text', path: 'a.md' }, 'a.md'],

@@ -1,9 +1,19 @@
 // Tells the asker what a question's run is doing. Calls are read from the run's rows, where secrets are already masked.
-import { argsToRun, clip, isList, isObject, isOpen, type JsonObject, type StepRecord } from '../core/index.ts';
+import {
+  pathList,
+  targetOf,
+  argsToRun,
+  clip,
+  isList,
+  isObject,
+  isOpen,
+  type JsonObject,
+  type StepRecord,
+} from '../core/index.ts';
 import { childrenOf, runRecordOf, stepOutputOf, stepRecordsOf } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import type { Delivery, Notice, ShownCall, WorkDone } from '../transport/index.ts';
-import { pathList, targetOf, verdictOf } from './call-words.ts';
+import { verdictOf } from './call-words.ts';
 
 /** A notice replaces the one before, which the asker may not have seen. So each repeats this many calls. */
 const KEPT_CALLS = 100;

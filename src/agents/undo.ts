@@ -1,5 +1,5 @@
 // `ask undo`: finds what a run changed, and sends one call through the gate that puts it back.
-import { AgentrtError, isFinished, argsToRun, type StepRecord } from '../core/index.ts';
+import { targetOf, AgentrtError, isFinished, argsToRun, type StepRecord } from '../core/index.ts';
 import { rulesOf } from '../permissions/index.ts';
 import type { Project } from '../project/index.ts';
 import {
@@ -14,7 +14,6 @@ import {
 } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import { approversFileFor, decodeChange, planUndo, toolboxWith, undoTool, type Change } from '../tools/index.ts';
-import { targetOf } from './call-words.ts';
 import { readDeclaration } from './team.ts';
 
 const FILE_TOOLS = /^(write|edit|move|delete)_file$/;

@@ -63,6 +63,8 @@ export {
   type RunEvent,
   type StoredEvent,
 } from './chain.ts';
+export { argumentWords, pathList, targetOf } from './call-words.ts';
+export type { ArgumentSpec } from './argument-specs.ts';
 export { MAX_TIMER_MS, systemClock, type Clock } from './clock.ts';
 export {
   argsToRun,

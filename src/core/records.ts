@@ -1,4 +1,5 @@
 // The rows of the state tables. Times are milliseconds since 1970; a "digest" names a body.
+import type { ArgumentSpec } from './argument-specs.ts';
 import type { Sealed } from './bodies.ts';
 import { signersOf, votesFor, type DecisionRecord, type GrantTerms, type Verify } from './decisions.ts';
 import type { Json } from './json.ts';
@@ -55,6 +56,17 @@ export interface PermitRecord {
   readonly reported: 'done' | 'failed' | 'not_started' | null;
 }
 
+/** What a call would add to one cap's total. */
+export interface CapCharge {
+  /** The cap, in words. */
+  readonly cap: string;
+  readonly series: string;
+  /** Both in millionths. */
+  readonly amount: number;
+  readonly max: number;
+  readonly perMs: number;
+}
+
 /** An amount that one attempt added to a cap's total. */
 export interface CountedAmount {
   /** Names the total: a hash of the tool, what is summed, and for whom. */
@@ -79,6 +91,10 @@ export interface StepReview {
   readonly sensitive: readonly string[];
   /** The names of the tool's arguments, if its schema allows no others. */
   readonly argumentNames: readonly string[] | null;
+  /** What the tool's schema says of each argument. Kept only for a call that waits. */
+  readonly argumentSpecs?: readonly ArgumentSpec[];
+  /** What the call would add to each cap. */
+  readonly charges?: readonly CapCharge[];
   readonly grantable: boolean;
   readonly reviews: readonly string[];
   readonly paths: readonly string[] | null;

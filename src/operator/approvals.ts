@@ -22,11 +22,24 @@ async function isUnder(store: Store, runId: string | null, ancestorId: string): 
   return isUnder(store, (await store.load(runId)).run.parentRunId, ancestorId);
 }
 
-async function unattendedAmong(store: Store, { runId, underRunId, owner, tool, inDoubt }: Among): Promise<LoadedRun[]> {
+async function unattendedAmong(
+  store: Store,
+  { runId, underRunId, owner, tool, text = '', inDoubt }: Among,
+): Promise<LoadedRun[]> {
   const found: LoadedRun[] = [];
   for (const state of inDoubt === false ? [] : await unattendedRuns(store)) {
     const { id } = state.run;
     if ((owner ?? state.run.owner) !== state.run.owner || (tool ?? state.step?.tool) !== state.step?.tool) continue;
+    const words = [id, state.run.owner, state.run.goal, state.step?.tool, JSON.stringify(state.step?.args)]
+      .join(' ')
+      .toLowerCase();
+    if (
+      !text
+        .toLowerCase()
+        .split(/\s+/)
+        .every((word) => words.includes(word))
+    )
+      continue;
     if ((runId ?? id) === id && (underRunId === undefined || (await isUnder(store, id, underRunId)))) found.push(state);
   }
   return found;
@@ -63,9 +76,9 @@ export interface PendingOptions extends Partial<Page>, CallFilter {
 /** The approvals that wait for a decision, oldest first. */
 export function listPending(
   store: Store,
-  { underRunId, owner, tool, since, inDoubt, limit = 100, offset = 0 }: PendingOptions = {},
+  { underRunId, owner, tool, since, text, inDoubt, limit = 100, offset = 0 }: PendingOptions = {},
 ): Promise<ApprovalPage> {
-  return pendingPage(store, { underRunId, owner, tool, since, inDoubt }, { limit, offset });
+  return pendingPage(store, { underRunId, owner, tool, since, text, inDoubt }, { limit, offset });
 }
 
 /** One of a run's approvals, whatever its status. */

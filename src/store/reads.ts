@@ -40,6 +40,8 @@ export interface CallFilter {
   readonly tool?: string | undefined;
   /** Only those that began, or were asked about, from this time on. */
   readonly since?: Date | undefined;
+  /** Only those that hold each of its words, in any letter case. */
+  readonly text?: string | undefined;
 }
 
 export interface RunFilter extends CallFilter {
@@ -112,7 +114,22 @@ function whereOf(all: readonly (readonly [sql: string, value: Value | undefined]
   return [given.map(([sql]) => sql).join(' AND ') || '1 = 1', given.map(([, value]) => value)];
 }
 
-function runsWhere({ owner, tool, since, status, reason }: RunFilter, newest: number): [string, Value[]] {
+/** A condition for each word of `text`, which the SQL `haystack` must hold. */
+function holding(haystack: string, text = ''): [sql: string, value: Value][] {
+  const words = text.split(/[\s\0]+/).filter((word) => word !== '');
+  return words.map((word) => [`LOWER(${haystack}) LIKE LOWER(?) ESCAPE '!'`, `%${word.replace(/[!%_]/g, '!$&')}%`]);
+}
+
+const ofStep = (value: string): string => `(SELECT ${value} FROM steps WHERE run_id = a.run_id AND idx = a.step_index)`;
+const APPROVAL_TEXT = [
+  'a.run_id',
+  `(SELECT owner || ' ' || goal FROM runs WHERE id = a.run_id)`,
+  ofStep(`tool || ' ' || args_json`),
+  'a.presentation_json',
+].join(` || ' ' || `);
+const IS_IN_DOUBT = `(a.kind = '${INTERRUPTED}' OR ${ofStep('review_json')} LIKE '%"repeatsDoubt":true%')`;
+
+function runsWhere({ owner, tool, since, text, status, reason }: RunFilter, newest: number): [string, Value[]] {
   return whereOf([
     ['seq <= ?', newest],
     ['owner = ?', owner],
@@ -120,18 +137,20 @@ function runsWhere({ owner, tool, since, status, reason }: RunFilter, newest: nu
     ['reason = ?', reason],
     ['created_at >= ?', since?.getTime()],
     ['(SELECT 1 FROM steps WHERE run_id = runs.id AND tool = ? LIMIT 1) IS NOT NULL', tool],
+    ...holding(`id || ' ' || owner || ' ' || goal`, text),
   ]);
 }
 
 function approvalsWhere(filter: ApprovalFilter): [string, Value[]] {
-  const { id, runId, underRunId, waitingFor, pendingAt, owner, tool, since, inDoubt, numbered } = filter;
+  const { id, runId, underRunId, waitingFor, pendingAt, owner, tool, since, text, inDoubt, numbered } = filter;
   return whereOf([
     ['a.seq > ?', numbered?.[0]],
     ['a.seq <= ?', numbered?.[1]],
     ['(SELECT owner FROM runs WHERE id = a.run_id) = ?', owner],
-    ['(SELECT tool FROM steps WHERE run_id = a.run_id AND idx = a.step_index) = ?', tool],
+    [`${ofStep('tool')} = ?`, tool],
+    ...holding(APPROVAL_TEXT, text),
     ['a.requested_at >= ?', since?.getTime()],
-    [`a.kind ${inDoubt ? '=' : '<>'} ?`, inDoubt === undefined ? undefined : INTERRUPTED],
+    [`CASE WHEN ${IS_IN_DOUBT} THEN 1 ELSE 0 END = ?`, inDoubt === undefined ? undefined : Number(inDoubt)],
     ['a.id = ?', id],
     ['a.run_id = ?', runId],
     [`a.run_id IN (${FAMILY})`, underRunId],
@@ -271,6 +290,21 @@ export class Reads {
   approvalCount(filter: ApprovalFilter): Promise<number> {
     const [where, params] = approvalsWhere(filter);
     return this.#number(`SELECT COUNT(*) FROM approvals a WHERE ${where}`, ...params);
+  }
+
+  /** How many approvals are stored as pending, for each owner and tool. */
+  async pendingCounts(): Promise<{ owner: string; tool: string; count: number }[]> {
+    const rows = await this.#query(
+      `SELECT r.owner, s.tool, COUNT(*)
+       FROM approvals a JOIN runs r ON r.id = a.run_id JOIN steps s ON s.run_id = a.run_id AND s.idx = a.step_index
+       WHERE a.status = 'pending' GROUP BY r.owner, s.tool ORDER BY r.owner, s.tool`,
+    );
+    return rows.map(([owner, tool, count]) => ({ owner: String(owner), tool: String(tool), count: Number(count) }));
+  }
+
+  /** The number of the event that began a step. */
+  async stepSeq({ runId, id }: StepRecord): Promise<number> {
+    return this.#number('SELECT MIN(seq) FROM events WHERE run_id = ? AND step_id = ?', runId, id);
   }
 
   /** A page of one run's events, counted from after `afterSeq`. */

@@ -1,9 +1,10 @@
 // Whether a step's approval covers its call, under the verdict that was just given (G2, G3, G11).
+import { argumentSpecsOf } from '../argument-specs.ts';
 import { signersOf, votesFor, type DecisionRecord } from '../decisions.ts';
 import { canonical } from '../hash.ts';
 import { isObject } from '../json.ts';
 import { ANY_ONE, missingFrom } from '../quorum.ts';
-import type { ApprovalRecord, StepRecord, StepReview } from '../records.ts';
+import type { ApprovalRecord, CapCharge, StepRecord, StepReview } from '../records.ts';
 import type { Secrets } from '../secrets.ts';
 import { expiryOf } from './approvals.ts';
 import type { Draft } from './draft.ts';
@@ -82,13 +83,18 @@ export function canReopen({ step, now }: Draft, approval: ApprovalRecord): boole
 }
 
 /** A refusal lowers nothing: whoever could settle the step before still has to. */
-export function reviewOf({ review, doubt }: StepRecord, { tool, verdict, approversFile }: Judged): StepReview | null {
+export function reviewOf(
+  { review, doubt }: StepRecord,
+  { tool, verdict, approversFile }: Judged,
+  charges: readonly CapCharge[],
+): StepReview | null {
   const said = 'kind' in verdict && (verdict.outcome === 'allow' || verdict.outcome === 'require_approval') && verdict;
   const mayNeedPeople =
     said && (said.outcome === 'require_approval' || (approversFile !== null && tool?.effect !== 'read_only'));
   if (!mayNeedPeople && doubt === null) return said ? null : review;
   const quorum = approversFile === null ? null : ((said ? said.quorum : review?.quorum) ?? ANY_ONE);
   const { grantable = false, reviews = [], paths = null, repeatsDoubt = false } = said || {};
+  const waits = tool && (verdict.outcome === 'require_approval' || doubt !== null);
   const { properties, additionalProperties } = tool?.inputSchema ?? {};
   const argumentNames = additionalProperties === false && isObject(properties) ? Object.keys(properties) : null;
   return {
@@ -96,6 +102,10 @@ export function reviewOf({ review, doubt }: StepRecord, { tool, verdict, approve
     approversFile,
     sensitive: tool?.sensitive ?? [],
     argumentNames,
+    ...(waits && {
+      argumentSpecs: argumentSpecsOf(tool.inputSchema),
+      charges: charges.map(({ cap, series, amount, max, perMs }) => ({ cap, series, amount, max, perMs })),
+    }),
     grantable,
     reviews,
     paths,

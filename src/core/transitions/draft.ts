@@ -5,6 +5,7 @@ import type { Json } from '../json.ts';
 import type {
   ApprovalRecord,
   BudgetRecord,
+  CapCharge,
   CountedAmount,
   GrantRecord,
   RunRecord,
@@ -20,17 +21,10 @@ export interface Sources {
   readonly newId: () => string;
 }
 
-/** What a call would add to one cap's total, with that total's window as it was read. */
-export interface Charge {
-  /** The cap, in words. */
-  readonly cap: string;
+/** A charge, with its total's window as it was read. */
+export interface Charge extends CapCharge {
   /** The value of the cap's `by` argument, masked if that is sensitive. Null for a cap with one total. */
   readonly group: string | null;
-  readonly series: string;
-  /** Both in millionths. */
-  readonly amount: number;
-  readonly max: number;
-  readonly perMs: number;
   /** Amounts up to this time have left the window. */
   readonly cutoff: number;
 }

@@ -59,10 +59,10 @@ function refuse(draft: Draft, { verdict, secrets }: Judged, capRefusal: string |
 }
 
 /** A step takes on a tool's definition only once its arguments have been found to fit that. */
-function recordVerdict(draft: Draft, judged: Judged, reason: string | null): void {
+function recordVerdict(draft: Draft, judged: Judged, { charges }: Standing, reason: string | null): void {
   const { tool } = judged;
   const { outcome } = judged.verdict;
-  draft.updateStep({ review: reviewOf(draft.step, judged) });
+  draft.updateStep({ review: reviewOf(draft.step, judged, charges) });
   if (!tool || outcome === 'unknown_tool' || outcome === 'invalid_arguments') return;
   const { step } = draft;
   // A tool can be declared anew while its step is open. A change that is in doubt then stays a change,
@@ -85,7 +85,7 @@ export function applyVerdict(draft: Draft, judged: Judged, standing: Standing, p
   const move = MOVES[situation][isRefused ? 'refusal' : outcome];
   const stored = (text: string | null): string | null =>
     text === null ? null : storable(secrets.redactText(text), 1000);
-  recordVerdict(draft, judged, stored(verdict.reason));
+  recordVerdict(draft, judged, standing, stored(verdict.reason));
 
   const rerun = (from: Basis): Terms => rerunTerms(draft.step, from);
 

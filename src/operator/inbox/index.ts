@@ -1,0 +1,8 @@
+// What the inbox shows, in a browser or at a terminal. Sensitive values are masked, and nothing is sanitised.
+export type { DiffLine, FileDiff } from './diff.ts';
+export { explainApproval, type CapRoom, type Explanation, type Field } from './explain.ts';
+export { headlineOf, ownerName, type Headline } from './headline.ts';
+export { countPending, listInbox, type InboxItem, type InboxPage } from './list.ts';
+export type { Origin } from './origins.ts';
+export { transcriptOf, wholeStep, type Transcript, type TranscriptStep } from './transcript.ts';
+export type { Moment } from './moments.ts';
