@@ -54,6 +54,8 @@ export interface DecisionRecord {
   readonly answer: OperatorAnswer;
   readonly note: string | null;
   readonly grant: GrantTerms | null;
+  /** Their user id in Slack, if they answered there. The signature is then a server's, made for them. */
+  readonly slack?: string | undefined;
   readonly signature: Signature | null;
 }
 
@@ -75,9 +77,9 @@ export interface DatabaseIdentity {
 export function statementOf(
   { log, database }: DatabaseIdentity,
   { id, runId, hash }: Subject,
-  { answer, by, note, grant }: Omit<DecisionRecord, 'signature'>,
+  { answer, by, note, grant, slack }: Omit<DecisionRecord, 'signature'>,
 ): string {
-  return canonical({ version: 1, log, database, run_id: runId, approval_id: id, hash, answer, by, note, grant });
+  return canonical({ version: 1, log, database, run_id: runId, approval_id: id, hash, answer, by, note, grant, slack });
 }
 
 /** The person behind a decision, if its signature is valid. It never throws, whatever the decision holds. */

@@ -51,7 +51,9 @@ export interface DecisionMembers extends ActorMembers {
   readonly hash: string;
   readonly answer?: OperatorAnswer;
   readonly note?: string | undefined;
-  readonly means?: 'ssh' | 'passkey' | 'name';
+  readonly means?: 'ssh' | 'passkey' | 'slack' | 'name';
+  /** With the means `slack`, the id of the user who tapped. */
+  readonly slack?: string | undefined;
   /** The very text that was signed. */
   readonly statement?: string | undefined;
   readonly signature?: Signature | undefined;

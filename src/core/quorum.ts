@@ -10,6 +10,8 @@ export interface Quorum {
   readonly role?: string;
   /** Approvers who do not count, such as whoever asked. */
   readonly except?: readonly string[];
+  /** Each signs with a key of their own, so that a tap in Slack does not count. */
+  readonly own_key?: boolean;
   /** Further quorums that must be met too. One person can count toward several. */
   readonly also?: readonly Quorum[];
 }
@@ -19,18 +21,21 @@ export interface Signer {
   readonly name: string;
   /** Undefined where no approvers file is at hand. The process that spends the approval has one. */
   readonly roles: readonly string[] | undefined;
+  /** The key is not theirs: a server signed for them, on their tap in Slack. */
+  readonly viaSlack?: boolean;
 }
 
 export const ANY_ONE: Quorum = { count: 1 };
 const MAX_COUNT = 100;
-const MEMBERS = ['count', 'role', 'except', 'also'];
+const MEMBERS = ['count', 'role', 'except', 'own_key', 'also'];
 
 /** Names and roles are the same in any letter case. */
 export const foldName = (name: string): string => name.trim().normalize().toLowerCase();
 
 const partsOf = ({ also = [], ...first }: Quorum): Quorum[] => [first, ...also];
 
-function implies(strict: Quorum, { count, role, except = [] }: Quorum): boolean {
+function implies(strict: Quorum, { count, role, except = [], own_key: ownKey }: Quorum): boolean {
+  if (ownKey && !strict.own_key) return false;
   const hasRole = role === undefined || strict.role === role;
   const mayNotCount = except.filter((name) => !strict.except?.includes(name));
   return hasRole && strict.count - mayNotCount.length >= count;
@@ -51,7 +56,8 @@ export function allOf(quorums: readonly Quorum[]): Quorum {
   return also.length > 0 ? { ...first, also } : first;
 }
 
-function countsToward({ role, except }: Quorum, { name, roles }: Signer): boolean {
+function countsToward({ role, except, own_key: ownKey }: Quorum, { name, roles, viaSlack }: Signer): boolean {
+  if (ownKey && viaSlack) return false;
   return !except?.includes(name) && (role === undefined || roles === undefined || roles.includes(role));
 }
 
@@ -66,9 +72,10 @@ export function missingFrom(quorum: Quorum, signers: readonly Signer[]): number 
 }
 
 export function describeQuorum(quorum: Quorum): string {
-  const describe = ({ count, role, except = [] }: Quorum): string =>
+  const describe = ({ count, role, except = [], own_key: ownKey }: Quorum): string =>
     `${count} ${count === 1 ? 'approver' : 'approvers'}${role ? ` with the role ${role}` : ''}` +
-    (except.length > 0 ? ` other than ${except.join(', ')}` : '');
+    (except.length > 0 ? ` other than ${except.join(', ')}` : '') +
+    (ownKey ? ` signing with their own ${count === 1 ? 'key' : 'keys'}` : '');
   return partsOf(quorum).map(describe).join(', and ');
 }
 
@@ -78,18 +85,24 @@ const isName = (value: unknown): value is string =>
 /** A quorum as a policy gave it, in its one spelling. A number is a count. Throws if it is anything else. */
 export function checkQuorum(given: unknown): Quorum {
   const quorum = typeof given === 'number' ? { count: given } : given;
-  if (!isObject(quorum)) throw new Error('a quorum is { count, role, except }');
+  if (!isObject(quorum)) throw new Error('a quorum is { count, role, except, own_key }');
   const unknown = Object.keys(quorum).find((key) => !MEMBERS.includes(key));
   if (unknown !== undefined) throw new Error(`a quorum has no ${unknown}; ${didYouMean(unknown, MEMBERS)}`);
-  const { count = 1, role, except = [], also = [] } = quorum;
+  const { count = 1, role, except = [], own_key: ownKey = false, also = [] } = quorum;
   if (typeof count !== 'number' || !Number.isInteger(count) || count < 1 || count > MAX_COUNT) {
     throw new Error(`a quorum's count is a whole number from 1 to ${MAX_COUNT}`);
   }
   if (role !== undefined && !isName(role)) throw new Error("a quorum's role is one name");
   const excepted = isList(except) ? except : [except];
   if (!excepted.every(isName)) throw new Error("a quorum's except is a list of names");
+  if (typeof ownKey !== 'boolean') throw new Error("a quorum's own_key is true or false");
   if (!isList(also)) throw new Error("a quorum's also is a list of quorums");
   const names = [...new Set(excepted.map(foldName))].sort();
-  const first = { count, ...(role && { role: foldName(role) }), ...(names.length > 0 && { except: names }) };
+  const first = {
+    count,
+    ...(role && { role: foldName(role) }),
+    ...(names.length > 0 && { except: names }),
+    ...(ownKey && { own_key: true }),
+  };
   return allOf([first, ...also.map(checkQuorum)]);
 }

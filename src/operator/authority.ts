@@ -72,6 +72,15 @@ export async function holderOf(key: string, file: string): Promise<string> {
   return holder.name;
 }
 
+/** Throws unless this key can sign, and `file` lists it for Slack. */
+export async function checkSlackKey(key: string, file: string): Promise<void> {
+  const { slackKeys } = readApprovers(file);
+  const trial = 'a trial, which decides nothing';
+  if (sshSignerOf(await signWith(key, trial), trial, slackKeys)) return;
+  const wayOut = 'add it with agentrt approvers slack --ssh KEY.pub';
+  throw new AgentrtError('not_authorized', `${file} does not list the key ${key} for Slack; ${wayOut}`);
+}
+
 /** The approvers file of the step's owner, if it can be read from here. */
 export function ownersFile(step: StepRecord | undefined): string | undefined {
   const file = step?.review?.approversFile;
@@ -83,7 +92,7 @@ function verifierWithoutFile(identity: DatabaseIdentity): Verify {
   return (subject, { signature, ...record }) => {
     const isSound =
       typeof signature === 'string' ? sshSignerOf(signature, statementOf(identity, subject, record)) : signature;
-    return isSound ? { name: record.by, roles: undefined } : undefined;
+    return isSound ? { name: record.by, roles: undefined, viaSlack: record.slack !== undefined } : undefined;
   };
 }
 
@@ -91,6 +100,14 @@ function verifierWithoutFile(identity: DatabaseIdentity): Verify {
 export async function verifierAtHand(store: Store, step: StepRecord | undefined): Promise<Verify> {
   const [file, identity] = [ownersFile(step), await store.signingIdentity()];
   return file === undefined ? verifierWithoutFile(identity) : verifierFor(readApprovers(file), identity);
+}
+
+/** Whether the run's approval holds a signature of this person that approves it, and is valid as far as can be told here. */
+export async function hasApproved(store: Store, runId: string, name: string): Promise<boolean> {
+  const { step, approval } = await store.load(runId);
+  if (!approval) return false;
+  const signers = signersOf(approval, votesFor(approval.decisions, 'approve'), await verifierAtHand(store, step));
+  return signers.some((signer) => signer.name === name);
 }
 
 /**
@@ -110,7 +127,7 @@ export async function reopenIfUnsigned(store: Store, runId: string): Promise<voi
 }
 
 function checkMayDecide(
-  { by, answer }: Unsigned['record'],
+  { by, answer, slack }: Unsigned['record'],
   quorum: Quorum,
   approvers: Approvers | undefined,
   file = '',
@@ -121,6 +138,8 @@ function checkMayDecide(
   const signer = approvers ? approvers.get(by) : { name: by, roles: undefined };
   if (!signer) throw notAuthorized(`${by} is not an approver in ${file}`);
   if (!mayHelp(quorum, signer)) throw notAuthorized(`this call needs ${describeQuorum(quorum)}, and ${by} is not one`);
+  if (slack !== undefined && !mayHelp(quorum, { ...signer, viaSlack: true }))
+    throw notAuthorized(`this call needs ${describeQuorum(quorum)}, so ${by} cannot approve it in Slack`);
 }
 
 /** Throws `signature_required` or `not_authorized` if the decision needs a signature that counts, and has none. */
@@ -146,6 +165,8 @@ export async function sign({ identity, subject, record, quorum, step }: Unsigned
   const verify = approvers ? verifierFor(approvers, identity) : verifierWithoutFile(identity);
   if (!isSigned || verify(subject, signed))
     return { record: signed, statement, isVerified: isSigned && Boolean(approvers), verify };
+  if (record.slack !== undefined)
+    throw notAuthorized(`${file} does not let this key sign that for ${record.by} in Slack`);
   const key = typeof signature === 'string' && sshSignerOf(signature, statement);
   throw notAuthorized(
     key

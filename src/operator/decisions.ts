@@ -32,6 +32,8 @@ export interface ShownDecision extends Attribution, Signing {
   readonly runId: string;
   readonly approvalId: string;
   readonly hash: string;
+  /** @internal The Slack id of the person, if they answered there. `key` is then one that is listed for Slack. */
+  readonly slack?: string | undefined;
 }
 
 export interface ShownApproval extends ShownDecision {
@@ -96,7 +98,13 @@ async function prepare(store: Store, decision: ShownApproval, answer: OperatorAn
     quorum: stored.quorum,
     identity: await store.signingIdentity(),
     subject: amended ?? { id: approvalId, runId, hash },
-    record: { by, answer, note: decision.note || null, grant: grant ? checkGrant(store, step, stored, grant) : null },
+    record: {
+      by,
+      answer,
+      note: decision.note || null,
+      grant: grant ? checkGrant(store, step, stored, grant) : null,
+      ...(decision.slack !== undefined && { slack: decision.slack }),
+    },
   };
 }
 

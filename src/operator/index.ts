@@ -13,7 +13,7 @@ export {
 } from './decisions.ts';
 export { describeGrantRule, grantLines, listGrants, proposeGrant, revokeGrant, type GrantSummary } from './grants.ts';
 export { isPaused, listPauses, pause, unpause, type PauseSummary } from './pause.ts';
-export { holderOf, keyPath, reopenIfUnsigned } from './authority.ts';
+export { checkSlackKey, hasApproved, holderOf, keyPath, reopenIfUnsigned } from './authority.ts';
 export { suggestRules, type Suggestion } from './suggest.ts';
 export { exportedEvents, exportLine, storedEvents } from './audit/export.ts';
 export { verifySignatures, type SignatureReport, type SignedCall } from './audit/signatures.ts';

@@ -86,3 +86,14 @@ export async function office(kind: string, { named = true, ...shared } = {}) {
     agentrt: (...args: string[]) => command('agentrt', ['-db', w.location, ...args], { env: sshEnv, cwd: folder }),
   };
 }
+
+export const SLACK_IDS = { ann: 'U0ANN', bob: 'U0BOB' };
+
+/** An office whose file also has Ann's and Bob's Slack ids, and the key that signs for them there. */
+export async function slackOffice(kind: string, options = {}) {
+  const o = await office(kind, options);
+  const slackKey = newKey(o.folder, 'slack');
+  for (const [name, id] of Object.entries(SLACK_IDS)) o.people[name].slack = id;
+  writeFileSync(o.file, stringify({ version: 1, approvers: o.people, slack: { ssh: [publicLine(slackKey)] } }));
+  return { ...o, slackKey };
+}

@@ -80,6 +80,25 @@ test('a new approver, key or role is wider, and so is having no file', () => {
   expect(found({}, before)).toEqual(['agent.approvers.widened']);
 });
 
+test("a Slack id is wider, and so is a key that signs in Slack, or one that becomes a person's own", () => {
+  const file = (ann: object, ...ssh: string[]) => {
+    const text = JSON.stringify({ version: 1, approvers: { ann }, slack: { ssh } });
+    return { approvers: join(scratch({ 'approvers.yaml': text }), 'approvers.yaml') };
+  };
+  const [one, two] = ['one', 'two'].map((name) => softSshKey(name).line);
+  const before = file({ slack: 'U1' }, one);
+  expect(found(file({ slack: 'U1' }), before)).toEqual([]);
+  expect(found(file({ slack: 'U2' }, one), before)).toEqual(['agent.approvers.widened slack:U2']);
+  expect(found(before, file({}, one))).toContain('agent.approvers.widened slack:U1');
+  expect(found(file({ slack: 'U1' }, one, two), before)).toEqual([expect.stringMatching(/SHA256:\S+ for Slack$/)]);
+  expect(found(file({ ssh: [one] }), before)).toEqual([expect.stringMatching(/widened SHA256:\S+$/)]);
+});
+
+test('dropping own_key is wider, and adding it is not', () => {
+  const own = { review: [usd({ min: 501 }, leads(2, { own_key: true }))] };
+  expect([found(own).length, found({}, own).length]).toEqual([0, 1]);
+});
+
 test('when verify passes, no call has become easier for any approvers; and every witness is a call that has', () => {
   const number = fc.constantFrom(0, 10, 20);
   const bounds = fc.oneof(
@@ -94,7 +113,12 @@ test('when verify passes, no call has become easier for any approvers; and every
   const when = fc.record({ usd: bounds, to: text, 'items.n': bounds }, { requiredKeys: [] });
   const rule = when.map((tests) => ({ tool: 't', ...(Object.keys(tests).length > 0 && { when: tests }) }));
   const quorum = fc.record(
-    { count: fc.constantFrom(1, 2), role: fc.constantFrom('lead', 'finance'), except: fc.constant('ann') },
+    {
+      count: fc.constantFrom(1, 2),
+      role: fc.constantFrom('lead', 'finance'),
+      except: fc.constant('ann'),
+      own_key: fc.boolean(),
+    },
     { requiredKeys: [] },
   );
   const review = fc
@@ -118,16 +142,18 @@ test('when verify passes, no call has become easier for any approvers; and every
   const people = [
     'ann lead finance',
     'bob lead',
-    'cy lead',
+    'cy lead in-slack',
     'dee finance',
-    'eve finance',
+    'eve finance in-slack',
     'fay',
     'gus lead finance',
   ].map((one) => one.split(' '));
   const groups = Array.from({ length: 128 }, (_, bits) => people.filter((_, at) => bits & (1 << at)));
   const ableTo = new Map();
-  const meets = (group, { count = 1, role, except = [], also = [] } = {}) =>
-    group.filter(([name, ...roles]) => !except.includes(name) && (!role || roles.includes(role))).length >= count &&
+  const meets = (group, { count = 1, role, except = [], own_key: ownKey, also = [] } = {}) =>
+    group
+      .filter((person) => !(ownKey && person.includes('in-slack')))
+      .filter(([name, ...roles]) => !except.includes(name) && (!role || roles.includes(role))).length >= count &&
     also.every((more) => meets(group, more));
   /** Each way to get the call through: a group of signers, or a standing grant. */
   function waysThrough({ outcome, quorum: needed, grantable, reviews }) {

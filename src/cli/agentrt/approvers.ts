@@ -4,7 +4,13 @@ import { dirname, join, relative } from 'node:path';
 import { codeOf, foldName, messageOf, sanitize, shellWord } from '../../core/index.ts';
 import { readText, replaceFile } from '../../disk/index.ts';
 import { keyPath } from '../../operator/index.ts';
-import { addApprover, readApprovers, removeApprover, type Approver } from '../../permissions/approvers/index.ts';
+import {
+  addApprover,
+  addSlackKeys,
+  readApprovers,
+  removeApprover,
+  type Approver,
+} from '../../permissions/approvers/index.ts';
 import { approversPath, baselinePath, nearestProject } from '../../project/index.ts';
 import { formatTable, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords } from './command.ts';
@@ -42,32 +48,39 @@ const summaryOf = ({
   roles,
   ssh,
   passkeys,
+  slack,
 }: Approver): { name: string; roles: readonly string[]; keys: string[] } => ({
   name,
   roles,
-  keys: [...ssh, ...passkeys].map(({ fingerprint }) => fingerprint),
+  keys: [...[...ssh, ...passkeys].map(({ fingerprint }) => fingerprint), ...(slack ? [`slack:${slack}`] : [])],
 });
 
 function list(file: string, json: boolean): void {
-  const approvers = [...readApprovers(file).values()].map(summaryOf);
-  if (json) return printJson({ file, approvers });
+  const listed = readApprovers(file);
+  const approvers = [...listed.values()].map(summaryOf);
+  const slackKeys = listed.slackKeys.map(({ fingerprint }) => fingerprint);
+  if (json) return printJson({ file, approvers, ...(slackKeys.length > 0 && { slack_keys: slackKeys }) });
   const rows = approvers.map(({ name, roles, keys }) => [name, roles.join(', ') || '-', keys.join(' ') || '-']);
   print(
     rows.length > 0
       ? formatTable([['APPROVER', 'ROLES', 'KEYS'], ...rows])
       : sanitize(`${file} names nobody, so nothing can be approved`),
   );
+  if (slackKeys.length > 0) print(`signs for those who answer in Slack: ${slackKeys.join(' ')}`);
 }
 
 export const approvers = command({
-  flags: { ssh: 'list', role: 'list', approvers: 'text' },
+  flags: { ssh: 'list', role: 'list', slack: 'text', approvers: 'text' },
   prepare(flags, [verb = 'list', name, ...rest]) {
-    if (!['list', 'add', 'remove'].includes(verb))
-      throw new UsageError('approvers takes list, add NAME or remove NAME');
-    if (verb !== 'list' && !name) throw new UsageError(`name the approver to ${verb}`);
-    noWords(verb === 'list' ? [name ?? []].flat() : rest);
-    if (verb !== 'add' && (flags.ssh ?? flags.role))
-      throw new UsageError(`${verb} takes no --ssh or --role; to take one away, edit the file`);
+    if (!['list', 'add', 'remove', 'slack'].includes(verb))
+      throw new UsageError('approvers takes list, add NAME or remove NAME, or slack --ssh KEY.pub');
+    const [takesName, adds] = [verb === 'add' || verb === 'remove', verb === 'add' || verb === 'slack'];
+    if (takesName && !name) throw new UsageError(`name the approver to ${verb}`);
+    if (verb === 'slack' && (!flags.ssh || (name ?? flags.role ?? flags.slack)))
+      throw new UsageError("slack takes only --ssh KEY.pub, the server's key; for a person, use add NAME --slack ID");
+    noWords(takesName ? rest : [name ?? []].flat());
+    if (!adds && (flags.ssh ?? flags.role ?? flags.slack))
+      throw new UsageError(`${verb} takes no --ssh, --role or --slack; to take one away, edit the file`);
     const ssh = (flags.ssh ?? []).flatMap(keysIn);
     const roles = (flags.role ?? []).flatMap((role) => role.split(',')).filter((role) => role.trim() !== '');
     return {
@@ -77,16 +90,19 @@ export const approvers = command({
         const file = named || relative('.', approversPath(agentsDir) ?? join(agentsDir, 'approvers.yaml'));
         const isNew = !existsSync(file);
         if (verb === 'remove') readApprovers(file);
+        if (verb === 'slack') rewrite(file, (text) => addSlackKeys(text, file, ssh));
         if (name)
           rewrite(file, (text) =>
-            verb === 'add' ? addApprover(text, file, { name, ssh, roles }) : removeApprover(text ?? '', file, name),
+            verb === 'add'
+              ? addApprover(text, file, { name, ssh, roles, slack: flags.slack })
+              : removeApprover(text ?? '', file, name),
           );
         if (name) notify(sanitize(`${verb === 'add' ? 'added' : 'removed'} ${foldName(name)} in ${file}`));
         list(file, json);
         if (isNew)
           notify('From now on, an approval under this file needs a signature: agentrt approve RUN -key YOUR_SSH_KEY');
         const baseline = relative('.', baselinePath(agentsDir));
-        if (verb === 'add' && !named && existsSync(baseline)) {
+        if (adds && !named && existsSync(baseline)) {
           notify(
             sanitize(
               `This adds authority, so the agents stop until it is accepted: agentrt manifest generate --out ${shellWord(baseline)}`,

@@ -32,6 +32,8 @@ be asked less
 named approvers (agents/approvers.yaml, or -approvers FILE, or AGENTRT_APPROVERS)
   approvers [list]                               who may approve
   approvers add NAME --ssh KEY.pub [--role lead] add a person, or a key or role to one
+  approvers add NAME --slack ID                  let a person answer with Slack's buttons
+  approvers slack --ssh KEY.pub                  add the key that signs for those who do
   approvers remove NAME
 
 move

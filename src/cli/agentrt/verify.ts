@@ -47,7 +47,9 @@ function stateLines({ intact, runs, bodies, pruned, problems, truncated }: State
   return truncated ? [...found, `stopped after ${problems.length} problems`] : found;
 }
 
-function callLine({ seq, at, run_id: runId, tool, args, answer, by, grant_id: grantId }: SignedCall): string {
+function callLine(call: SignedCall): string {
+  const { seq, at, run_id: runId, tool, args, answer, grant_id: grantId } = call;
+  const by = call.by.map((name) => (call.via_slack?.includes(name) ? `${name} (in Slack)` : name));
   const verb = grantId ? `under grant ${grantId}, signed` : answer === 'approve' ? 'approved' : `resolved as ${answer}`;
   return `seq ${seq} ${formatTime(at)} run ${runId}: ${tool} ${clip(canonical(args), 200)} ${verb} by ${by.join(', ')}`;
 }

@@ -41,11 +41,24 @@ export function approvalToDecide(draft: Draft, approvalId: string, hash: string)
   return approval;
 }
 
+export function meansOf({ slack, signature }: Pick<DecisionRecord, 'slack' | 'signature'>): DecisionMembers['means'] {
+  if (slack !== undefined) return 'slack';
+  return signature === null ? 'name' : typeof signature === 'string' ? 'ssh' : 'passkey';
+}
+
 function membersOf({ approvalId, hash, record, actor, statement }: OperatorDecision): DecisionMembers {
-  const { answer, note, signature } = record;
-  const means = signature === null ? 'name' : typeof signature === 'string' ? 'ssh' : 'passkey';
+  const { answer, note, slack, signature } = record;
   const signed = signature !== null && { statement, signature };
-  return { approval_id: approvalId, hash, answer, ...actor, means, note: note ?? undefined, ...signed };
+  return {
+    approval_id: approvalId,
+    hash,
+    answer,
+    ...actor,
+    means: meansOf(record),
+    slack,
+    note: note ?? undefined,
+    ...signed,
+  };
 }
 
 /** Records the answer that ends the wait. `signers` made up its quorum, if it has one. */

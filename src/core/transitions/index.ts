@@ -10,7 +10,7 @@ export {
 } from './approvals.ts';
 export { amendCall } from './amendment.ts';
 export { replacedBy } from './caps.ts';
-export { decideApproval, needsAuthority, notPending } from './decide.ts';
+export { decideApproval, meansOf, needsAuthority, notPending } from './decide.ts';
 export {
   backoffLeftMs,
   interruptStep,

@@ -7,6 +7,7 @@ import {
   describeQuorum,
   grantIdOf,
   isObject,
+  meansOf,
   missingFrom,
   parseJson,
   statementOf,
@@ -41,6 +42,8 @@ export interface SignedCall {
   readonly args: Json;
   readonly answer: OperatorAnswer;
   readonly by: readonly string[];
+  /** Those of them for whom a server signed, on their tap in Slack. Left out if there are none. */
+  readonly via_slack?: readonly string[];
   /** The standing grant that they signed, if it was not this very call. */
   readonly grant_id?: string;
 }
@@ -89,7 +92,7 @@ interface OpenRun {
 
 interface LoggedGrant {
   readonly terms: GrantTerms;
-  readonly by: readonly string[] | undefined;
+  readonly by: readonly Signer[] | undefined;
   used: number;
   isRevoked: boolean;
 }
@@ -169,15 +172,19 @@ class SignatureCheck {
   }
 
   #vote({ id: runId, approval }: OpenRun, decision: DecisionMembers): string | undefined {
-    const { by, answer, note = null, statement, signature } = decision;
+    const { by, answer, note = null, means, slack, statement, signature } = decision;
     if (signature === undefined) return undefined;
     const signed = parseJson(statement ?? '');
     if (!approval || !answer || !isObject(signed)) return `${by}'s decision is not about an open approval`;
     const grant = (signed['grant'] ?? null) as GrantTerms | null;
     const identity = { log: this.#log, database: String(signed['database']) };
-    const expected = statementOf(identity, { ...approval, runId }, { by, answer, note, grant });
+    const record = { by, answer, note, grant, slack, signature };
+    const expected = statementOf(identity, { ...approval, runId }, record);
     if (statement !== expected) return `${by}'s signature was made for another approval, answer or database`;
-    const signers = this.#files.map((approvers) => signerOf(approvers, by, expected, signature));
+    if (means !== meansOf(record)) return `${by}'s decision was not made by the means that the log gives`;
+    const signers = this.#files.map((approvers) => signerOf(approvers, record, expected));
+    if (!signers.some(Boolean) && means === 'slack')
+      return `the approvers file does not let that key sign this for ${by} in Slack`;
     if (!signers.some(Boolean))
       return `the signature under the name ${by} is not by a key of theirs in the approvers file`;
     this.signatures++;
@@ -186,19 +193,18 @@ class SignatureCheck {
   }
 
   /** The people who make up the quorum under one of the files. */
-  #quorumAmong(votes: readonly Vote[], quorum: Quorum): string[] | undefined {
+  #quorumAmong(votes: readonly Vote[], quorum: Quorum): Signer[] | undefined {
     const underEach = this.#files.map((_, at) => votes.flatMap(({ signers }) => signers[at] ?? []));
-    return underEach
-      .find((signers) => signers.length > 0 && missingFrom(quorum, signers) === 0)
-      ?.map(({ name }) => name);
+    return underEach.find((signers) => signers.length > 0 && missingFrom(quorum, signers) === 0);
   }
 
   #call(
     { seq, at }: LoggedEvent,
     { id, owner, step }: OpenRun,
     answer: OperatorAnswer,
-    by: readonly string[],
+    signers: readonly Signer[],
   ): SignedCall {
+    const viaSlack = signers.flatMap((signer) => (signer.viaSlack ? signer.name : []));
     return {
       seq,
       at,
@@ -207,7 +213,8 @@ class SignatureCheck {
       tool: step?.tool ?? '',
       args: (step?.amended ?? step?.args)?.value ?? null,
       answer,
-      by,
+      by: signers.map(({ name }) => name),
+      ...(viaSlack.length > 0 && { via_slack: viaSlack }),
     };
   }
 

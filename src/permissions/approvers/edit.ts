@@ -2,7 +2,7 @@
 import type { Document, YAMLMap } from 'yaml';
 import { AgentrtError, didYouMean, foldName, messageOf } from '../../core/index.ts';
 import { yaml } from '../yaml.ts';
-import { APPROVER_NAME, APPROVERS_VERSION, parseApprovers } from './file.ts';
+import { APPROVER_NAME, APPROVERS_VERSION, parseApprovers, slackIdOf } from './file.ts';
 import { parseSshKey } from './ssh.ts';
 
 const EMPTY = `# Who may approve. Whoever can change this file decides that, so review it as you do code.
@@ -14,6 +14,8 @@ export interface ApproverChange {
   /** Lines of `.pub` files. */
   readonly ssh: readonly string[];
   readonly roles: readonly string[];
+  /** Their user id in Slack. It replaces any other. */
+  readonly slack?: string | undefined;
 }
 
 const invalid = (message: string): AgentrtError => new AgentrtError('invalid_argument', message);
@@ -40,11 +42,23 @@ function edited(text: string, file: string, edit: (document: Document, approvers
   return text.includes('\r\n') ? result.replaceAll('\n', '\r\n') : result;
 }
 
-function fingerprintOf(line: string): string {
+function given<Value>(read: () => Value): Value {
   try {
-    return parseSshKey(line).fingerprint;
+    return read();
   } catch (error) {
     throw invalid(messageOf(error));
+  }
+}
+
+const fingerprintOf = (line: string): string => given(() => parseSshKey(line).fingerprint);
+
+/** Adds to the list under `member`, which may be missing, or written as its one item. */
+function extend(document: Document, map: YAMLMap, member: string, added: readonly unknown[]): void {
+  const list = map.get(keyIn(map, member));
+  if (yaml().isSeq(list)) for (const item of added) list.add(item);
+  else if (added.length > 0) {
+    const items = list === undefined || list === null ? added : [list, ...added];
+    map.set(keyIn(map, member), document.createNode(items, { flow: member === 'roles' }));
   }
 }
 
@@ -53,24 +67,26 @@ export function addApprover(text: string = EMPTY, file: string, { ssh, roles, ..
   const name = foldName(change.name);
   if (!APPROVER_NAME.test(name)) throw invalid("an approver's name is 1 to 100 letters, digits or any of _ . @ + -");
   const known = parseApprovers(text, file).get(name);
-  if (!known && ssh.length === 0) throw invalid(`${name} needs a key; give their public one with --ssh`);
+  const slack = change.slack === undefined ? undefined : given(() => slackIdOf(change.slack ?? ''));
+  if (!known && ssh.length === 0 && !slack) throw invalid(`${name} needs a key; give their public one with --ssh`);
   const newKeys = ssh.filter((line) => !known?.ssh.some(({ fingerprint }) => fingerprint === fingerprintOf(line)));
   const newRoles = [...new Set(roles.map(foldName))].filter((role) => !known?.roles.includes(role));
   newKeys.forEach(fingerprintOf);
   return edited(text, file, (document, approvers) => {
     const person = mapIn(document, approvers, name);
-    for (const [member, added] of [
-      ['roles', newRoles],
-      ['ssh', newKeys],
-    ] as const) {
-      const list = person.get(keyIn(person, member));
-      if (yaml().isSeq(list)) for (const item of added) list.add(item);
-      else if (added.length > 0) {
-        const items = list === undefined || list === null ? added : [list, ...added];
-        person.set(keyIn(person, member), document.createNode(items, { flow: member === 'roles' }));
-      }
-    }
+    extend(document, person, 'roles', newRoles);
+    extend(document, person, 'ssh', newKeys);
+    if (slack) person.set(keyIn(person, 'slack'), slack);
   });
+}
+
+/** Adds keys with which a server may sign for people who answer in Slack. */
+export function addSlackKeys(text: string = EMPTY, file: string, ssh: readonly string[]): string {
+  const known = parseApprovers(text, file).slackKeys.map(({ fingerprint }) => fingerprint);
+  const added = ssh.filter((line) => !known.includes(fingerprintOf(line)));
+  return edited(text, file, (document) =>
+    extend(document, mapIn(document, document.contents as YAMLMap, 'slack'), 'ssh', added),
+  );
 }
 
 export function removeApprover(text: string, file: string, typed: string): string {

@@ -24,7 +24,17 @@ export interface Approver {
 }
 
 /** By name. */
-export type Approvers = ReadonlyMap<string, Approver>;
+export interface Approvers extends ReadonlyMap<string, Approver> {
+  /** The keys with which a server signs for people who answer in Slack. They are nobody's own. */
+  readonly slackKeys: readonly SshKey[];
+}
+
+/** In upper case, as Slack sends it. Throws if it looks more like a name. */
+export function slackIdOf(typed: string): string {
+  const id = typed.trim();
+  if (/^[UW][A-Z\d]+$/.test(id) || /^[uw](?=.*\d)[a-z\d]+$/i.test(id)) return id.toUpperCase();
+  throw new Error('a Slack id looks like U024BE7LH; "Copy member ID" in the person\'s profile gives it');
+}
 
 function readPasskey(item: Field): Passkey {
   const { id, public_key: publicKey, origin } = keyed(item, ['id', 'public_key', 'origin', 'label']);
@@ -50,7 +60,7 @@ function readApprover(typed: string, field: Field): Approver {
     roles: [...new Set(namesOf(roles).map(foldName))],
     ssh: (ssh?.items() ?? []).flatMap(readSshKeys),
     passkeys: (passkeys?.items() ?? []).map(readPasskey),
-    ...(slack && { slack: textOf(slack) }),
+    ...(slack && { slack: checked(slack, () => slackIdOf(String(slack.scalar))) }),
     line: field.line,
   };
 }
@@ -60,7 +70,7 @@ export function parseApprovers(text: string, file: string): Approvers {
   if (text.length > MAX_FILE_LENGTH) throw new AgentrtError(CODE, `${file} is over 4 MiB`);
   if (text.includes('\0')) throw new AgentrtError(CODE, `${file} is not UTF-8 text; save it as UTF-8`);
   const root = readSource(text.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' '), file, CODE);
-  const { version, approvers: listed } = keyed(root, ['version', 'approvers']);
+  const { version, approvers: listed, slack: server } = keyed(root, ['version', 'approvers', 'slack']);
   if (!version) return root.fail(`"version: ${APPROVERS_VERSION}" is missing; agentrt approvers add writes this file`);
   if (numberOf(version) !== APPROVERS_VERSION) version.fail(`is not ${APPROVERS_VERSION}; upgrade agentrt`);
 
@@ -78,7 +88,14 @@ export function parseApprovers(text: string, file: string): Approvers {
       holders.set(id, name);
     }
   }
-  return approvers;
+
+  const slackKeys = (keyed(server, ['ssh']).ssh?.items() ?? []).flatMap(readSshKeys);
+  // Its holder could sign for everyone else, and the server could meet a rule that asks for a person's own key.
+  for (const { fingerprint } of slackKeys) {
+    const holder = holders.get(fingerprint);
+    if (holder) server?.fail(`${fingerprint} is ${holder}'s own key; make another for Slack`);
+  }
+  return Object.assign(approvers, { slackKeys });
 }
 
 const parsed = new Map<string, { text: string; approvers: Approvers }>();

@@ -1,4 +1,4 @@
-export { addApprover, removeApprover } from './edit.ts';
+export { addApprover, addSlackKeys, removeApprover } from './edit.ts';
 export { readApprovers, type Approver, type Approvers } from './file.ts';
 export { challengeFor } from './passkey.ts';
 export { NAMESPACE, sshSignerOf } from './ssh.ts';

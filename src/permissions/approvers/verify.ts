@@ -2,7 +2,7 @@ import {
   isObject,
   statementOf,
   type DatabaseIdentity,
-  type Signature,
+  type DecisionRecord,
   type Signer,
   type Verify,
 } from '../../core/index.ts';
@@ -10,15 +10,22 @@ import type { Approvers } from './file.ts';
 import { isPasskeySignature } from './passkey.ts';
 import { sshSignerOf } from './ssh.ts';
 
-/** The approver `name`, if this is their signature of `statement`. */
-export function signerOf(
-  approvers: Approvers,
-  name: string,
-  statement: string,
-  signature: Signature | null | undefined,
-): Signer | undefined {
-  const approver = approvers.get(name);
+/** What Slack has buttons for. Its key can make no standing grant, and settle no doubt. */
+const isTap = ({ answer, grant }: DecisionRecord): boolean => (answer === 'approve' || answer === 'reject') && !grant;
+
+/** The approver who made `decision`, if its signature of `statement` is theirs, or was made for them in Slack. */
+export function signerOf(approvers: Approvers, decision: DecisionRecord, statement: string): Signer | undefined {
+  const { by, slack, signature } = decision;
+  const approver = approvers.get(by);
   if (!approver) return undefined;
+  if (slack !== undefined) {
+    const isValid =
+      slack === approver.slack &&
+      isTap(decision) &&
+      typeof signature === 'string' &&
+      sshSignerOf(signature, statement, approvers.slackKeys) !== undefined;
+    return isValid ? { name: approver.name, roles: approver.roles, viaSlack: true } : undefined;
+  }
   const isValid =
     typeof signature === 'string'
       ? sshSignerOf(signature, statement, approver.ssh) !== undefined
@@ -30,7 +37,7 @@ export function signerOf(
 export function verifierFor(approvers: Approvers, identity: DatabaseIdentity): Verify {
   return (subject, decision) => {
     try {
-      return signerOf(approvers, decision.by, statementOf(identity, subject, decision), decision.signature);
+      return signerOf(approvers, decision, statementOf(identity, subject, decision));
     } catch {
       // A forged row can hold text that has no canonical form.
       return undefined;

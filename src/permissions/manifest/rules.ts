@@ -44,11 +44,12 @@ export function listedRules({ auto, deny, review, caps }: RuleSet): Pick<ToolRul
 }
 
 export function listedApprovers(approvers: Approvers): ListedApprovers {
+  const slackKeys = approvers.slackKeys.map(({ fingerprint }) => `${fingerprint} for Slack`);
   const entries = [...approvers.values()].map(({ name, roles, ssh, passkeys, slack }) => {
     const keys = [
       ...ssh.map(({ fingerprint }) => fingerprint),
       ...passkeys.map(({ fingerprint, origin }) => `${fingerprint} at ${origin}`),
-      ...(slack === undefined ? [] : [`slack:${slack}`]),
+      ...(slack === undefined ? [] : [`slack:${slack}`, ...slackKeys]),
     ];
     return [name, { roles: sorted(roles), keys: sorted(keys) }] as const;
   });

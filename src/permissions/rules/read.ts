@@ -68,11 +68,20 @@ export const namesOf = (field: Field | undefined): string[] =>
   (field?.items() ?? []).flatMap((item) => textOf(item).split(/\s*,\s*/)).filter(Boolean);
 
 function readQuorum(field: Field): Quorum {
-  const { count, role, except } =
-    field.scalar === undefined ? keyed(field, ['count', 'role', 'except']) : { count: field };
+  const {
+    count,
+    role,
+    except,
+    own_key: ownKey,
+  } = field.scalar === undefined ? keyed(field, ['count', 'role', 'except', 'own_key']) : { count: field };
   const [only, another] = namesOf(role);
   if (role && (!only || another)) role.fail('is one role; to ask for two roles, write a rule for each');
-  const quorum = { count: count && numberOf(count), role: only, except: namesOf(except) };
+  const quorum = {
+    count: count && numberOf(count),
+    role: only,
+    except: namesOf(except),
+    own_key: ownKey !== undefined && !isFalse(ownKey),
+  };
   return checked(field, () => checkQuorum(quorum));
 }
 

@@ -87,8 +87,9 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
 
   const team = follow(agentsDir);
   for (const name of APPROVERS_NAMES) add(follow(join(team, name)), 'the approvers file', false);
-  const key = process.env['AGENTRT_KEY'];
-  if (key && entryAt(keyPath(key))) add(follow(keyPath(key)), "an approver's key", true);
+  for (const key of [process.env['AGENTRT_KEY'], process.env['AGENTRT_SLACK_KEY']]) {
+    if (key && entryAt(keyPath(key))) add(follow(keyPath(key)), "an approver's key", true);
+  }
   const agentFolders = [team];
   const declarationFiles: string[] = [];
   const visit = (folder: string, entry: Dirent, hidden?: string): string => {
