@@ -20,6 +20,7 @@ const layers = [
   'authoring',
   'agents',
   'integrations',
+  'web',
   'api',
   'cli',
 ];
@@ -72,7 +73,7 @@ export default defineConfig(
   ts.configs.recommended,
   { rules: { 'no-undef': 'off', '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   {
-    files: ['src/**/*.ts'],
+    files: ['src/**/*.{ts,tsx}'],
     ignores: ['**/*.test.ts'],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

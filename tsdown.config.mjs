@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'tsdown';
 
 // Each file in src/api is a subpath of the package; each folder in src/cli with a main.ts is a command.
@@ -25,6 +25,17 @@ const groups = [
   },
 ];
 
+const PAGE_LIBRARIES = ['preact', 'uqr'];
+const styleSheet = {
+  name: 'style-sheet',
+  generateBundle() {
+    const parts = ['base', 'parts', 'inbox', 'runs', 'overview'].map((name) =>
+      readFileSync(`src/page/styles/${name}.css`, 'utf8'),
+    );
+    this.emitFile({ type: 'asset', fileName: 'page.css', source: parts.join('\n') });
+  },
+};
+
 const common = { platform: 'node', target: 'node20', fixedExtension: false, logLevel: 'warn' };
 
 export default defineConfig([
@@ -45,5 +56,26 @@ export default defineConfig([
     deps: { alwaysBundle: ['canonicalize'], onlyBundle: ['canonicalize'] },
     copy: [{ from: 'node_modules/canonicalize/LICENSE', to: 'dist/bin/chunks', rename: 'canonicalize.LICENSE' }],
     outputOptions: { chunkFileNames: 'bin/chunks/[name]-[hash].cjs', codeSplitting: { groups } },
+  },
+  // The page of `agentrt web` is one script and one style sheet, with the licences of the libraries in it.
+  {
+    entry: { page: 'src/page/main.tsx' },
+    outDir: 'dist/page',
+    platform: 'browser',
+    target: 'es2023',
+    tsconfig: 'src/page/tsconfig.json',
+    logLevel: 'warn',
+    dts: false,
+    minify: true,
+    deps: { onlyBundle: PAGE_LIBRARIES },
+    plugins: [styleSheet],
+    copy: [
+      { from: 'src/page/static/*', to: 'dist/page' },
+      ...PAGE_LIBRARIES.map((name) => ({
+        from: `node_modules/${name}/LICENSE`,
+        to: 'dist/page',
+        rename: `${name}.LICENSE`,
+      })),
+    ],
   },
 ]);

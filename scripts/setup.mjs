@@ -23,7 +23,7 @@ if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json'
 }
 
 const sources = readdirSync('src', { recursive: true })
-  .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'))
+  .filter((file) => file.includes('.') && !file.endsWith('.test.ts'))
   .map((file) => join('src', file));
 const builtAt = changedAt('dist/index.js');
 if ([...sources, 'package.json', 'tsdown.config.mjs'].some((file) => changedAt(file) > builtAt)) {

@@ -13,6 +13,8 @@ export interface PasskeyAssertion {
   readonly authenticator_data: string;
   readonly client_data_json: string;
   readonly signature: string;
+  /** For one of several decisions that were signed together: the hashes that lead from its statement to the challenge. */
+  readonly batch?: readonly string[] | undefined;
 }
 
 /** Text is an SSH signature, as `ssh-keygen -Y sign` writes it. */

@@ -108,7 +108,8 @@ async function prepare(store: Store, decision: ShownApproval, answer: OperatorAn
   };
 }
 
-async function decide(store: Store, decision: ShownApproval, answer: OperatorAnswer): Promise<Decided> {
+/** Gives any of the answers. */
+export async function answerShown(store: Store, decision: ShownApproval, answer: OperatorAnswer): Promise<Decided> {
   const prepared = await prepare(store, decision, answer);
   const { state, amend, subject } = prepared;
   const { record, statement, isVerified, verify } = await sign(prepared, decision);
@@ -150,12 +151,12 @@ export const approversFileOf = async (store: Store, runId: string): Promise<stri
 
 /** Approves the call, or signs toward its quorum. The run stays waiting until its driver or gate resumes it. */
 export function approveShown(store: Store, decision: ShownApproval): Promise<Decided> {
-  return decide(store, decision, 'approve');
+  return answerShown(store, decision, 'approve');
 }
 
 /** Refuses the call and cancels the run; with `continue`, the agent gets the note and carries on instead. */
 export function rejectShown(store: Store, decision: ShownDecision & { readonly continue?: boolean }): Promise<Decided> {
-  return decide(store, decision, decision.continue ? 'reject_and_continue' : 'reject');
+  return answerShown(store, decision, decision.continue ? 'reject_and_continue' : 'reject');
 }
 
 /** Records whether an interrupted side effect happened: its step ends as done or as failed. */
@@ -165,7 +166,7 @@ export async function resolveShown(
 ): Promise<Decided> {
   if (typeof decision.happened !== 'boolean')
     throw new AgentrtError('invalid_argument', 'happened must be true or false');
-  return decide(store, decision, decision.happened ? 'happened' : 'did_not_happen');
+  return answerShown(store, decision, decision.happened ? 'happened' : 'did_not_happen');
 }
 
 /**

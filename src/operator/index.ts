@@ -1,6 +1,7 @@
 export { getApproval, listPending, pendingApproval } from './approvals.ts';
 export { checkAttribution, type Attribution } from './attribution.ts';
 export {
+  answerShown,
   approversFileOf,
   approveShown,
   cancel,
@@ -9,6 +10,7 @@ export {
   statementFor,
   withdraw,
   type Decided,
+  type ShownApproval,
   type ShownDecision,
 } from './decisions.ts';
 export { describeGrantRule, grantLines, listGrants, proposeGrant, revokeGrant, type GrantSummary } from './grants.ts';

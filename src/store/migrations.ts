@@ -70,6 +70,7 @@ UPDATE runs SET needs_approval_json = 'true'
   WHERE status IN ('RUNNING', 'WAITING_FOR_APPROVAL')
   AND id IN (SELECT run_id FROM approvals WHERE reason = 'the tool''s own needsApproval asks for it');
 CREATE INDEX runs_running ON runs (seq) WHERE status = 'RUNNING';
+CREATE INDEX approvals_unspent ON approvals (decided_at) WHERE status = 'approved' AND spent_at IS NULL;
 CREATE INDEX approvals_expiring ON approvals (expires_at) WHERE status = 'pending' AND expires_at IS NOT NULL;
 
 ALTER TABLE steps ADD COLUMN amended_json TEXT NOT NULL DEFAULT 'null';
@@ -88,6 +89,8 @@ CREATE TABLE grants (
 CREATE INDEX grants_by_tool ON grants (owner, tool, expires_at);
 
 CREATE TABLE pauses (owner TEXT PRIMARY KEY, paused_at BIGINT NOT NULL, paused_by TEXT NOT NULL, note TEXT) ${clustered};
+
+CREATE TABLE web_sessions (hash TEXT PRIMARY KEY, name TEXT, passkey_id TEXT, expires_at BIGINT NOT NULL) ${clustered};
 
 CREATE TABLE cap_amounts (
   series TEXT NOT NULL, at BIGINT NOT NULL, permit_hash TEXT NOT NULL, amount DOUBLE PRECISION NOT NULL,

@@ -1,6 +1,7 @@
 // The queries of the overview.
 import { INTERRUPTED, PAUSED } from '../core/index.ts';
 import type { Backend } from './backend.ts';
+import { isPaused } from './grants.ts';
 
 /** Every time zone's day begins on a quarter of an hour, so sums by quarter add up to any zone's days. */
 const QUARTER_MS = 15 * 60_000;
@@ -81,5 +82,16 @@ export class StatsReads {
       },
     );
     return { runs, total: Number(rows[0]?.at(-1) ?? 0) };
+  }
+
+  /** How many calls that were approved between these times still wait for their owner, and not for a pause to end. */
+  async notResumed(from: number, to: number): Promise<number> {
+    const [row] = await this.#backend.query(
+      `SELECT COUNT(*) FROM approvals a JOIN runs r ON r.id = a.run_id
+       WHERE a.status = 'approved' AND a.spent_at IS NULL AND a.decided_at BETWEEN ? AND ?
+         AND r.status = 'WAITING_FOR_APPROVAL' AND NOT ${isPaused('r.owner')}`,
+      [from, to],
+    );
+    return Number(row?.[0]);
   }
 }

@@ -21,6 +21,7 @@ import { SharedRows } from './grants.ts';
 import { Memories } from './memories.ts';
 import { Reads, type LoadedRun } from './reads.ts';
 import { StatsReads } from './stats.ts';
+import { Sessions } from './sessions.ts';
 import { Watcher } from './watcher.ts';
 import { renewalOf, writeFor } from './writes.ts';
 
@@ -34,6 +35,9 @@ type Applied = RunState & { readonly written?: readonly Body[] };
 
 /** The agents' memories in a database. */
 export const memoriesIn = (store: Store): Memories => store.memories;
+
+/** Who is signed in to the web inbox. */
+export const sessionsIn = (store: Store): Sessions => store.sessions;
 
 /** Equal for two stores only if they are one database. */
 export const identityOf = (store: Store): Promise<string> => store.identity();
@@ -57,6 +61,8 @@ export class Store {
   /** @internal */
   readonly caps: CapReads;
   /** @internal */
+  readonly sessions: Sessions;
+  /** @internal */
   readonly shared: SharedRows;
   /** @internal */
   readonly stats: StatsReads;
@@ -77,6 +83,7 @@ export class Store {
     this.read = new Reads(backend);
     this.memories = new Memories(backend, (write) => this.#queue.add(write));
     this.caps = new CapReads(backend);
+    this.sessions = new Sessions(backend, (write) => this.#queue.add(write));
     this.shared = new SharedRows(backend, (write) => this.#queue.add(write));
     this.stats = new StatsReads(backend);
     this.watcher = new Watcher(this.read, backend.pollMs);

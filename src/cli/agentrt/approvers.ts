@@ -70,17 +70,17 @@ function list(file: string, json: boolean): void {
 }
 
 export const approvers = command({
-  flags: { ssh: 'list', role: 'list', slack: 'text', approvers: 'text' },
+  flags: { ssh: 'list', passkey: 'list', role: 'list', slack: 'text', approvers: 'text' },
   prepare(flags, [verb = 'list', name, ...rest]) {
     if (!['list', 'add', 'remove', 'slack'].includes(verb))
       throw new UsageError('approvers takes list, add NAME or remove NAME, or slack --ssh KEY.pub');
     const [takesName, adds] = [verb === 'add' || verb === 'remove', verb === 'add' || verb === 'slack'];
     if (takesName && !name) throw new UsageError(`name the approver to ${verb}`);
-    if (verb === 'slack' && (!flags.ssh || (name ?? flags.role ?? flags.slack)))
+    if (verb === 'slack' && (!flags.ssh || (name ?? flags.passkey ?? flags.role ?? flags.slack)))
       throw new UsageError("slack takes only --ssh KEY.pub, the server's key; for a person, use add NAME --slack ID");
     noWords(takesName ? rest : [name ?? []].flat());
-    if (!adds && (flags.ssh ?? flags.role ?? flags.slack))
-      throw new UsageError(`${verb} takes no --ssh, --role or --slack; to take one away, edit the file`);
+    if (!adds && (flags.ssh ?? flags.passkey ?? flags.role ?? flags.slack))
+      throw new UsageError(`${verb} takes no --ssh, --passkey, --role or --slack; to take one away, edit the file`);
     const ssh = (flags.ssh ?? []).flatMap(keysIn);
     const roles = (flags.role ?? []).flatMap((role) => role.split(',')).filter((role) => role.trim() !== '');
     return {
@@ -94,7 +94,7 @@ export const approvers = command({
         if (name)
           rewrite(file, (text) =>
             verb === 'add'
-              ? addApprover(text, file, { name, ssh, roles, slack: flags.slack })
+              ? addApprover(text, file, { name, ssh, passkeys: flags.passkey, roles, slack: flags.slack })
               : removeApprover(text ?? '', file, name),
           );
         if (name) notify(sanitize(`${verb === 'add' ? 'added' : 'removed'} ${foldName(name)} in ${file}`));

@@ -60,3 +60,10 @@ export function untilStopped(): AbortSignal {
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort());
   return stop.signal;
 }
+
+/** The value of `-listen`. */
+export function parseAddress(text: string): { host?: string; port: number } {
+  const [, bracketed, plain, port] = /^(?:\[(.+)\]:|([^:]+):|:)?(\d{1,5})$/.exec(text) ?? [];
+  if (!(Number(port) <= 65535)) throw new UsageError('-listen takes PORT or HOST:PORT');
+  return { host: bracketed ?? plain, port: Number(port) };
+}

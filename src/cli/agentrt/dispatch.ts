@@ -16,6 +16,7 @@ import { serve } from './serve.ts';
 import { stats } from './stats.ts';
 import { suggest } from './suggest.ts';
 import { verify } from './verify.ts';
+import { web } from './web.ts';
 
 const GLOBAL = { db: 'text', json: 'switch' } as const;
 const USUAL_DB = '.agentrt/runs.db';
@@ -36,6 +37,7 @@ const COMMANDS = new Map<string, Command>(
     export: exportEvents,
     prune,
     serve,
+    web,
     approvers,
     grant,
     grants,

@@ -10,32 +10,18 @@ import {
   revokeGrant,
   type GrantSummary,
 } from '../../operator/index.ts';
-import { parseDuration, readCondition, readSource } from '../../permissions/rules/index.ts';
+import { parseDuration, parseWhen } from '../../permissions/rules/index.ts';
 import { formatTable, print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords } from './command.ts';
 import { ATTRIBUTION, attributionOf, deciding, DECIDING } from './decide.ts';
 
 const COLUMNS = ['GRANT', 'STATUS', 'OWNER', 'TOOL', 'USED', 'UNTIL', 'BY', 'RULE'];
 
-/** Each text is a `when` in YAML, and a call must meet them all. `always` covers every call. */
 function whenOf(texts: readonly string[] | undefined): Condition | undefined {
-  if (texts === undefined) return undefined;
   try {
-    const entries = texts.flatMap((text) =>
-      text.trim() === 'always'
-        ? []
-        : Object.entries(
-            readCondition(readSource(/^\s*\{|\n/.test(text) ? text : `{${text}}`, '-when', 'invalid_argument')),
-          ),
-    );
-    if (new Set(entries.map(([name]) => name)).size < entries.length) throw new Error('-when names an argument twice');
-    return Object.fromEntries(entries);
+    return texts && parseWhen(texts, '-when');
   } catch (error) {
-    throw new UsageError(
-      `${messageOf(error)
-        .replace(' line 1:', ':')
-        .replace(/; leave .*/, '')} (write it as in -when 'usd: {max: 100}')`,
-    );
+    throw new UsageError(`${messageOf(error)} (write it as in -when 'usd: {max: 100}')`);
   }
 }
 

@@ -34,6 +34,7 @@ named approvers (agents/approvers.yaml, or -approvers FILE, or AGENTRT_APPROVERS
   approvers add NAME --ssh KEY.pub [--role lead] add a person, or a key or role to one
   approvers add NAME --slack ID                  let a person answer with Slack's buttons
   approvers slack --ssh KEY.pub                  add the key that signs for those who do
+  approvers add NAME --passkey TEXT              add a passkey that was made in agentrt web
   approvers remove NAME
 
 move
@@ -41,6 +42,8 @@ move
   migrate                                        bring a database of an earlier release up to date
 
 approve from elsewhere
+  web     [-listen [HOST:]PORT] [-open]          the inbox, runs and overview in a browser, on localhost:7788
+          [-origin https://NAME]                 the lasting address of a proxy in front of it, for a phone
   serve   [-announce URL] [-listen [HOST:]PORT]  post each waiting approval to URL, signed with AGENTRT_ANNOUNCE_SECRET;
                                                  take decisions signed with AGENTRT_DECISION_SECRET, on 127.0.0.1:7787
                                                  (add _FILE to either name to read the secret from a file)

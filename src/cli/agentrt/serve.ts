@@ -5,7 +5,7 @@ import type { Channel } from '../../operator/approver/index.ts';
 import { readApprovers } from '../../permissions/approvers/index.ts';
 import { whileUnchanged } from '../../store/index.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
-import { command, noWords, untilStopped } from './command.ts';
+import { command, noWords, parseAddress, untilStopped } from './command.ts';
 
 const DEFAULT_PORT = '7787';
 const ANNOUNCE_SECRET = 'AGENTRT_ANNOUNCE_SECRET';
@@ -20,12 +20,6 @@ function secretIn(variable: string): string | undefined {
   } catch (error) {
     throw new UsageError(`cannot read the file that ${variable}_FILE names (${codeOf(error)})`);
   }
-}
-
-function parseAddress(text: string): { host?: string; port: number } {
-  const [, bracketed, plain, port] = /^(?:\[(.+)\]:|([^:]+):|:)?(\d{1,5})$/.exec(text) ?? [];
-  if (!(Number(port) <= 65535)) throw new UsageError('-listen takes PORT or HOST:PORT');
-  return { host: bracketed ?? plain, port: Number(port) };
 }
 
 export const serve = command({

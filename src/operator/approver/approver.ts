@@ -1,25 +1,10 @@
 // What a surface away from the terminal needs: to hear of each approval that waits, and to hand a decision back.
-import { AgentrtError, clip, isObject, type JsonObject, type Signature } from '../../core/index.ts';
+import { AgentrtError, ANSWERS, clip, isObject, type JsonObject, type Signature } from '../../core/index.ts';
 import { challengeFor, NAMESPACE } from '../../permissions/approvers/index.ts';
 import type { Store } from '../../store/index.ts';
-import {
-  approveShown,
-  rejectShown,
-  resolveShown,
-  statementFor,
-  type Decided,
-  type ShownApproval,
-} from '../decisions.ts';
+import { answerShown, statementFor, type ShownApproval } from '../decisions.ts';
 import { summarizeApproval, type ApprovalSummary } from '../views.ts';
 import { announce, type AnnounceOptions, type Channel } from './announce.ts';
-
-const ANSWERS = {
-  approve: approveShown,
-  reject: rejectShown,
-  reject_and_continue: (store, shown) => rejectShown(store, { ...shown, continue: true }),
-  happened: (store, shown) => resolveShown(store, { ...shown, happened: true }),
-  did_not_happen: (store, shown) => resolveShown(store, { ...shown, happened: false }),
-} satisfies Record<string, (store: Store, shown: ShownApproval) => Promise<Decided>>;
 
 export interface RemoteDecision {
   readonly run_id: string;
@@ -69,8 +54,8 @@ function problemIn(decision: unknown): string | undefined {
   if (typeof signature !== 'string' && !isPasskey)
     return `signature is an SSH signature, or a passkey's ${OF_PASSKEY.join(', ')}`;
   if (args !== undefined && answer !== 'approve') return 'args goes only with the answer approve';
-  if (Object.hasOwn(ANSWERS, decision['answer'] as string)) return undefined;
-  return `answer must be one of ${Object.keys(ANSWERS).join(', ')}`;
+  if (ANSWERS.some((known) => known === answer)) return undefined;
+  return `answer must be one of ${ANSWERS.join(', ')}`;
 }
 
 /** `approvers` is the path of the approvers file. By default it is that of each call's owner, if that is on this machine. */
@@ -91,7 +76,7 @@ export function createApprover({
     announce: (channel, options) => announce(store, channel, options),
     async decide(decision) {
       const shown = checked(decision);
-      const decided = await ANSWERS[decision.answer](store, shown);
+      const decided = await answerShown(store, shown, decision.answer);
       return { ...summarizeApproval(decided), missing: decided.missing };
     },
     async statement(decision) {

@@ -33,6 +33,8 @@ export interface Explanation extends InboxItem {
   readonly step_index: number;
   /** The goal of its run. Null for a gate's run, whose caller's request is not known. */
   readonly request: string | null;
+  /** Another agent wrote that request. */
+  readonly is_delegated: boolean;
   /** Why nobody knows whether it happened. Such a call can be resolved. */
   readonly interrupted_because: string | null;
   readonly warnings: readonly string[];
@@ -147,6 +149,7 @@ export async function explainApproval(store: Store, approval: Approval): Promise
     status,
     step_index: step.index,
     request: run.kind === 'driver' ? run.goal : null,
+    is_delegated: run.parentRunId !== null,
     ...layOut(approval, step),
     origins: approval.unread === null ? await originsOf(store, run, step.index, approval) : [],
     rule: approval.reason,

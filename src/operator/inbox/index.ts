@@ -6,3 +6,6 @@ export { countPending, listInbox, type InboxItem, type InboxPage } from './list.
 export type { Origin } from './origins.ts';
 export { transcriptOf, wholeStep, type Transcript, type TranscriptStep } from './transcript.ts';
 export type { Moment } from './moments.ts';
+export { ChainStatus, type ChainState } from './chain-status.ts';
+export { Changes } from './changes.ts';
+export { holdupsOf, type Holdups } from './holdups.ts';

@@ -13,6 +13,8 @@ export interface InboxItem {
   readonly headline: Headline;
   /** It may have taken effect already, so it is decided by itself. */
   readonly in_doubt: boolean;
+  /** A person can say whether it happened. */
+  readonly can_resolve: boolean;
   /** Null where nobody has to sign. Roles are not known here, so `needed` is the least that it can take. */
   readonly signatures: { readonly given: number; readonly needed: number } | null;
   readonly requested_at: string;
@@ -36,6 +38,7 @@ export function itemOf(approval: Approval): InboxItem {
     tool,
     headline: headlineOf(approval),
     in_doubt: isInDoubt(approval),
+    can_resolve: approval.interrupted && approval.unread === null,
     signatures: quorum && { given: signatures.length, needed: missingFrom(quorum, []) },
     requested_at: requestedAt,
     expires_at: expiresAt,

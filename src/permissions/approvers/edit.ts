@@ -3,6 +3,7 @@ import type { Document, YAMLMap } from 'yaml';
 import { AgentrtError, didYouMean, foldName, messageOf } from '../../core/index.ts';
 import { yaml } from '../yaml.ts';
 import { APPROVER_NAME, APPROVERS_VERSION, parseApprovers, slackIdOf } from './file.ts';
+import { parsePasskey } from './passkey.ts';
 import { parseSshKey } from './ssh.ts';
 
 const EMPTY = `# Who may approve. Whoever can change this file decides that, so review it as you do code.
@@ -13,6 +14,8 @@ export interface ApproverChange {
   readonly name: string;
   /** Lines of `.pub` files. */
   readonly ssh: readonly string[];
+  /** Each as the web inbox gives it: `ORIGIN,ID,PUBLIC_KEY`. */
+  readonly passkeys?: readonly string[];
   readonly roles: readonly string[];
   /** Their user id in Slack. It replaces any other. */
   readonly slack?: string | undefined;
@@ -52,6 +55,13 @@ function given<Value>(read: () => Value): Value {
 
 const fingerprintOf = (line: string): string => given(() => parseSshKey(line).fingerprint);
 
+function passkeyEntry(text: string): { id: string; public_key: string; origin: string } {
+  const [origin = '', id = '', key = '', extra] = text.split(',').map((part) => part.trim());
+  if (key === '' || extra !== undefined)
+    throw invalid('that is no whole passkey; copy it from the page of agentrt web');
+  return { id, public_key: key, origin: given(() => parsePasskey(id, key, origin)).origin };
+}
+
 /** Adds to the list under `member`, which may be missing, or written as its one item. */
 function extend(document: Document, map: YAMLMap, member: string, added: readonly unknown[]): void {
   const list = map.get(keyIn(map, member));
@@ -63,12 +73,18 @@ function extend(document: Document, map: YAMLMap, member: string, added: readonl
 }
 
 /** Adds a person, or keys and roles to one who is there. `text` is undefined where there is no file yet. */
-export function addApprover(text: string = EMPTY, file: string, { ssh, roles, ...change }: ApproverChange): string {
+export function addApprover(
+  text: string = EMPTY,
+  file: string,
+  { ssh, passkeys = [], roles, ...change }: ApproverChange,
+): string {
   const name = foldName(change.name);
   if (!APPROVER_NAME.test(name)) throw invalid("an approver's name is 1 to 100 letters, digits or any of _ . @ + -");
   const known = parseApprovers(text, file).get(name);
   const slack = change.slack === undefined ? undefined : given(() => slackIdOf(change.slack ?? ''));
-  if (!known && ssh.length === 0 && !slack) throw invalid(`${name} needs a key; give their public one with --ssh`);
+  if (!known && ssh.length + passkeys.length === 0 && !slack)
+    throw invalid(`${name} needs a key; give their public one with --ssh, or make a passkey in agentrt web`);
+  const newPasskeys = passkeys.map(passkeyEntry).filter((entry) => !known?.passkeys.some(({ id }) => id === entry.id));
   const newKeys = ssh.filter((line) => !known?.ssh.some(({ fingerprint }) => fingerprint === fingerprintOf(line)));
   const newRoles = [...new Set(roles.map(foldName))].filter((role) => !known?.roles.includes(role));
   newKeys.forEach(fingerprintOf);
@@ -76,6 +92,7 @@ export function addApprover(text: string = EMPTY, file: string, { ssh, roles, ..
     const person = mapIn(document, approvers, name);
     extend(document, person, 'roles', newRoles);
     extend(document, person, 'ssh', newKeys);
+    extend(document, person, 'passkeys', newPasskeys);
     if (slack) person.set(keyIn(person, 'slack'), slack);
   });
 }

@@ -6,6 +6,8 @@ import { NAMESPACE } from './ssh.ts';
 /** The user was present, and was verified by a PIN or a fingerprint. */
 const NEEDED_FLAGS = 0x01 | 0x04;
 
+const MAX_BATCH_DEPTH = 20;
+
 export interface Passkey {
   /** The credential's id, in base64url. */
   readonly id: string;
@@ -35,12 +37,36 @@ export function parsePasskey(id: string, publicKey: string, origin: string): Pas
 /** What a browser is to be given as the challenge for a statement, in base64url. */
 export const challengeFor = (statement: string): string => sha256(`${NAMESPACE}\n${statement}`).toString('base64url');
 
+/** Its label differs from a statement's, so that neither can pass for the other. */
+const joined = (a: string, b: string): string =>
+  sha256(['agentrt-batch', ...[a, b].sort()].join('\n')).toString('base64url');
+
+/**
+ * One challenge for several statements, so that one touch signs them all: the root of a tree of their hashes. Each
+ * decision keeps only its own path, and can be checked without the others.
+ */
+export function batchChallengeFor(statements: readonly string[]): { challenge: string; paths: string[][] } {
+  if (statements.length < 2) return { challenge: challengeFor(statements[0] ?? ''), paths: statements.map(() => []) };
+  const half = Math.ceil(statements.length / 2);
+  const [left, right] = [batchChallengeFor(statements.slice(0, half)), batchChallengeFor(statements.slice(half))];
+  return {
+    challenge: joined(left.challenge, right.challenge),
+    paths: [
+      ...left.paths.map((path) => [...path, right.challenge]),
+      ...right.paths.map((path) => [...path, left.challenge]),
+    ],
+  };
+}
+
 function isValid({ key, origin }: Passkey, assertion: PasskeyAssertion, statement: string): boolean {
   const authenticator = Buffer.from(assertion.authenticator_data, 'base64url');
   const clientBytes = Buffer.from(assertion.client_data_json, 'base64url');
   const client = parseJson(clientBytes.toString());
   if (!isObject(client) || client['type'] !== 'webauthn.get' || client['crossOrigin'] === true) return false;
-  if (client['challenge'] !== challengeFor(statement) || client['origin'] !== origin) return false;
+  const { batch = [] } = assertion;
+  if (batch.length > MAX_BATCH_DEPTH) return false;
+  if (client['challenge'] !== batch.reduce(joined, challengeFor(statement)) || client['origin'] !== origin)
+    return false;
   if (!authenticator.subarray(0, 32).equals(sha256(new URL(origin).hostname))) return false;
   if ((authenticator.readUInt8(32) & NEEDED_FLAGS) !== NEEDED_FLAGS) return false;
   const signed = Buffer.concat([authenticator, sha256(clientBytes)]);

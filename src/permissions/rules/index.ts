@@ -26,3 +26,4 @@ export {
 } from './read.ts';
 export { fieldFrom, readSource } from '../source.ts';
 export { explained, type Explanation } from './explain.ts';
+export { parseWhen } from './typed-when.ts';

@@ -1,0 +1,1 @@
+export { serveInbox } from './server.ts';
