@@ -12,11 +12,11 @@ const RETRY_MS = 2000;
 
 /** Spends the secret of a link that was just opened, and takes it out of the address bar. */
 async function arrive(): Promise<void> {
+  const [place, secret] = route.value.parts;
   await refreshVisitor();
   const { origins, session } = visitor.value as Visitor;
   // Opened as 127.0.0.1, where no passkey works.
   if (!origins.includes(location.origin)) return location.replace(`${origins.at(-1)}/${location.hash}`);
-  const [place, secret] = route.value.parts;
   if (place !== 'enter') return;
   try {
     if (!session) await signIn('link', { secret });

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { Context } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { AgentrtError, sha256, type PasskeyAssertion } from '../core/index.ts';
-import { challengeFor, readApprovers, signerOf } from '../permissions/approvers/index.ts';
+import { challengeFor, isPasskeySignature, readApprovers } from '../permissions/approvers/index.ts';
 import { sessionsIn, type Store } from '../store/index.ts';
 
 const SESSION_MS = 30 * 24 * 3_600_000;
@@ -85,7 +85,7 @@ export class Access {
     const file = this.approversFile();
     const approvers = file === undefined ? new Map<string, never>() : readApprovers(file);
     const holder = [...approvers.values()].find(({ passkeys }) => passkeys.some(({ id }) => id === assertion.id));
-    if (holder && signerOf(approvers, holder.name, signInStatement(nonce), assertion)) {
+    if (holder && isPasskeySignature(assertion, signInStatement(nonce), holder.passkeys)) {
       return this.#begin(context, holder.name, assertion.id);
     }
     const why = holder ? 'was enrolled for another address or port' : 'is not in the approvers file yet';
