@@ -51,7 +51,7 @@ export {
   type ToolDefinition,
   type ToolPermissions,
 } from './tool.ts';
-export { bodyDigest, readBody, unseal, unsealMasked, type Bodies, type Body, type Sealed } from './bodies.ts';
+export { bodyDigest, readBody, seal, unseal, unsealMasked, type Bodies, type Body, type Sealed } from './bodies.ts';
 export {
   chainOnto,
   EMPTY_HEAD,
@@ -117,6 +117,6 @@ export {
   type Quorum,
   type Signer,
 } from './quorum.ts';
-export { MASK, secretsInStep, secretsOf, secretsOfRefused, touchesSensitive } from './secrets.ts';
+export { MASK, secretsInStep, secretsOf, secretsOfRefused, touchesSensitive, type Secrets } from './secrets.ts';
 export * from './transitions/index.ts';
 export { ABORTED, raceAbort, sleep } from './signals.ts';

@@ -29,6 +29,7 @@ import {
   type Judged,
   type RunInfo,
   type RunState,
+  type Secrets,
   type StepRecord,
   type Transition,
   type Verdict,
@@ -132,32 +133,28 @@ function tightened({ runtime, state, needsApproval }: CallSite, said: Verdict, i
   return lacksApprovers ? { outcome: 'error', reason: NO_APPROVERS } : verdict;
 }
 
-async function judge(
-  site: CallSite,
-  { tool: name, args, problem }: ParsedCall,
-  isAmended = false,
-): Promise<Judged | typeof ABORTED> {
+export function secretsIn({ tools }: Runtime, { tool: name, args, problem }: ParsedCall): Secrets {
+  const tool = tools.get(name)?.definition;
+  if (tool && problem === undefined) return secretsOf(args, tool.sensitive);
+  // A call under an unknown name may have been meant for any tool.
+  return secretsOfRefused(
+    args,
+    tool?.sensitive ?? [...tools.values()].flatMap(({ definition }) => definition.sensitive),
+  );
+}
+
+async function judge(site: CallSite, call: ParsedCall, isAmended = false): Promise<Judged | typeof ABORTED> {
   const { runtime, state, goal, signal } = site;
   const { tools, policy, approversFile } = runtime;
+  const { tool: name, args, problem } = call;
   const tool = tools.get(name)?.definition;
-  if (!tool) {
-    // A call under an unknown name may have been meant for any tool.
-    const sensitive = [...tools.values()].flatMap(({ definition }) => definition.sensitive);
-    return {
-      tool,
-      approversFile,
-      secrets: secretsOfRefused(args, sensitive),
-      verdict: unknownTool(name, tools.keys()),
-    };
-  }
-  if (problem !== undefined) {
-    const verdict = { outcome: 'invalid_arguments', reason: problem } as const;
-    return { tool, approversFile, secrets: secretsOfRefused(args, tool.sensitive), verdict };
-  }
+  const known = { tool, approversFile, secrets: secretsIn(runtime, call) };
+  if (!tool) return { ...known, verdict: unknownTool(name, tools.keys()) };
+  if (problem !== undefined) return { ...known, verdict: { outcome: 'invalid_arguments', reason: problem } };
   const asking = askPolicy(policy, { tool, args, context: state.run.context }, runInfo(state, goal));
   const said = await raceAbort(asking, { signal });
   if (said === ABORTED) return ABORTED;
-  return { tool, approversFile, secrets: secretsOf(args, tool.sensitive), verdict: tightened(site, said, isAmended) };
+  return { ...known, verdict: tightened(site, said, isAmended) };
 }
 
 /**

@@ -1,11 +1,13 @@
 // A call as it is sent to a gate: what names it, and whether it is the call that its key was first used for.
 import {
   AgentrtError,
+  argumentWords,
   assertIntact,
   clip,
   codeOf,
   hashOf,
   newRunState,
+  seal,
   startRun,
   unseal,
   type Json,
@@ -14,7 +16,7 @@ import {
   type Transition,
 } from '../core/index.ts';
 import type { Store } from '../store/index.ts';
-import { parseCall, rawArguments, type ParsedCall, type RawArguments } from './admission.ts';
+import { parseCall, rawArguments, secretsIn, type ParsedCall, type RawArguments } from './admission.ts';
 import { checkContext, checkName, invalid, type Runtime } from './options.ts';
 import { inputOf, keyedRunId } from './turns.ts';
 
@@ -50,6 +52,13 @@ export function checkCall(call: KeyedCall): CheckedCall {
 
 const fingerprintOf = (tool: string, raw: RawArguments): string => hashOf([tool.toWellFormed(), raw]);
 
+/** A goal goes on the chain, so it quotes only what the step's own event does: nothing sensitive, and nothing erasable. */
+function goalOf(runtime: Runtime, call: ParsedCall, key: string): string {
+  const { masked, redact, hidesAll } = secretsIn(runtime, call);
+  const words = hidesAll ? '' : argumentWords(redact(seal(masked, () => '').value));
+  return [clip(call.tool, 200), words, `(${key})`].filter(Boolean).join(' ');
+}
+
 /** The run of a call that is sent for the first time. Nothing is stored until `start` is committed. */
 export async function newGateRun(
   runtime: Runtime,
@@ -62,7 +71,7 @@ export async function newGateRun(
   // Mostly the step says what was sent. Only where parsing changed that is it kept as well, as a fingerprint.
   const isAsSent = tools.has(tool) && 'value' in raw && JSON.stringify(raw.value) === JSON.stringify(parsed.args);
   const input = isAsSent ? undefined : fingerprintOf(tool, raw);
-  const goal = `${clip(tool, 200)} (${key})`;
+  const goal = goalOf(runtime, parsed, key);
   return {
     state: newRunState(
       { id, kind: 'gate', owner, manifestSha256, goal, context, limits, needsApproval },

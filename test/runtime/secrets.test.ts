@@ -54,3 +54,20 @@ test('an object that is sent as text is masked whole, also where the schema lets
   const { runId } = await gate.call({ key: 'k', tool: 'pay', args: { card: `{"number":"${SECRET}"}` } });
   expect(JSON.stringify(await w.events(runId))).not.toContain(SECRET);
 });
+
+test("a gate's goal says what its call is, and quotes nothing that is sensitive or erasable", async () => {
+  const w = await world('sqlite');
+  const loose = { type: 'object', properties: { usd: { type: 'number' } } };
+  const gate = w.gate({ tools: [w.tool({ input: loose, sensitive: ['card'] })] });
+  const goalOf = async (key: string, tool: string, args: object) =>
+    (await showRun(w.store, (await gate.call({ key, tool, args })).runId)).run.goal;
+  expect(await goalOf('a', 'pay', { order: 'A-2', usd: 800 })).toBe('pay order=A-2 usd=800 (a)');
+  expect(await goalOf('b', 'pay', { card: SECRET, memo: `x${SECRET}` })).toBe(
+    "pay card='[sensitive]' memo='x[sensitive]' (b)",
+  );
+  expect(await goalOf('c', 'pay', { usd: SECRET })).toBe('pay (c)');
+  expect(await goalOf('d', 'pya', { number: SECRET })).toBe('pya (d)');
+  expect(await goalOf('e', 'pay', { letter: 'private '.repeat(200) })).toBe(
+    "pay letter='[1602 bytes, stored separately]' (e)",
+  );
+});

@@ -140,9 +140,7 @@ export const MUTANTS = {
     ['store/sqlite.ts', 'head = chained.at(-1) ?? head;', 'head = { ...head, seq: head.seq + chained.length };'],
   ],
   'G6 the hash covers the payload': [['core/chain.ts', 'netstring(payloadJson)', "''"]],
-  'G6 refused arguments stay off the chain': [
-    [ADMISSION, 'secretsOfRefused(args, tool.sensitive)', 'secretsOf(args, tool.sensitive)'],
-  ],
+  'G6 refused arguments stay off the chain': [[ADMISSION, 'tool && problem === undefined', 'tool']],
   'G7 a held lease is not taken': [
     never('runtime/turns.ts', 'leaseLeftMs > 0 && !holderIsGone'),
     never(RUNS, 'takeover && !holderIsGone'),
