@@ -127,3 +127,18 @@ test('a prompt gives way when someone else decides, also for an approval deep in
   expect((await done).code).toBe(0);
   expect(read('out/1') + read('out/2')).toBe('text\ntext\n');
 });
+
+test('the prompt shows a diff in colour, and a long one must be read in full before it is approved', async () => {
+  const { root, exists } = writers();
+  const content = Array.from({ length: 300 }, (_, index) => `line ${index}\n`).join('');
+  const { at, output, done } = atTerminal(root, 'a', script({ tool: 'write_file', args: { path: 'out/x', content } }));
+  await at('Approve?', 'y\n');
+  await at('Type f to read it all', 'a\n');
+  await at('Type f to read it all');
+  expect(output.stdout).toContain('\x1b[32m  + line 0\x1b[0m');
+  expect(output.stdout).toContain('182 more rows are NOT shown');
+  expect([output.stdout.includes('line 299'), exists('out/x')]).toEqual([false, false]);
+  await at('', 'f\n');
+  await at('+ line 299', 'y\n');
+  expect([(await done).code, exists('out/x')]).toEqual([0, true]);
+});

@@ -17,7 +17,7 @@ function screenOf(output: string): string[] {
   const rows = [''];
   let [row, column] = [0, 0];
   // eslint-disable-next-line no-control-regex
-  for (const [token] of output.matchAll(/\x1b\[(?:[AK]|(?:0|2|33)m)|[^]/gu)) {
+  for (const [token] of output.matchAll(/\x1b\[(?:[AK]|(?:[0-2]|3[1-3])m)|[^]/gu)) {
     if (token === '\r') column = 0;
     else if (token === '\n') rows[++row] ??= '';
     else if (token === '\x1b[A') row--;
@@ -61,12 +61,19 @@ describe.skipIf(!hasTerminal)('at a terminal', () => {
       const { code, stdout } = await asking.done;
       expect(code).toBe(0);
       expect(stdout).not.toContain('PRIVATE');
-      const left = linesOf(stdout).replace(/^APPROVAL[^]*Approve\?.*$/m, '[approval]');
+      const left = linesOf(stdout).replace(/^or elsewhere: [^]*\[f\]ull: y\n?/m, '[prompt]\n');
       expect(left.replace(/ \(key.pem .*/, '').replace(/^run \w{32}/m, 'run ID')).toBe(`| I will look.
 a: read_file README.md: allowed
 a: read_file key.pem: denied
-a waits for approval to use write_file:
-[approval]
+
+a wants to create out/x
+  out/x (created, +1)
+  + text
+origin  out/x: from the model; in no request or result
+rule    permissions.write "out/*" permits it, and no auto rule covers it
+model   says, and nothing checks it:
+        | I will look.
+[prompt]
 a: write_file out/x: approved
 a: reply: sent back (it is not valid JSON with either "tool" or "answer")
 

@@ -7,9 +7,9 @@ const script = spawnSync('sh', ['-c', 'command -v script'], { encoding: 'utf8' }
 /** Whether util-linux's `script` is there to lend a terminal. */
 export const hasTerminal = process.platform === 'linux' && (script !== '' || Boolean(process.env.CI));
 
-/** Starts one of our commands on a real terminal. What is written to its stdin is typed. */
-export function atTerminal(name: string, args: string[], options: Options = {}) {
-  const line = [process.execPath, commandPath(name), ...args].map(shellWord).join(' ');
+/** Starts one of our commands on a real terminal. What is written to its stdin is typed. `around` gives the shell's whole line. */
+export function atTerminal(name: string, args: string[], options: Options = {}, around = (command: string) => command) {
+  const line = around([process.execPath, commandPath(name), ...args].map(shellWord).join(' '));
   return start(script, ['-qec', line, '/dev/null'], {
     ...options,
     env: { SHELL: '/bin/sh', ...options.env },

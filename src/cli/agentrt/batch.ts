@@ -9,9 +9,9 @@ import type { Invocation } from './command.ts';
 import { confirm } from './consent.ts';
 import { filterOf, inDoubtIn, type FILTERS } from './filters.ts';
 
-const MAX_BATCH = 1000;
+export const MAX_BATCH = 1000;
 /** Each further decision would fail in the same way. */
-const ENDS_THE_BATCH = /^(store_|signing_failed|invalid_approvers)/;
+export const ENDS_THE_BATCH = /^(store_|signing_failed|invalid_approvers)/;
 
 const isInDoubt = ({ interrupted, repeatsDoubt }: Approval): boolean => interrupted || repeatsDoubt;
 

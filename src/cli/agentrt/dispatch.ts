@@ -9,6 +9,7 @@ import { copy } from './copy.ts';
 import { approve, cancel, reject, resolve } from './decide.ts';
 import { grant, grants, revoke } from './grants.ts';
 import { HELP } from './help.ts';
+import { inbox } from './inbox/command.ts';
 import { migrate } from './migrate.ts';
 import { pause, unpause } from './pause.ts';
 import { events, pending, runs, show } from './read.ts';
@@ -24,6 +25,7 @@ const COMMANDS = new Map<string, Command>(
   Object.entries({
     runs,
     pending,
+    inbox,
     show,
     events,
     stats,

@@ -2,10 +2,15 @@ export const HELP = `agentrt reads a runs database and decides approvals. It nev
 
 usage: agentrt [-db path] [-json] <command> [arguments]
 
+the inbox
+  inbox   [filters] [-list] [-by name] [-key FILE]
+                                                 one line an approval; at a terminal, read and decide them there
+
 read
   runs    [-limit n] [-offset n]                 runs, newest first
   pending [-limit n] [-offset n] [-full]         every approval that waits, and every call in doubt
   show    <run> [-limit n] [-offset n] [-full]   a run, its pending approvals and its steps
+  show    <run> -step n                          one step's whole arguments and result
   events  <run> [-limit n] [-offset n] [-follow] a run's audit log
   stats   [-days n]                              cost and calls by agent and day, what is stuck, caps, grants, pauses
   verify  [-from n] [-to n] [-head SEQ:HASH]     check the hash chain

@@ -1,6 +1,6 @@
 import { sanitize, sanitizeLines } from '../../core/index.ts';
 import type { Answer, ShownCall, WorkDone } from '../../transport/index.ts';
-import { dim, QUOTE, yellow } from './style.ts';
+import { dim, QUOTE, yellow } from '../shared/style.ts';
 
 /** Text that could pass for a line of ours: a label, a list item, or the start of an approval. */
 const LOOKS_LIKE_OURS = /^\W|^.{0,24}:|^(answer|rationale|refs|approv|agentrt)|\n/iu;

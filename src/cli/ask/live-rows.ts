@@ -1,31 +1,10 @@
 // The rows at the foot of a terminal that say what is happening now. Each drawing replaces the last.
-import { sanitize } from '../../core/index.ts';
-import { dim, QUOTE } from './style.ts';
+import { rowsOf } from '../shared/rows.ts';
+import { dim, QUOTE } from '../shared/style.ts';
 
 const MAX_ROWS = 8;
 /** A status that has held for less than this shows no time. */
 const QUIET_SECONDS = 2;
-
-/** Never less than a terminal takes, so that a row cannot wrap and be left behind. */
-const widthOf = (character: string): number => ((character.codePointAt(0) ?? 0) < 0x1100 ? 1 : 2);
-
-function rowsOf(line: string, columns: number): string[] {
-  const rows: string[] = [];
-  let [row, width] = ['', 0];
-  for (const character of sanitize(line.replaceAll('\t', '  '))) {
-    if (width + widthOf(character) > columns) {
-      // The word that does not fit moves to the next row whole, unless it is a long one.
-      const spaceAt = row.lastIndexOf(' ');
-      const wordAt = spaceAt > (row.length * 3) / 4 ? spaceAt + 1 : row.length;
-      rows.push(row.slice(0, wordAt));
-      row = row.slice(wordAt);
-      width = [...row].reduce((sum, one) => sum + widthOf(one), 0);
-    }
-    row += character;
-    width += widthOf(character);
-  }
-  return [...rows, row];
-}
 
 export interface LiveRows {
   /**

@@ -4,7 +4,7 @@ import { isAttended, notify } from '../shared/index.ts';
 import { formatCall } from './format.ts';
 import type { Invocation } from './invocation.ts';
 import { liveRows } from './live-rows.ts';
-import { takesEscapes } from './style.ts';
+import { takesEscapes } from '../shared/style.ts';
 
 /**
  * What `ask` shows on stderr while it waits: approvals always, and at a terminal each call, what the agent is doing or
@@ -43,9 +43,10 @@ export function createProgress({ project }: Invocation): Progress {
     wasPaused = isPaused;
     if (isPaused) return;
     if (!approval) return live?.draw(`${agent}: ${activity}`, typeof text === 'string' ? text : '');
-    say(sanitize(`${agent} ${activity}:`));
+    live?.clear();
     const wasAsked = attended && (await (await import('./prompt.ts')).promptForDecision(project, approval, signal));
-    if (!wasAsked) notify(`${sanitizeLines(approval.text)}\nWaiting for a decision.`);
+    if (!wasAsked)
+      notify(`${sanitize(`${agent} ${activity}:`)}\n${sanitizeLines(approval.text)}\nWaiting for a decision.`);
   }
 
   return {

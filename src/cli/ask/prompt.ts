@@ -3,23 +3,20 @@ import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
 import { codeOf, messageOf, sanitize, type GrantTerms } from '../../core/index.ts';
-import {
-  approveShown,
-  commandFor,
-  formatApproval,
-  getApproval,
-  grantLines,
-  proposeGrant,
-  rejectShown,
-} from '../../operator/index.ts';
+import { approveShown, commandFor, getApproval, grantLines, proposeGrant, rejectShown } from '../../operator/index.ts';
+import { explainApproval } from '../../operator/inbox/index.ts';
 import type { Project } from '../../project/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import { openExisting, type Store } from '../../store/index.ts';
 import type { Notice } from '../../transport/index.ts';
+import { approvalRows, shortId } from '../shared/approval-rows.ts';
 import { notify } from '../shared/index.ts';
 import { decisionLine, signerFor } from '../shared/signer.ts';
+import { dim, yellow } from '../shared/style.ts';
 
-const CHOICES = '[n]o with a note for the agent, [s]top the run, or see it in [f]ull: ';
+const CHOICES = '[n]o with a note, [s]top the run, [f]ull: ';
+/** Of a call that takes more, only so many are shown until the person asks for the rest. */
+const MAX_CALL_ROWS = 120;
 const DEFAULT_GRANT_TIME = '1h';
 
 /** What a person chose. It is carried out once the terminal is free again, since signing may ask for a passphrase. */
@@ -28,6 +25,12 @@ interface Choice {
   readonly note?: string | undefined;
   readonly grant?: GrantTerms;
   readonly key?: string | undefined;
+}
+
+/** An approval, and whether some of its call has yet to be shown. */
+interface Shown {
+  readonly approval: Approval;
+  isCut: boolean;
 }
 
 interface Terminal {
@@ -60,6 +63,23 @@ function openTerminal(signal: AbortSignal): Terminal | undefined {
   };
 }
 
+async function show(store: Store, approval: Approval, full: boolean): Promise<Shown> {
+  const explanation = await explainApproval(store, approval);
+  const columns = (process.stderr.columns || 80) - 1;
+  const { call, grounds } = approvalRows(explanation, { columns, full, knowsRequest: !full });
+  const left = full ? 0 : call.length - MAX_CALL_ROWS;
+  if (left > 0) call.splice(MAX_CALL_ROWS, left, yellow(`${left} more rows are NOT shown; type f to read them`));
+  notify(['', ...call, ...grounds].join('\n'));
+  return { approval, isCut: left > 0 };
+}
+
+function elsewhere({ location }: Store, { runId, id, interrupted }: Approval): string {
+  const [command, named] = [commandFor(location), `${shortId(runId)} -approval ${shortId(id)}`];
+  return interrupted
+    ? `to run nothing: ${command} resolve ${named} -happened (or -not-happened)`
+    : `or elsewhere: ${command} approve ${named}`;
+}
+
 /** Undefined if there can be no standing grant for the call. */
 function grantFor(store: Store, { runId, id: approvalId }: Approval, time: string): Promise<GrantTerms | undefined> {
   return proposeGrant(store, { runId, approvalId, for: time }).catch(() => undefined);
@@ -76,21 +96,27 @@ async function chooseGrant(store: Store, approval: Approval, terminal: Terminal)
 
 async function choose(
   store: Store,
-  approval: Approval,
+  shown: Shown,
   terminal: Terminal,
   asksForKey: boolean,
 ): Promise<Choice | undefined> {
+  const { approval } = shown;
+  const question = approval.interrupted ? 'Approve running it AGAIN?' : 'Approve?';
   const isGrantable = (await grantFor(store, approval, DEFAULT_GRANT_TIME)) !== undefined;
   for (;;) {
     const choice = (
-      await terminal.ask(`Approve? [y]es, ${isGrantable ? '[a]llow for a while, ' : ''}${CHOICES}`)
+      await terminal.ask(`${question} [y]es, ${isGrantable ? '[a]llow for a while, ' : ''}${CHOICES}`)
     )?.toLowerCase();
     if (choice === undefined) return undefined;
-    if (/^f(ull)?$/.test(choice)) notify(formatApproval(approval, { full: true }));
+    if (/^f(ull)?$/.test(choice)) Object.assign(shown, await show(store, approval, true));
     if (/^s(top)?$/.test(choice)) return { answer: 'reject' };
     if (/^no?$/.test(choice)) {
       const note = await terminal.ask('Note for the agent: ');
       return note === undefined ? undefined : { answer: 'reject_and_continue', note: note || undefined };
+    }
+    if (shown.isCut) {
+      notify('Some of it has not been shown. Type f to read it all before you approve.');
+      continue;
     }
     const grant = isGrantable && /^a(llow)?$/.test(choice) ? await chooseGrant(store, approval, terminal) : undefined;
     if (!grant && !/^y(es)?$/.test(choice)) continue;
@@ -116,13 +142,13 @@ async function decide(store: Store, approval: Approval, { answer, note, grant, k
 }
 
 /** Asks until there is a decision, or no more input. A slip in signing asks again. */
-async function keepAsking(store: Store, approval: Approval, first: Terminal, signal: AbortSignal): Promise<void> {
+async function keepAsking(store: Store, shown: Shown, first: Terminal, signal: AbortSignal): Promise<void> {
   for (let terminal: Terminal | undefined = first; terminal; terminal = openTerminal(signal)) {
     const asksForKey = terminal !== first || !process.env['AGENTRT_KEY'];
-    const choice = await choose(store, approval, terminal, asksForKey).finally(terminal.close);
+    const choice = await choose(store, shown, terminal, asksForKey).finally(terminal.close);
     if (!choice) break;
     try {
-      return await decide(store, approval, choice);
+      return await decide(store, shown.approval, choice);
     } catch (error) {
       if (codeOf(error) !== 'signing_failed' && codeOf(error) !== 'not_authorized') throw error;
       notify(sanitize(messageOf(error)));
@@ -148,8 +174,9 @@ export async function promptForDecision(
   const terminal = isMoot ? undefined : openTerminal(signal);
   try {
     if (!store || !approval || !terminal) return isMoot;
-    notify(formatApproval(approval, { db: store.location }));
-    await keepAsking(store, approval, terminal, signal);
+    const shown = await show(store, approval, false);
+    notify(dim(sanitize(elsewhere(store, approval))));
+    await keepAsking(store, shown, terminal, signal);
   } catch (error) {
     if (codeOf(error) === undefined) throw error;
     notify(sanitize(`not decided here: ${messageOf(error)}`));

@@ -2,7 +2,8 @@
 export type { DiffLine, FileDiff } from './diff.ts';
 export { explainApproval, type CapRoom, type Explanation, type Field } from './explain.ts';
 export { headlineOf, ownerName, type Headline } from './headline.ts';
-export { countPending, listInbox, type InboxItem, type InboxPage } from './list.ts';
+export { followInbox, type LiveInbox } from './follow.ts';
+export { countPending, itemOf, listInbox, type InboxItem, type InboxPage } from './list.ts';
 export type { Origin } from './origins.ts';
 export { transcriptOf, wholeStep, type Transcript, type TranscriptStep } from './transcript.ts';
 export type { Moment } from './moments.ts';

@@ -120,7 +120,9 @@ async function readSteps(
   const steps: TranscriptStep[] = [];
   for (const step of records) {
     const { index, decision, tool, effect, status, observation } = step;
-    const { hasAttachment = false, ...fromLog } = logged.get(step.id) ?? nothingLogged();
+    const { hasAttachment: isAttached = false, ...fromLog } = logged.get(step.id) ?? nothingLogged();
+    // What a file tool attaches is for undoing its change, and is no output.
+    const hasAttachment = isAttached && tool === 'run_command';
     const bodies = await store.read.bodies(runId, index);
     const args = maskedArgs(step.args, bodies);
     const amended = step.amended && maskedArgs(step.amended, bodies);
