@@ -12,6 +12,7 @@ const layers = [
   'store',
   'runtime',
   'operator',
+  'notify',
   'mcp',
   'models',
   'transport',
@@ -47,7 +48,8 @@ const layering = layers.map((layer, position) => ({
   },
 }));
 
-const STORE_INTERNALS = '/^(read|audit|watcher|memories|clock|newId|identity|load|plan|commit|apply|applyFrom|renew)$/';
+const STORE_INTERNALS =
+  '/^(read|audit|watcher|memories|notices|clock|newId|identity|load|plan|commit|apply|applyFrom|renew)$/';
 
 // Above the operator, a store is only handed on: its internal members are for the layers that write transitions.
 const storeStaysOpaque = {

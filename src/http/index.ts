@@ -1,2 +1,2 @@
 export { httpFetch } from './client.ts';
-export { proxyVariables } from './proxies.ts';
+export { proxySettings, proxyVariables } from './proxies.ts';

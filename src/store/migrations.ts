@@ -92,6 +92,11 @@ CREATE TABLE pauses (owner TEXT PRIMARY KEY, paused_at BIGINT NOT NULL, paused_b
 
 CREATE TABLE web_sessions (hash TEXT PRIMARY KEY, name TEXT, passkey_id TEXT, expires_at BIGINT NOT NULL) ${clustered};
 
+CREATE TABLE notices (
+  target TEXT NOT NULL, id TEXT NOT NULL, state TEXT NOT NULL, handle TEXT, run_version BIGINT, sent_at BIGINT,
+  PRIMARY KEY (target, id)
+) ${clustered};
+
 CREATE TABLE cap_amounts (
   series TEXT NOT NULL, at BIGINT NOT NULL, permit_hash TEXT NOT NULL, amount DOUBLE PRECISION NOT NULL,
   PRIMARY KEY (series, at, permit_hash)

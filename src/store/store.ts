@@ -19,6 +19,7 @@ import { CapReads } from './caps.ts';
 import { CommitQueue } from './commit-queue.ts';
 import { SharedRows } from './grants.ts';
 import { Memories } from './memories.ts';
+import { Notices } from './notices.ts';
 import { Reads, type LoadedRun } from './reads.ts';
 import { StatsReads } from './stats.ts';
 import { Sessions } from './sessions.ts';
@@ -38,6 +39,9 @@ export const memoriesIn = (store: Store): Memories => store.memories;
 
 /** Who is signed in to the web inbox. */
 export const sessionsIn = (store: Store): Sessions => store.sessions;
+
+/** What one target of `-notify` has been told. */
+export const noticesIn = (store: Store, target: string): Notices => store.notices(target);
 
 /** Equal for two stores only if they are one database. */
 export const identityOf = (store: Store): Promise<string> => store.identity();
@@ -93,6 +97,11 @@ export class Store {
   /** @internal */
   async identity(): Promise<string> {
     return (this.#identity ??= await this.#backend.identity());
+  }
+
+  /** @internal */
+  notices(target: string): Notices {
+    return new Notices(this.#backend, (write) => this.#queue.add(write), target);
   }
 
   /** @internal What a signature names this database by. */

@@ -3,13 +3,10 @@ import { setMaxListeners } from 'node:events';
 import { sleep } from '../../core/index.ts';
 import type { Store } from '../../store/index.ts';
 import { getApproval } from '../approvals.ts';
-import { typed } from '../audit/fold.ts';
-import { follow } from '../audit/follow.ts';
 import { formatApproval } from '../format.ts';
-import { keepSweeping } from '../sweep.ts';
 import { summarizeApproval, type ApprovalSummary } from '../views.ts';
+import { followApprovals, retryDelayMs } from './changes.ts';
 
-const FIRST_RETRY_MS = 1000;
 const MAX_RETRY_MS = 5 * 60_000;
 const MAX_AT_ONCE = 4;
 
@@ -44,7 +41,7 @@ export async function announce(store: Store, channel: Channel, options: Announce
       await channel({ approval: summarizeApproval(approval), text: formatApproval(approval) }, { signal });
     } catch (error) {
       if (signal.aborted) return;
-      const delayMs = Math.min(FIRST_RETRY_MS * 2 ** item.failures++, MAX_RETRY_MS);
+      const delayMs = retryDelayMs(item.failures++, MAX_RETRY_MS);
       void sleep(store.clock, delayMs, signal).then(() => add(item));
       options.onRetry?.({ approvalId, error, delayMs });
     }
@@ -61,22 +58,19 @@ export async function announce(store: Store, channel: Channel, options: Announce
     if (senders < MAX_AT_ONCE) void sendAll();
   }
 
-  // A call whose process has died is announced once the sweep has stored its approval.
-  const sweeping = keepSweeping(store, signal);
+  let waiting = new Map<string, string>();
   try {
-    // The head first: an approval requested between the two reads is then seen twice, rather than never.
-    const after = await store.read.head();
-    const waiting = new Map(await store.read.pendingIds());
-    for (const [approvalId, runId] of waiting) add({ runId, approvalId, failures: 0 });
-    for await (const { events } of follow(store, { after, signal })) {
-      for (const { type, payload, runId } of events.map(typed)) {
+    await followApprovals(store, signal, {
+      async onStart() {
+        waiting = new Map(await store.read.pendingIds());
+        for (const [approvalId, runId] of waiting) add({ runId, approvalId, failures: 0 });
+      },
+      onEvent({ type, payload, runId }) {
         const isNew = type === 'approval.requested' && !waiting.has(payload.approval_id);
-        if (!isNew && type !== 'approval.reopened') continue;
-        add({ runId, approvalId: payload.approval_id, failures: 0 });
-      }
-    }
+        if (isNew || type === 'approval.reopened') add({ runId, approvalId: payload.approval_id, failures: 0 });
+      },
+    });
   } finally {
     ended.abort();
-    await sweeping;
   }
 }

@@ -1,0 +1,2 @@
+export { keepNotifying } from './keep-notifying.ts';
+export { parseTargets } from './targets.ts';

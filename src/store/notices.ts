@@ -1,0 +1,128 @@
+// Which approvals each target of `-notify` was told of. It is no part of any run, and so is not on the chain.
+import { INTERRUPTED } from '../core/index.ts';
+import type { Backend, Row, Statement, Write } from './backend.ts';
+
+export interface NoticedApproval {
+  readonly id: string;
+  readonly runId: string;
+  readonly runVersion: number;
+  /** What the target knows its notice by. Null until it has answered. */
+  readonly handle: string | null;
+}
+
+export interface SummaryRow {
+  readonly handle: string | null;
+  /** When it last drew attention to itself; null if it has not been sent. */
+  readonly sentAt: number | null;
+}
+
+export interface Waiting {
+  readonly total: number;
+  readonly inDoubt: number;
+  /** How many of them were told of only in the summary. */
+  readonly summarised: number;
+  /** The number of the newest. */
+  readonly lastSeq: number;
+}
+
+// A row is `sending` from before its notice leaves, so that one whose answer was lost can still be withdrawn. It is then
+// `sent`, or `summarised` for an approval with no notice of its own. The summary has a row too.
+const SUMMARY = 'summary';
+const BEGIN = `INSERT INTO notices VALUES (?, ?, 'sending', NULL, NULL, NULL) ON CONFLICT (target, id) DO NOTHING`;
+const SENT = `UPDATE notices SET state = 'sent', handle = ?, run_version = ?, sent_at = COALESCE(?, sent_at)
+              WHERE target = ? AND id = ?`;
+const SUMMARISE = `
+  INSERT INTO notices (target, id, state) SELECT ?, id, 'summarised' FROM approvals WHERE status = 'pending' AND seq <= ?
+  ON CONFLICT (target, id) DO UPDATE SET state = 'summarised' WHERE notices.state = 'sending'`;
+const IS_STALE = `target = ? AND state = 'summarised' AND (SELECT status FROM approvals WHERE id = notices.id) <> 'pending'`;
+const COLUMNS = 'a.id, a.run_id, (SELECT version FROM runs WHERE id = a.run_id), n.handle';
+const PENDING = `approvals a LEFT JOIN notices n ON n.target = ? AND n.id = a.id WHERE a.status = 'pending'`;
+
+const noticedIn = ([id, runId, version, handle = null]: Row): NoticedApproval => ({
+  id: String(id),
+  runId: String(runId),
+  runVersion: Number(version),
+  handle: handle === null ? null : String(handle),
+});
+
+/** The notices of one target. */
+export class Notices {
+  readonly #backend: Backend;
+  readonly #commit: (write: Write) => Promise<unknown>;
+  readonly #target: string;
+
+  constructor(backend: Backend, commit: (write: Write) => Promise<unknown>, target: string) {
+    this.#backend = backend;
+    this.#commit = commit;
+    this.#target = target;
+  }
+
+  async #write(guard: Statement, ...statements: Statement[]): Promise<void> {
+    await this.#commit({ guard, statements, events: [] });
+  }
+
+  /** Pending approvals that the target has not been told of: calls in doubt first, and then the oldest. */
+  async untold(limit: number): Promise<NoticedApproval[]> {
+    const sql = `SELECT ${COLUMNS} FROM ${PENDING} AND COALESCE(n.state, 'sending') = 'sending'
+                 ORDER BY a.kind <> '${INTERRUPTED}', a.seq LIMIT ?`;
+    return (await this.#backend.query(sql, [this.#target, limit])).map(noticedIn);
+  }
+
+  /** The approvals with a notice of their own that have ended, or whose run has changed, since it was sent. */
+  async outdated(): Promise<NoticedApproval[]> {
+    const sql = `
+      SELECT ${COLUMNS} FROM notices n JOIN approvals a ON a.id = n.id WHERE n.target = ? AND n.state <> 'summarised'
+      AND (a.status <> 'pending' OR n.run_version <> (SELECT version FROM runs WHERE id = a.run_id))`;
+    return (await this.#backend.query(sql, [this.#target])).map(noticedIn);
+  }
+
+  /** How many pending approvals have a notice of their own that was sent after `time`. */
+  async standingSince(time: number): Promise<number> {
+    const sql = `SELECT COUNT(*) FROM notices n JOIN approvals a ON a.id = n.id
+                 WHERE n.target = ? AND n.sent_at > ? AND a.status = 'pending'`;
+    return Number((await this.#backend.query(sql, [this.#target, time]))[0]?.[0]);
+  }
+
+  async waiting(): Promise<Waiting> {
+    const sql = `SELECT COUNT(*), COUNT(CASE WHEN a.kind = '${INTERRUPTED}' THEN 1 END),
+                 COUNT(CASE WHEN n.state = 'summarised' THEN 1 END), MAX(a.seq) FROM ${PENDING}`;
+    const [row = []] = await this.#backend.query(sql, [this.#target]);
+    const [total = 0, inDoubt = 0, summarised = 0, lastSeq = 0] = row.map(Number);
+    return { total, inDoubt, summarised, lastSeq };
+  }
+
+  async summary(): Promise<SummaryRow | undefined> {
+    const sql = 'SELECT handle, sent_at FROM notices WHERE target = ? AND id = ?';
+    const [row] = await this.#backend.query(sql, [this.#target, SUMMARY]);
+    return row && { handle: row[0] as string | null, sentAt: row[1] === null ? null : Number(row[1]) };
+  }
+
+  /** Records that a notice is about to leave. With no id, it is the summary. */
+  begin(id = SUMMARY): Promise<void> {
+    return this.#write({ sql: BEGIN, params: [this.#target, id] });
+  }
+
+  /** `at` is null for a notice that was only brought up to date. */
+  sent({ id, runVersion, handle }: NoticedApproval, at: number | null): Promise<void> {
+    return this.#write({ sql: SENT, params: [handle, runVersion, at, this.#target, id] });
+  }
+
+  /** Records the summary, and that it stands for the untold approvals up to the one numbered `lastSeq`. */
+  summarySent({ handle, sentAt }: SummaryRow, lastSeq: number): Promise<void> {
+    return this.#write(
+      { sql: SENT, params: [handle, null, sentAt, this.#target, SUMMARY] },
+      { sql: SUMMARISE, params: [this.#target, lastSeq] },
+    );
+  }
+
+  /** With no id, it forgets the summary. */
+  forget(id = SUMMARY): Promise<void> {
+    return this.#write({ sql: 'DELETE FROM notices WHERE target = ? AND id = ?', params: [this.#target, id] });
+  }
+
+  /** Forgets the summarised approvals that have ended, so that one which is reopened is told of again. */
+  async forgetEnded(): Promise<void> {
+    const found = await this.#backend.query(`SELECT 1 FROM notices WHERE ${IS_STALE} LIMIT 1`, [this.#target]);
+    if (found.length > 0) await this.#write({ sql: `DELETE FROM notices WHERE ${IS_STALE}`, params: [this.#target] });
+  }
+}
