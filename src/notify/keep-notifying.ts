@@ -19,10 +19,9 @@ export interface NotifyOptions extends Omit<Surroundings, 'clock'> {
   readonly clock?: Clock;
 }
 
-/** Tells each target of what waits, until `signal` aborts. A target that fails holds up no other, and is tried again. */
+/** Sweeps, and tells each target of what waits, until `signal` aborts. A target that fails holds up no other. */
 export async function keepNotifying(store: Store, options: NotifyOptions): Promise<void> {
   const { targets, origin, report, clock = systemClock } = options;
-  if (targets.channels.length === 0) return;
   const signal = AbortSignal.any([options.signal]);
   setMaxListeners(Infinity, signal);
   const surroundings = { clock, signal, report };

@@ -11,7 +11,7 @@ const MINUTE = 60_000;
 async function setUp(kind: string) {
   const o = await office(kind, { named: false });
   /** `showing` is by id. `fails` says which notices fail, and `losesAnswers` makes each fail after it has arrived. */
-  const target = { showing: new Map(), alerts: [], fails: (_) => false, losesAnswers: false };
+  const target = { showing: new Map(), alerts: [], fails: () => false, losesAnswers: false };
   const unlessFailing = (work) => async (notice) => {
     if (target.fails(notice)) throw new Error('down');
     work(notice);

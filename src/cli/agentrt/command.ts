@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { codeOf } from '../../core/index.ts';
 import { withoutPassword, type Page, type Store } from '../../store/index.ts';
 import { UsageError, type Flags, type FlagSpec } from '../shared/index.ts';
 
@@ -13,13 +15,15 @@ interface Alone {
   withoutDatabase(json: boolean): Promise<void>;
 }
 
+type Prepared = ((invocation: Invocation) => Promise<void>) | Alone;
+
 export interface Command<Spec extends FlagSpec = FlagSpec> {
   readonly flags: Spec;
   readonly writes?: boolean;
   /** It brings a database of an earlier release up to date, where any other command refuses it. */
   readonly migrates?: boolean;
   /** Checks every argument before the database is touched, and gives what to do once it is open. */
-  prepare(flags: Flags<Spec>, words: readonly string[]): ((invocation: Invocation) => Promise<void>) | Alone;
+  prepare(flags: Flags<Spec>, words: readonly string[]): Prepared | Promise<Prepared>;
 }
 
 /** Types a command's flags from its own list of them. */
@@ -66,4 +70,15 @@ export function parseAddress(text: string): { host?: string; port: number } {
   const [, bracketed, plain, port] = /^(?:\[(.+)\]:|([^:]+):|:)?(\d{1,5})$/.exec(text) ?? [];
   if (!(Number(port) <= 65535)) throw new UsageError('-listen takes PORT or HOST:PORT');
   return { host: bracketed ?? plain, port: Number(port) };
+}
+
+/** The secret in a variable, or in the file that its `_FILE` names. Never a flag's value, which others can read. */
+export function secretIn(variable: string): string | undefined {
+  const { [variable]: given, [`${variable}_FILE`]: file } = process.env;
+  if (given && file) throw new UsageError(`set ${variable} or ${variable}_FILE, not both`);
+  try {
+    return file ? readFileSync(file, 'utf8') : given || undefined;
+  } catch (error) {
+    throw new UsageError(`cannot read the file that ${variable}_FILE names (${codeOf(error)})`);
+  }
 }

@@ -67,7 +67,7 @@ export async function main(argv: string[]): Promise<number> {
   const command = commandNamed(name);
   const { flags, words } = parseArguments(rest, { ...command.flags, ...GLOBAL });
   if (answeredAbout(flags, HELP)) return 0;
-  const run = command.prepare(flags, words);
+  const run = await command.prepare(flags, words);
 
   // Deciding in the wrong database is worse than being asked to name one, so none is assumed.
   const { db = process.env['AGENTRT_DB'], json = false } = { ...leading.flags, ...flags };

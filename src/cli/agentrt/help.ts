@@ -49,6 +49,7 @@ move
 approve from elsewhere
   web     [-listen [HOST:]PORT] [-open]          the inbox, runs and overview in a browser, on localhost:7788
           [-origin https://NAME]                 the lasting address of a proxy in front of it, for a phone
+          [-notify TARGET]…                      say what waits: desktop, an ntfy topic's URL, or slack:CHANNEL
   serve   [-announce URL] [-listen [HOST:]PORT]  post each waiting approval to URL, signed with AGENTRT_ANNOUNCE_SECRET;
                                                  take decisions signed with AGENTRT_DECISION_SECRET, on 127.0.0.1:7787
                                                  (add _FILE to either name to read the secret from a file)

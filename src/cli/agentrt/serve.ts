@@ -1,26 +1,14 @@
-import { readFileSync } from 'node:fs';
-import { codeOf, messageOf, sanitize } from '../../core/index.ts';
+import { messageOf, sanitize } from '../../core/index.ts';
 import { keepSweeping } from '../../operator/index.ts';
 import type { Channel } from '../../operator/approver/index.ts';
 import { readApprovers } from '../../permissions/approvers/index.ts';
 import { whileUnchanged } from '../../store/index.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
-import { command, noWords, parseAddress, untilStopped } from './command.ts';
+import { command, noWords, parseAddress, secretIn, untilStopped } from './command.ts';
 
 const DEFAULT_PORT = '7787';
 const ANNOUNCE_SECRET = 'AGENTRT_ANNOUNCE_SECRET';
 const DECISION_SECRET = 'AGENTRT_DECISION_SECRET';
-
-/** Never a flag's value, which other users of the machine can read. */
-function secretIn(variable: string): string | undefined {
-  const { [variable]: given, [`${variable}_FILE`]: file } = process.env;
-  if (given && file) throw new UsageError(`set ${variable} or ${variable}_FILE, not both`);
-  try {
-    return file ? readFileSync(file, 'utf8') : given || undefined;
-  } catch (error) {
-    throw new UsageError(`cannot read the file that ${variable}_FILE names (${codeOf(error)})`);
-  }
-}
 
 export const serve = command({
   flags: { announce: 'text', listen: 'text', approvers: 'text' },

@@ -2,14 +2,14 @@ import { spawn } from 'node:child_process';
 import { isIP } from 'node:net';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
-import { sanitize } from '../../core/index.ts';
+import { codeOf, messageOf, sanitize } from '../../core/index.ts';
 import { keepSweeping } from '../../operator/index.ts';
 import { readApprovers } from '../../permissions/approvers/index.ts';
 import { approversPath, nearestProject } from '../../project/index.ts';
-import { whileUnchanged } from '../../store/index.ts';
+import { whileUnchanged, type Store } from '../../store/index.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
 import { defaultName } from '../shared/signer.ts';
-import { command, noWords, parseAddress, untilStopped } from './command.ts';
+import { command, noWords, parseAddress, secretIn, untilStopped } from './command.ts';
 
 const DEFAULT_PORT = '7788';
 const LOCALHOST = ['localhost', '127.0.0.1', '::1'];
@@ -33,10 +33,23 @@ function openInBrowser(link: string): void {
     .unref();
 }
 
+/** Checks the values of `-notify`, and gives what serves them. That also sweeps. */
+async function notifierFor(
+  texts: readonly string[],
+  approvers: string | undefined,
+): Promise<(store: Store, origin: string, signal: AbortSignal) => Promise<void>> {
+  const { keepNotifying, parseTargets } = await import('../../notify/index.ts');
+  const targets = await parseTargets(texts, { approvers, secretIn }).catch((error: unknown) => {
+    throw codeOf(error) === 'invalid_argument' ? new UsageError(messageOf(error)) : error;
+  });
+  const report = (text: string): void => notify(sanitize(text));
+  return (store, origin, signal) => keepNotifying(store, { targets, origin, signal, report });
+}
+
 export const web = command({
-  flags: { listen: 'text', origin: 'text', approvers: 'text', open: 'switch' },
+  flags: { listen: 'text', origin: 'text', approvers: 'text', open: 'switch', notify: 'list' },
   writes: true,
-  prepare({ listen = DEFAULT_PORT, approvers = process.env['AGENTRT_APPROVERS'] || undefined, ...flags }, words) {
+  async prepare({ listen = DEFAULT_PORT, approvers = process.env['AGENTRT_APPROVERS'] || undefined, ...flags }, words) {
     noWords(words);
     const { host: named = 'localhost', port } = parseAddress(listen);
     const host = LOCALHOST.includes(named.toLowerCase()) ? undefined : named;
@@ -44,11 +57,12 @@ export const web = command({
     if (host !== undefined && origin === undefined) {
       throw new UsageError(`to listen on ${host}, put an HTTPS proxy in front, and name its address with -origin`);
     }
+    const { agentsDir } = nearestProject();
+    const approversFile = (): string | undefined =>
+      approvers === undefined ? approversPath(agentsDir) : resolve(approvers);
+    const notifier = flags.notify && (await notifierFor(flags.notify, approversFile()));
 
     return async ({ store, json }) => {
-      const { agentsDir } = nearestProject();
-      const approversFile = (): string | undefined =>
-        approvers === undefined ? approversPath(agentsDir) : resolve(approvers);
       const file = approversFile();
       if (file !== undefined) readApprovers(file);
       const stopped = untilStopped();
@@ -68,7 +82,10 @@ export const web = command({
       if (terminal) notify('Press Enter for another link, and Ctrl-C to stop.');
       if (flags.open) openInBrowser(server.newLinks()[0] ?? '');
       try {
-        await whileUnchanged(store, (changed) => keepSweeping(store, AbortSignal.any([stopped, changed])));
+        await whileUnchanged(store, (changed) => {
+          const signal = AbortSignal.any([stopped, changed]);
+          return notifier ? notifier(store, server.origin, signal) : keepSweeping(store, signal);
+        });
       } finally {
         terminal?.close();
         await server.close();
