@@ -1,12 +1,14 @@
-import { readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { fillTour } from '../scripts/tour/fill.mjs';
 import { listPending, statsOf, verifyChain } from '../src/operator/index.ts';
 import { hasSsh, sshEnv } from './approvals/office.ts';
-import { command } from './support/process.ts';
+import { command, repository, start } from './support/process.ts';
 import { hasSandbox } from './support/sandbox.ts';
 import { scratch } from './support/scratch.ts';
+import { isAlive } from './support/team.ts';
 import { open } from './support/stores.ts';
 
 test.skipIf(!hasSsh || !hasSandbox)('the tour leaves real work waiting, and decisions carry it on', async () => {
@@ -41,4 +43,21 @@ test.skipIf(!hasSsh || !hasSandbox)('the tour leaves real work waiting, and deci
   const testRuns = steps.filter(({ tool }) => tool === 'run_command').map(({ summary }) => summary);
   expect(testRuns).toEqual(Array(2).fill(expect.stringContaining('"exit_code":0')));
   expect((await verifyChain(store)).intact).toBe(true);
+});
+
+test('the tour says what a machine lacks, serves the inbox, and leaves nothing behind', async () => {
+  const TMPDIR = scratch();
+  const { child, output, done } = start(process.execPath, [join(repository, 'scripts/tour.mjs')], { env: { TMPDIR } });
+  onTestFinished(async () => void (child.kill('SIGINT'), await done));
+  await expect.poll(() => output.stdout).toMatch(/http:\/\/localhost:\d+\S+\n/);
+  expect(output.stdout).toContain('Skipped the refunds that need signatures');
+  expect((await fetch(/http:\/\/localhost:\d+/.exec(output.stdout)[0])).status).toBe(200);
+  const started = execFileSync('ps', ['-A', '-o', 'ppid=,pid='], { encoding: 'utf8' })
+    .split('\n')
+    .map((line) => line.trim().split(/ +/).map(Number))
+    .flatMap(([parent, pid]) => (parent === child.pid ? [pid] : []));
+  expect(started).toHaveLength(3);
+  child.kill('SIGINT');
+  expect((await done).code).toBe(0);
+  expect([started.filter(isAlive), readdirSync(TMPDIR)]).toEqual([[], []]);
 });

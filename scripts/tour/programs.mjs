@@ -10,11 +10,12 @@ export const commandPath = (name) => join(import.meta.dirname, '../../dist/bin',
 /** The tour is the same whatever team, database, key or model this shell is set up for. */
 export function tourEnv(db) {
   const kept = Object.entries(process.env).filter(([name]) => !/^(AGENTS_DIR|AGENTRT_\w+|ASK_\w+)$/.test(name));
-  const PATH = [dirname(process.execPath), process.env.PATH].join(delimiter);
-  return { ...Object.fromEntries(kept), PATH, AGENTRT_DB: db };
+  return { ...Object.fromEntries(kept), AGENTRT_DB: db };
 }
 
 export function programsOn(db, signal) {
+  // The scripted models and the shop's tests are run by `node`.
+  const PATH = [dirname(process.execPath), process.env.PATH].join(delimiter);
   const running = new Set();
   let [log, isStopped] = ['', false];
 
@@ -22,7 +23,7 @@ export function programsOn(db, signal) {
   function start(cwd, [name, ...args], env = {}) {
     signal?.throwIfAborted();
     if (isStopped) throw new Error('the tour has been stopped');
-    const options = { cwd, env: { ...tourEnv(db), ...env }, stdio: ['ignore', 'pipe', 'pipe'] };
+    const options = { cwd, env: { ...tourEnv(db), PATH, ...env }, stdio: ['ignore', 'pipe', 'pipe'] };
     const child = spawn(process.execPath, [commandPath(name), ...args], options);
     let stdout = '';
     child.stdout.on('data', (text) => (stdout += text));

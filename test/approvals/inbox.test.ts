@@ -182,7 +182,8 @@ describe.skipIf(!hasTerminal)('the inbox at a terminal', () => {
     await ui.press('eusd=30\r', 'usd: 33 becomes 30');
     await ui.press('y', 'amended and approved');
     await open('usd=44');
-    await ui.press('a2h\r', /STANDING GRANT[^]*usd is 44/);
+    await ui.press('a\r\r', /STANDING GRANT[^]*usd is 44/);
+    await ui.press('a2h\rusd: {max: 50}\r', /STANDING GRANT[^]*usd is at most 50/);
     expect(await listGrants(o.store)).toEqual([]);
     await ui.press('y', 'with the standing grant');
     await open('doubt');
@@ -191,8 +192,8 @@ describe.skipIf(!hasTerminal)('the inbox at a terminal', () => {
     expect(await o.waiting()).toEqual([5]);
     await ui.press('yagain\r', /^0 waiting/);
     for (const { again } of [stopped, amended, allowed, inDoubt]) await again({});
-    await o.send(44);
-    expect(o.paid()).toEqual([5, 30, 44, 5, 44]);
+    await o.send(50);
+    expect(o.paid()).toEqual([5, 30, 44, 5, 50]);
   });
 
   test('nothing is approved before every row was shown, whatever is typed ahead, skipped or resized', async () => {

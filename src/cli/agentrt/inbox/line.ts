@@ -14,7 +14,10 @@ export function waitedFor({ requested_at: since }: InboxItem): string {
 }
 
 /** Our own marks come first, where no long call can push them out of sight. Not sanitised. */
-export function lineOf({ in_doubt: inDoubt, signatures, headline }: InboxItem): string {
+export function lineOf({ in_doubt: inDoubt, signatures, headline }: InboxItem, { isTerse = false } = {}): string {
+  const { who, action, target, text } = headline;
   const signed = signatures && `[${signatures.given}/${signatures.needed} signed]`;
-  return [inDoubt && 'IN DOUBT:', signed, headline.text].filter(Boolean).join(' ');
+  return [inDoubt && 'IN DOUBT:', signed, isTerse ? `${who}: ${action.replace(/^call /, '')} ${target}` : text]
+    .filter(Boolean)
+    .join(' ');
 }

@@ -1,6 +1,6 @@
 // The live list of what waits.
 import type { InboxItem } from '../../../operator/inbox/index.ts';
-import { oneRow, plain } from '../../shared/rows.ts';
+import { oneRow, plain, rowsOf } from '../../shared/rows.ts';
 import { bold, inverse, yellow } from '../../shared/style.ts';
 import { MAX_BATCH } from '../batch.ts';
 import { pauseLine } from '../pause.ts';
@@ -70,7 +70,9 @@ export class List {
 
   #row(item: InboxItem, isCurrent: boolean, columns: number): string {
     const marks = `${isCurrent ? '>' : ' '}${this.#selected.has(item.id) ? '*' : ' '}${waitedFor(item).padStart(4)} `;
-    const row = (item.in_doubt ? yellow : plain)(marks + oneRow(lineOf(item), columns - marks.length));
+    const room = columns - marks.length;
+    const line = lineOf(item, { isTerse: rowsOf(lineOf(item), room).length > 1 });
+    const row = (item.in_doubt ? yellow : plain)(marks + oneRow(line, room));
     return isCurrent ? inverse(row) : row;
   }
 
@@ -123,6 +125,7 @@ export class List {
         return reviewOne(session, current);
       case 'return':
         if (chosen.length < 2) return reviewOne(session, chosen[0] ?? current);
+        this.#draw(['Opening']);
         if (await reviewMany(session, chosen)) this.#selected.clear();
         return;
       case 'n':

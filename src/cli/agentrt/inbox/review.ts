@@ -1,6 +1,7 @@
 // One approval, or several, open to be read and decided. None is approved before every row of it has been on the screen.
 import { getApproval, grantLines, proposeGrant } from '../../../operator/index.ts';
 import { explainApproval, wholeStep, type Explanation, type InboxItem } from '../../../operator/inbox/index.ts';
+import { parseWhen } from '../../../permissions/rules/index.ts';
 import { approvalRows, briefRows, shortId } from '../../shared/approval-rows.ts';
 import { hanging } from '../../shared/rows.ts';
 import { yellow } from '../../shared/style.ts';
@@ -43,7 +44,9 @@ async function amend(session: Session, backdrop: Backdrop, shown: Explanation, p
 async function allow(session: Session, backdrop: Backdrop, shown: Explanation, plan: Plan): Promise<Plan> {
   const time = await askLine(session, backdrop, `Allow calls like it for how long? [${DEFAULT_GRANT_TIME}]`);
   if (time === undefined) return plan;
-  const call = { runId: shown.run_id, approvalId: shown.id };
+  const rule = await askLine(session, backdrop, 'Under what rule, as in usd: {max: 100}? Enter proposes one:');
+  if (rule === undefined) return plan;
+  const call = { runId: shown.run_id, approvalId: shown.id, when: rule ? parseWhen([rule], 'the rule') : undefined };
   const grant = await proposeGrant(session.store, { ...call, for: time || DEFAULT_GRANT_TIME });
   return { grant, lines: grantLines(grant) };
 }
