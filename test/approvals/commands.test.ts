@@ -175,7 +175,7 @@ describe.skipIf(!hasSsh)('with named approvers', () => {
       await o.write();
       expect((await o.audit('-approvers', 'earlier.yaml')).stdout).toContain('which nobody signed');
       const log = join(o.folder, 'log.jsonl');
-      writeFileSync(log, readFileSync(log, 'utf8').replace('800', '80'));
+      writeFileSync(log, readFileSync(log, 'utf8').replace(/(usd\W+)800(?=})/, '$1 80'));
       expect((await o.audit()).stderr).toContain('line 2: the chain is broken');
       writeFileSync(log, '');
       expect((await o.audit()).stderr).toContain('holds no event');
