@@ -80,6 +80,23 @@ async function mainJob() {
   assert.match(agentrt('verify', '-state'), /intact/);
 }
 
+/** The page is served from the installed package, and its server answers. */
+async function webInbox() {
+  const args = ['-db', '.agentrt/runs.db', '-json', 'web', '-listen', '0'];
+  const web = spawn(installed('agentrt'), args, { cwd: project, stdio: ['ignore', 'pipe', 2] });
+  try {
+    const [line] = await Promise.race([once(createInterface({ input: web.stdout }), 'line'), once(web, 'close')]);
+    const { origin } = JSON.parse(line);
+    const read = async (path) => (await fetch(origin + path)).text();
+    const files = [...(await read('/')).matchAll(/(?:src|href)="(.+?)"/g)].map(([, path]) => path);
+    for (const path of files) assert.equal((await fetch(origin + path)).status, 200, path);
+    assert.match(await read('/page.js'), /Nothing waits for you/);
+    assert.equal(JSON.parse(await read('/api/session')).session, null);
+  } finally {
+    web.kill();
+  }
+}
+
 const [given] = process.argv.slice(2);
 // npm runs in the scratch project, where a relative path would lead nowhere.
 install(given && existsSync(given) ? resolve(given) : given);
@@ -100,4 +117,5 @@ execFileSync(
 );
 assert.equal(run(process.execPath, ['program.js']), 'pay 1\n');
 await mainJob();
+await webInbox();
 console.log(`The installed package works on Node ${process.versions.node}.`);

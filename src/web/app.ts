@@ -60,7 +60,9 @@ function onlyFrom(origins: readonly string[]): MiddlewareHandler {
       );
     }
     const isOurs = origin === undefined ? ['GET', 'HEAD'].includes(req.method) : origins.includes(origin);
-    if (!isOurs) throw new AgentrtError('not_authorized', 'only the page of the inbox may send this');
+    // The page's own files are no secret, and at 127.0.0.1 they lead the browser on to localhost.
+    if (!isOurs && req.path.startsWith('/api/'))
+      throw new AgentrtError('not_authorized', 'only the page of the inbox may send this');
     await next();
   };
 }

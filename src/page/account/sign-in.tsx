@@ -38,7 +38,7 @@ export function SignIn({ hasApprovers, problem }: { hasApprovers: boolean; probl
       <Problem text={problem} />
       {hasApprovers && <PasskeyButtons />}
       <p>
-        {hasApprovers ? 'To look without approving, open' : 'Open'} the link that <code>agentrt web</code> printed. Each
+        {hasApprovers ? 'To look without signing, open' : 'Open'} the link that <code>agentrt web</code> printed. Each
         works once, so press Enter in its terminal for another.
       </p>
     </main>

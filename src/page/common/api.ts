@@ -28,7 +28,9 @@ async function request<Reply>(path: string, init: RequestInit): Promise<Reply> {
     throw new RequestError({ code: 'offline', message: 'The server cannot be reached.' });
   }
   if (response.ok) return reply as Reply;
-  if (response.status === 401 && visitor.value?.session) visitor.set({ ...visitor.value, session: null });
+  // A sign-in that fails leaves the session as it was.
+  if (response.status === 401 && !path.startsWith('session/') && visitor.value?.session)
+    visitor.set({ ...visitor.value, session: null });
   throw new RequestError((reply as { problem?: Problem }).problem ?? { code: 'offline', message: response.statusText });
 }
 

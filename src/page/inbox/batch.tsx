@@ -42,6 +42,7 @@ export function Batch({ items, onClose }: FormProps): VNode {
   }
   const { approvals = [] } = read;
   const chosen = approvals.filter((approval) => !whyLeftOut(approval) && !dropped.includes(approval));
+  const planted = approvals.filter(isPlanted).length;
   const leftOut = approvals.filter(whyLeftOut).length;
   return (
     <AnswerDialog
@@ -55,6 +56,12 @@ export function Batch({ items, onClose }: FormProps): VNode {
       {!read.approvals && <Missing error={read.error} />}
       {leftOut > 0 && (
         <Notice tone="warn">{count(leftOut, 'call is', 'calls are')} left out, for the reason under each.</Notice>
+      )}
+      {planted > 0 && (
+        <Notice tone="warn">
+          {count(planted, 'call has', 'calls have')} an address, account or URL that is not from the request. Such calls
+          come first.
+        </Notice>
       )}
       {approvals.map((approval) => {
         const [why, isChosen] = [whyLeftOut(approval), chosen.includes(approval)];

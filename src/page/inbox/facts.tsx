@@ -16,13 +16,13 @@ const Fact = ({ name, children }: { name: string; children: ComponentChildren })
   </div>
 );
 
-function Room({ room: { cap, used, amount, max } }: { room: CapRoom }): VNode {
+function Room({ room: { cap, used, amount, max }, isRepeat }: { room: CapRoom; isRepeat: boolean }): VNode {
   const left = max - used - amount;
   return (
     <div class="room">
       <Meter used={used} adding={amount} max={max} />
       <span>
-        {number(used)} of {number(max)} is used, and this adds {number(amount)}.{' '}
+        {number(used)} of {number(max)} is used, and {isRepeat ? 'running it again' : 'this'} adds {number(amount)}.{' '}
         <strong>{left < 0 ? 'It does not fit now, and would be denied.' : `That leaves ${number(left)}.`}</strong>
       </span>
       <small>{sanitize(cap)}</small>
@@ -41,7 +41,13 @@ export function Facts({ approval }: { approval: Explanation }): VNode {
   const { rule, quorum, caps, model_reason: reason, request, context, expires_at: expires } = approval;
   return (
     <dl class="facts">
-      {rule !== null && <Fact name="Rule">{sanitize(rule)}</Fact>}
+      {rule !== null && (
+        <Fact name="Rule">
+          {rule.split(/; (?=\w+: )/).map((part) => (
+            <div>{sanitize(part)}</div>
+          ))}
+        </Fact>
+      )}
       {quorum && (
         <Fact name="Needs">
           {sanitize(quorum.needs)}
@@ -60,7 +66,7 @@ export function Facts({ approval }: { approval: Explanation }): VNode {
       {caps.length > 0 && (
         <Fact name="Cap">
           {caps.map((room) => (
-            <Room room={room} />
+            <Room room={room} isRepeat={approval.in_doubt} />
           ))}
         </Fact>
       )}

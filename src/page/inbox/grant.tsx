@@ -69,8 +69,8 @@ export function Grant({ approval, onClose }: { approval: Explanation; onClose: (
           </select>
         </label>
         <label>
-          At most
-          <input {...bound('uses')} type="number" min={1} step={1} placeholder="Any number of calls" />
+          Most calls
+          <input {...bound('uses')} type="number" min={1} step={1} placeholder="Any number" />
         </label>
       </div>
       <label>

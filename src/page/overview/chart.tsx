@@ -23,10 +23,10 @@ export function chartedOwners({ usage }: Stats): string[] {
     .slice(0, MAX_OWNERS);
 }
 
-/** The least of 1, 2 or 5 times a power of ten that is no less than `value`. */
+/** The least round number that is no less than `value`. */
 function roundedUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * ([1, 2, 5].find((times) => times * power >= value) ?? 10);
+  return power * ([1, 2, 3, 4, 5, 6, 8].find((times) => times * power >= value) ?? 10);
 }
 
 interface Props {

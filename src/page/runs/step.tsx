@@ -123,7 +123,9 @@ export function Step({ runId, step: listed, asked, isTarget, find }: Props): VNo
         {asked.map((run) => (
           <RunRow run={run} />
         ))}
-        {isCall && part(amended === null ? 'Arguments' : 'Arguments, as the model gave them', args, false)}
+        {isCall &&
+          asText(args) !== '{}' &&
+          part(amended === null ? 'Arguments' : 'Arguments, as the model gave them', args, false)}
         {part('Arguments, as amended', amended ?? undefined, true)}
         {isCall || result === undefined ? (
           part(
