@@ -34,9 +34,13 @@ const SENT = `UPDATE notices SET state = 'sent', handle = ?, run_version = ?, se
 const SUMMARISE = `
   INSERT INTO notices (target, id, state) SELECT ?, id, 'summarised' FROM approvals WHERE status = 'pending' AND seq <= ?
   ON CONFLICT (target, id) DO UPDATE SET state = 'summarised' WHERE notices.state = 'sending'`;
-const IS_STALE = `target = ? AND state = 'summarised' AND (SELECT status FROM approvals WHERE id = notices.id) <> 'pending'`;
-const COLUMNS = 'a.id, a.run_id, (SELECT version FROM runs WHERE id = a.run_id), n.handle';
-const PENDING = `approvals a LEFT JOIN notices n ON n.target = ? AND n.id = a.id WHERE a.status = 'pending'`;
+
+// Look-ups by key, and not joins: PostgreSQL may have planned a join while the tables were empty, as a loop in a loop.
+const ofApproval = (column: string): string => `(SELECT ${column} FROM approvals WHERE id = notices.id)`;
+const versionOf = (runId: string): string => `(SELECT version FROM runs WHERE id = ${runId})`;
+const STATE = `COALESCE((SELECT state FROM notices WHERE target = ? AND id = a.id), 'sending')`;
+const HAS_ENDED = `${ofApproval('status')} <> 'pending'`;
+const IS_STALE = `target = ? AND state = 'summarised' AND ${HAS_ENDED}`;
 
 const noticedIn = ([id, runId, version, handle = null]: Row): NoticedApproval => ({
   id: String(id),
@@ -63,29 +67,29 @@ export class Notices {
 
   /** Pending approvals that the target has not been told of: calls in doubt first, and then the oldest. */
   async untold(limit: number): Promise<NoticedApproval[]> {
-    const sql = `SELECT ${COLUMNS} FROM ${PENDING} AND COALESCE(n.state, 'sending') = 'sending'
-                 ORDER BY a.kind <> '${INTERRUPTED}', a.seq LIMIT ?`;
+    const sql = `SELECT a.id, a.run_id, ${versionOf('a.run_id')} FROM approvals a
+                 WHERE a.status = 'pending' AND ${STATE} = 'sending' ORDER BY a.kind <> '${INTERRUPTED}', a.seq LIMIT ?`;
     return (await this.#backend.query(sql, [this.#target, limit])).map(noticedIn);
   }
 
   /** The approvals with a notice of their own that have ended, or whose run has changed, since it was sent. */
   async outdated(): Promise<NoticedApproval[]> {
-    const sql = `
-      SELECT ${COLUMNS} FROM notices n JOIN approvals a ON a.id = n.id WHERE n.target = ? AND n.state <> 'summarised'
-      AND (a.status <> 'pending' OR n.run_version <> (SELECT version FROM runs WHERE id = a.run_id))`;
+    const version = versionOf(ofApproval('run_id'));
+    const sql = `SELECT id, ${ofApproval('run_id')}, ${version}, handle FROM notices
+                 WHERE target = ? AND state <> 'summarised' AND (${HAS_ENDED} OR run_version <> ${version})`;
     return (await this.#backend.query(sql, [this.#target])).map(noticedIn);
   }
 
   /** How many pending approvals have a notice of their own that was sent after `time`. */
   async standingSince(time: number): Promise<number> {
-    const sql = `SELECT COUNT(*) FROM notices n JOIN approvals a ON a.id = n.id
-                 WHERE n.target = ? AND n.sent_at > ? AND a.status = 'pending'`;
+    const sql = `SELECT COUNT(*) FROM notices WHERE target = ? AND sent_at > ? AND ${ofApproval('status')} = 'pending'`;
     return Number((await this.#backend.query(sql, [this.#target, time]))[0]?.[0]);
   }
 
   async waiting(): Promise<Waiting> {
     const sql = `SELECT COUNT(*), COUNT(CASE WHEN a.kind = '${INTERRUPTED}' THEN 1 END),
-                 COUNT(CASE WHEN n.state = 'summarised' THEN 1 END), MAX(a.seq) FROM ${PENDING}`;
+                 COUNT(CASE WHEN ${STATE} = 'summarised' THEN 1 END), MAX(a.seq)
+                 FROM approvals a WHERE a.status = 'pending'`;
     const [row = []] = await this.#backend.query(sql, [this.#target]);
     const [total = 0, inDoubt = 0, summarised = 0, lastSeq = 0] = row.map(Number);
     return { total, inDoubt, summarised, lastSeq };

@@ -2,7 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { hasSsh, office, SLACK_IDS, slackOffice } from '../approvals/office.ts';
+import { hasSsh, office, SLACK_IDS, slackOffice, sshEnv } from '../approvals/office.ts';
+import { httpProxy } from '../support/http-proxy.ts';
 import { hasNtfy, startNtfy } from '../support/ntfy-server.ts';
 import { freePort } from '../support/postgres-server.mjs';
 import { command, startCommand } from '../support/process.ts';
@@ -64,6 +65,20 @@ describe.skipIf(!hasSsh || !hasNtfy || !hasDesktop)('agentrt web -notify', () =>
       });
       expect(await o.agentrt('verify', '-state', '-approvers', o.file)).toMatchObject({ code: 0 });
     });
+  });
+
+  test("Slack's calls and its socket go through the proxy that the environment names", async () => {
+    const [o, slack, proxy] = [await slackOffice('sqlite'), await startSlack(), await httpProxy()];
+    const env = { ...sshEnv, ...slack.env, AGENTRT_SLACK_KEY: o.slackKey, HTTP_PROXY: proxy.url, NO_PROXY: '' };
+    const args = ['-db', o.location, 'web', '-listen', '0', '-approvers', o.file, '-notify', 'slack:approvals'];
+    startCommand('agentrt', args, { env, cwd: o.folder });
+    const { runId } = await o.send(100);
+    const message = await slack.messageAbout(runId);
+    await slack.tap(SLACK_IDS.ann, message, buttonsOf(message)[0]);
+    await slack.messageAbout(runId, 'It was approved by ann.');
+    expect(proxy.seen).toEqual(
+      expect.arrayContaining([expect.stringMatching(/^CONNECT/), expect.stringMatching(/postMessage$/)]),
+    );
   });
 
   test('thirty waiting approvals make six pushes', async () => {

@@ -97,6 +97,14 @@ describe('the approvers file', () => {
     );
   });
 
+  test('takes a Slack id in any letter case, or left empty, and refuses a name in its place', () => {
+    const idIn = (typed: string) =>
+      parseApprovers(`version: 1\napprovers:\n  ann:\n    slack: ${typed}`, 'file').get('ann').slack;
+    expect(['U024BE7LH', '" u024be7lh "', ''].map(idIn)).toEqual(['U024BE7LH', 'U024BE7LH', undefined]);
+    for (const typed of ['"@ann"', 'will', '[U1, U2]'])
+      expect(() => idIn(typed)).toThrow('line 4: approvers.ann.slack');
+  });
+
   test.each([
     ['', '"version: 1" is missing'],
     ['version: 2', 'upgrade agentrt'],

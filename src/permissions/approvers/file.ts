@@ -60,7 +60,7 @@ function readApprover(typed: string, field: Field): Approver {
     roles: [...new Set(namesOf(roles).map(foldName))],
     ssh: (ssh?.items() ?? []).flatMap(readSshKeys),
     passkeys: (passkeys?.items() ?? []).map(readPasskey),
-    ...(slack && { slack: checked(slack, () => slackIdOf(String(slack.scalar))) }),
+    ...(slack && slack.scalar !== null && { slack: checked(slack, () => slackIdOf(String(slack.scalar))) }),
     line: field.line,
   };
 }
