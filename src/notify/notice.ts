@@ -1,7 +1,7 @@
 // What a notice says. It passes through others' servers and shows on a locked screen, so it holds only the names of an
 // agent and a tool, and counts.
 import { clip, sanitize } from '../core/index.ts';
-import { ownerName } from '../operator/inbox/index.ts';
+import { ownerName, type Origin } from '../operator/inbox/index.ts';
 import type { Approval } from '../runtime/index.ts';
 
 const MAX_NAME_CHARACTERS = 50;
@@ -16,6 +16,8 @@ export interface Notice {
   readonly isUrgent: boolean;
   /** Absent from the summary. Only Slack shows more of it than the title does. */
   readonly approval?: Approval;
+  /** Where the values of its call came from, for a channel that shows the call. */
+  readonly origins?: readonly Origin[];
 }
 
 /** A place where notices show. Each method may throw, and is then called again later. */
@@ -24,8 +26,8 @@ export interface Channel {
   readonly key: string;
   /** Names it in a report. */
   readonly label: string;
-  /** Whether a notice shows more than that its approval waits, and so can be out of date while it does. */
-  readonly showsProgress?: boolean;
+  /** Whether a notice shows the call and its signatures, and so can be out of date while its approval waits. */
+  readonly showsCall?: boolean;
   /** Draws attention to a notice, and gives the handle by which to find it again. */
   show(notice: Notice): Promise<string>;
   /** Replaces a notice as quietly as it can, and gives its handle. */

@@ -2,8 +2,10 @@
 // restart and a new event all take the same path.
 import type { Clock } from '../core/index.ts';
 import { getApproval } from '../operator/index.ts';
+import { explainApproval } from '../operator/inbox/index.ts';
+import type { Approval } from '../runtime/index.ts';
 import { noticesIn, type NoticedApproval, type Notices, type Store } from '../store/index.ts';
-import { noticeOf, summaryOf, type Channel } from './notice.ts';
+import { noticeOf, summaryOf, type Channel, type Notice } from './notice.ts';
 
 const MINUTE_MS = 60_000;
 /** How long an undecided notice counts as news. The summary draws attention at most this often while it stands. */
@@ -73,11 +75,17 @@ export class Notifier {
     return Math.max(0, Math.min(MAX_RECENT_UNDECIDED - undecided, MAX_PER_MINUTE - this.#sentAt.length));
   }
 
+  async #noticeOf(approval: Approval): Promise<Notice> {
+    const notice = noticeOf(approval, this.#options.origin);
+    if (!this.#channel.showsCall || approval.status !== 'pending') return notice;
+    return { ...notice, origins: (await explainApproval(this.#store, approval)).origins };
+  }
+
   async #announce(item: NoticedApproval): Promise<void> {
     const approval = await getApproval(this.#store, item.runId, item.id);
     if (approval.status !== 'pending') return;
     await this.#notices.begin(item.id);
-    const handle = await this.#channel.show(noticeOf(approval, this.#options.origin));
+    const handle = await this.#channel.show(await this.#noticeOf(approval));
     const now = this.#options.clock.now();
     this.#sentAt.push(now);
     await this.#notices.sent({ ...item, handle }, now);
@@ -86,12 +94,12 @@ export class Notifier {
   /** Withdraws the notice of an approval that has ended, and updates that of one which has only changed. */
   async #follow(item: NoticedApproval): Promise<void> {
     const approval = await getApproval(this.#store, item.runId, item.id);
-    const notice = noticeOf(approval, this.#options.origin);
+    const notice = await this.#noticeOf(approval);
     if (approval.status !== 'pending') {
       await this.#channel.withdraw(notice, item.handle);
       await this.#notices.forget(item.id);
     } else if (item.handle !== null) {
-      const handle = this.#channel.showsProgress ? await this.#channel.update(notice, item.handle) : item.handle;
+      const handle = this.#channel.showsCall ? await this.#channel.update(notice, item.handle) : item.handle;
       await this.#notices.sent({ ...item, handle }, null);
     }
   }
@@ -115,9 +123,8 @@ export class Notifier {
 
   async #withdrawEmptySummary(): Promise<void> {
     const last = await this.#notices.summary();
-    if (!last) return;
+    if (!last || (await this.#notices.hasSummarised())) return;
     const waiting = await this.#notices.waiting();
-    if (waiting.summarised > 0) return;
     await this.#channel.withdraw(summaryOf(this.#options.summaryId, waiting, this.#options.origin), last.handle);
     await this.#notices.forget();
   }

@@ -19,8 +19,6 @@ export interface SummaryRow {
 export interface Waiting {
   readonly total: number;
   readonly inDoubt: number;
-  /** How many of them were told of only in the summary. */
-  readonly summarised: number;
   /** The number of the newest. */
   readonly lastSeq: number;
 }
@@ -87,12 +85,17 @@ export class Notices {
   }
 
   async waiting(): Promise<Waiting> {
-    const sql = `SELECT COUNT(*), COUNT(CASE WHEN a.kind = '${INTERRUPTED}' THEN 1 END),
-                 COUNT(CASE WHEN ${STATE} = 'summarised' THEN 1 END), MAX(a.seq)
-                 FROM approvals a WHERE a.status = 'pending'`;
-    const [row = []] = await this.#backend.query(sql, [this.#target]);
-    const [total = 0, inDoubt = 0, summarised = 0, lastSeq = 0] = row.map(Number);
-    return { total, inDoubt, summarised, lastSeq };
+    const sql = `SELECT COUNT(*), COUNT(CASE WHEN kind = '${INTERRUPTED}' THEN 1 END), MAX(seq)
+                 FROM approvals WHERE status = 'pending'`;
+    const [row = []] = await this.#backend.query(sql);
+    const [total = 0, inDoubt = 0, lastSeq = 0] = row.map(Number);
+    return { total, inDoubt, lastSeq };
+  }
+
+  /** Whether the summary stands for any approval that has not been forgotten. */
+  async hasSummarised(): Promise<boolean> {
+    const sql = `SELECT 1 FROM notices WHERE target = ? AND state = 'summarised' LIMIT 1`;
+    return (await this.#backend.query(sql, [this.#target])).length > 0;
   }
 
   async summary(): Promise<SummaryRow | undefined> {

@@ -23,7 +23,7 @@ function slackChannel(api: SlackApi, name: string, hasButtons: boolean): Channel
   return {
     key: `slack ${sha256(name)}`,
     label: `Slack channel ${name}`,
-    showsProgress: true,
+    showsCall: true,
     async show(notice) {
       const { channel, ts } = await api.post(name, messageFor(notice, hasButtons));
       return `${channel} ${ts}`;

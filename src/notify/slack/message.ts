@@ -1,7 +1,7 @@
 // An approval as a Slack message. Others' text goes only into `plain_text`, where it makes no link or mention (G9).
 import type { Button, KnownBlock } from '@slack/web-api';
-import { describeQuorum, isObject, mayHelp, sanitize, type Json } from '../../core/index.ts';
-import { headlineOf } from '../../operator/inbox/index.ts';
+import { clip, describeQuorum, isObject, mayHelp, sanitize, type Json } from '../../core/index.ts';
+import { headlineOf, type Origin } from '../../operator/inbox/index.ts';
 import { formatTime } from '../../operator/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import type { Notice } from '../notice.ts';
@@ -9,6 +9,7 @@ import type { Notice } from '../notice.ts';
 /** Slack takes 3,000 characters in a section. */
 const MAX_SECTION_CHARACTERS = 2900;
 const MAX_SECTION_LINES = 40;
+const MAX_WARNINGS = 3;
 
 export interface Message {
   /** What Slack's own push shows, so it says no more than ours. */
@@ -73,6 +74,17 @@ function factsOf({ reason, quorum, signatures, expiresAt }: Approval): string[] 
   ].filter((line) => line !== false);
 }
 
+/** Of values that someone may have planted in a mail or a page. Paths are left out, since most come from a search. */
+function warningsOf(origins: readonly Origin[]): KnownBlock[] {
+  const lines = origins.flatMap((origin) =>
+    origin.source === 'result' && origin.kind !== 'path'
+      ? `Careful: ${clip(origin.value, 100)} is NOT in the request. It first appeared in what ${origin.tool} returned.`
+      : [],
+  );
+  if (lines.length > MAX_WARNINGS) lines.splice(MAX_WARNINGS, Infinity, 'The inbox marks more such values.');
+  return lines.length > 0 ? [block(sectionOf(lines))] : [];
+}
+
 /** A policy's presentation often repeats the arguments. */
 function beyondArguments({ presentation, args }: Approval): Json {
   if (!isObject(presentation) || !isObject(args)) return presentation;
@@ -122,7 +134,7 @@ function buttonFor(answer: 'approve' | 'reject', { runId, id, hash }: Approval):
   return { type: 'button', action_id: answer, text: plain(label), style, value: `${runId} ${id} ${hash}` };
 }
 
-function bodyOf({ approval, body }: Notice, hasButtons: boolean): KnownBlock[] {
+function bodyOf({ approval, body, origins = [] }: Notice, hasButtons: boolean): KnownBlock[] {
   if (!approval) return [block(sectionOf([body]))];
   const headline = block(sectionOf([headlineOf(approval).text]));
   if (approval.status !== 'pending') return [headline, block(sectionOf([outcomeOf(approval)]))];
@@ -130,6 +142,7 @@ function bodyOf({ approval, body }: Notice, hasButtons: boolean): KnownBlock[] {
   const answers = (['approve', 'reject'] as const).filter((answer) => hasButtons && !obstacleTo(answer, approval));
   return [
     headline,
+    ...warningsOf(origins),
     ...sectionsOf(approval).map(block),
     ...(obstacle ? [block(sectionOf([obstacle]))] : []),
     ...(answers.length > 0
