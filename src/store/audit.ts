@@ -101,6 +101,11 @@ export class AuditReads {
     return (await this.#backend.query(sql, [afterSeq, lastSeq, limit])) as NumberedRun[];
   }
 
+  /** Whether the parts of the file that no other check reads, such as an index or an empty table, are sound too. */
+  async isFileSound(): Promise<boolean> {
+    return (await this.#backend.isSound?.()) ?? true;
+  }
+
   /** Up to `limit` of each kind. */
   async *strays(limit: number): AsyncGenerator<{ runId: string; problem: string }> {
     for (const [problem, sql] of Object.entries(STRAYS)) {

@@ -95,6 +95,8 @@ export interface Backend {
    * to the chain. After any error but `RefusedWrite`, the transaction may or may not have been committed.
    */
   commit(writes: readonly Write[]): Promise<Outcome[]>;
+  /** Whether every page and index of the database's file is sound. Absent where a server manages the files. */
+  isSound?(): Promise<boolean>;
   /** Wipes deleted rows from the database's files. Absent where a server manages the files. */
   scrub?(): Promise<void>;
   close(): Promise<void>;

@@ -169,6 +169,7 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
     pollMs: POLL_MS,
     query: (sql, params = []) => withRetry(() => statement(sql).all(params)),
     commit: (writes) => withRetry(() => commit(writes)),
+    isSound: () => withRetry(() => db.pragma('integrity_check(1)', { simple: true }) === 'ok'),
     async scrub() {
       // A rebuild, because secure_delete misses the copies that a page split leaves behind.
       await withRetry(() => db.exec('VACUUM'));

@@ -156,6 +156,8 @@ export async function verifyState(store: Store): Promise<StateReport> {
   for await (const { runId, problem } of store.audit.strays(MAX_PROBLEMS + 1))
     problems.push({ run_id: runId, problem });
   for (const problem of await sharedStateProblems(store)) problems.push({ run_id: '', problem });
+  if (problems.length === 0 && !(await store.audit.isFileSound()))
+    problems.push({ run_id: '', problem: "the database's file is damaged" });
   const truncated = problems.length > MAX_PROBLEMS;
   return { intact: problems.length === 0, ...counts, problems: problems.slice(0, MAX_PROBLEMS), truncated };
 }
