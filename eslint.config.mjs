@@ -48,8 +48,25 @@ const layering = layers.map((layer, position) => ({
   },
 }));
 
+const pageRunsInBrowser = {
+  files: ['src/page/**/*.{ts,tsx}'],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^node:|^(\\.\\./)+(?!core/text\\.ts|web/protocol\\.ts)(${layers.join('|')})/`,
+            message: 'The page runs in a browser, so it imports only web/protocol.ts and core/text.ts.',
+          },
+        ],
+      },
+    ],
+  },
+};
+
 const STORE_INTERNALS =
-  '/^(read|audit|watcher|memories|notices|clock|newId|identity|load|plan|commit|apply|applyFrom|renew)$/';
+  '/^(sessions|read|audit|watcher|memories|notices|clock|newId|identity|load|plan|commit|apply|applyFrom|renew)$/';
 
 // Above the operator, a store is only handed on: its internal members are for the layers that write transitions.
 const storeStaysOpaque = {
@@ -87,5 +104,6 @@ export default defineConfig(
     },
   },
   layering,
+  pageRunsInBrowser,
   storeStaysOpaque,
 );

@@ -25,9 +25,9 @@ try {
     await page.mouse.move(0, 0);
     return `<img src="data:image/png;base64,${(await page.screenshot()).toString('base64')}">`;
   }
-  const pictures = [await picture(1120, 'light', 'src/shipping.mjs'), await picture(390, 'dark', 'dana.accounts')];
+  const pictures = [await picture(1280, 'light', 'src/shipping.mjs'), await picture(390, 'dark', 'dana.accounts')];
 
-  const sheet = await browser.newPage({ viewport: { width: 1600, height: 900 } });
+  const sheet = await browser.newPage({ viewport: { width: 1800, height: 900 } });
   const style =
     'body { display: inline-flex; gap: 20px; margin: 0 } img { border: 1px solid #8886; border-radius: 14px }';
   await sheet.setContent(`<style>${style}</style>${pictures.join('')}`);

@@ -47,7 +47,7 @@ move
   migrate                                        bring a database of an earlier release up to date
 
 approve from elsewhere
-  web     [-listen [HOST:]PORT] [-open]          the inbox, runs and overview in a browser, on localhost:7788
+  web     [-listen [HOST:]PORT] [-open]          the inbox, runs and overview in a browser, on localhost:7790
           [-origin https://NAME]                 the lasting address of a proxy in front of it, for a phone
           [-notify TARGET]…                      say what waits: desktop, an ntfy topic's URL, or slack:CHANNEL
   serve   [-announce URL] [-listen [HOST:]PORT]  post each waiting approval to URL, signed with AGENTRT_ANNOUNCE_SECRET;

@@ -11,7 +11,7 @@ import { notify, print, UsageError } from '../shared/index.ts';
 import { defaultName } from '../shared/signer.ts';
 import { command, noWords, parseAddress, secretIn, untilStopped } from './command.ts';
 
-const DEFAULT_PORT = '7788';
+const DEFAULT_PORT = '7790';
 const LOCALHOST = ['localhost', '127.0.0.1', '::1'];
 
 function originOf(typed: string): string {
