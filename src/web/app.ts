@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { Hono, type MiddlewareHandler } from 'hono';
+import { Hono, type Context, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
@@ -86,7 +86,7 @@ export function createApp(site: Site): Hono<SignedIn> {
     context.header('cache-control', 'no-store');
   });
   app.use('/api/session/*', limitedTo(MAX_SIGN_IN_KIB)).route('/api/session', signingInRoutes(site));
-  app.use('/api/*', async (context, next) => {
+  app.use('/api/*', async (context: Context<SignedIn>, next) => {
     const session = await site.access.sessionOf(context);
     if (!session) throw new AgentrtError('not_signed_in', 'Sign in first.');
     context.set('session', session);

@@ -1,7 +1,7 @@
 // A database with calls that wait, `agentrt web` on it, and pages in real Chromium.
-import { createRequire } from 'node:module';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import axeCore from 'axe-core';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { chromiumPath, launchChromium, startWeb } from '../../scripts/browser.mjs';
@@ -17,8 +17,6 @@ export const SCREENS = [
   { name: 'a desk', viewport: { width: 1280, height: 800 } },
   { name: 'a phone', viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true },
 ];
-
-const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
 let browser;
 afterAll(async () => (await browser)?.close());
@@ -67,7 +65,7 @@ export async function newPage({ name, ...options } = SCREENS[0]) {
     },
     /** It passes axe in light and in dark, and nothing sticks out sideways. */
     async looksRight() {
-      await page.evaluate(`if (!window.axe) { ${AXE} }`);
+      if (await page.evaluate(() => !window.axe)) await page.evaluate(axeCore.source);
       for (const colorScheme of ['dark', 'light']) {
         await page.emulateMedia({ colorScheme });
         const { violations } = await page.evaluate(

@@ -70,6 +70,8 @@ type WaitsFor = 'its_owner' | 'unpause' | null;
 /** The arguments of a built-in change of files, which its diff shows in full. */
 const IN_THE_DIFF = ['path', 'content', 'edits', 'from', 'to', 'paths'];
 
+const isText = (value: unknown): value is string => typeof value === 'string';
+
 export async function waitsFor(store: Store, { run, approval }: RunState): Promise<WaitsFor> {
   if (run.status !== 'WAITING_FOR_APPROVAL' || (run.reason !== PAUSED && approval?.status !== 'approved')) return null;
   return (await store.shared.isPaused(run.owner)) ? 'unpause' : 'its_owner';
@@ -78,7 +80,7 @@ export async function waitsFor(store: Store, { run, approval }: RunState): Promi
 function commandOf(approval: Approval): [argument: string, command: string] | undefined {
   const { argv, command } = isObject(approval.args) ? approval.args : {};
   if (policyKindOf(approval) !== 'command') return undefined;
-  if (isList(argv)) return ['argv', argv.map((word) => shellWord(String(word))).join(' ')];
+  if (isList(argv) && argv.every(isText)) return ['argv', argv.map(shellWord).join(' ')];
   return typeof command === 'string' ? ['command', command] : undefined;
 }
 
@@ -118,7 +120,6 @@ function layOut(
     const value = rest.get(name);
     return fits(value) && rest.delete(name) ? value : undefined;
   };
-  const isText = (value: unknown): value is string => typeof value === 'string';
   const because = interrupted ? (take('interrupted_because', isText) ?? 'its outcome is unknown') : null;
   if (interrupted) rest.delete('warning');
   if (summaryOf(approval) !== undefined) rest.delete('summary');

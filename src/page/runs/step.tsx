@@ -25,7 +25,7 @@ const STATUSES: Record<TranscriptStep['status'], [Tone, IconName, string]> = {
 };
 const NOT_CALLS = { complete: 'Answer', fail: 'Gave up', retry: 'Its reply was sent back' };
 
-export const ClockTime = ({ at }: { at: string }): VNode => (
+const ClockTime = ({ at }: { at: string }): VNode => (
   <time dateTime={at} title={dateTime(at)}>
     {clockTime(at)}
   </time>

@@ -24,6 +24,6 @@ export {
   type Cap,
   type RuleSet,
 } from './read.ts';
-export { fieldFrom, readSource } from '../source.ts';
+export { fieldFrom } from '../source.ts';
 export { explained, type Explanation } from './explain.ts';
 export { parseWhen } from './typed-when.ts';
