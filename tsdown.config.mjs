@@ -36,6 +36,8 @@ const styleSheet = {
   },
 };
 
+const HOOK = 'bin/agentrt-hook';
+
 const common = { platform: 'node', target: 'node20', fixedExtension: false, logLevel: 'warn' };
 
 export default defineConfig([
@@ -48,7 +50,7 @@ export default defineConfig([
   // The commands are CommonJS, because starting Node's loader of ES modules would add a fifth to a quick one's time.
   {
     ...common,
-    entry: Object.fromEntries(commands),
+    entry: Object.fromEntries(commands.filter(([name]) => name !== HOOK)),
     format: 'cjs',
     dts: false,
     checks: { legacyCjs: false },
@@ -56,6 +58,17 @@ export default defineConfig([
     deps: { alwaysBundle: ['canonicalize'], onlyBundle: ['canonicalize'] },
     copy: [{ from: 'node_modules/canonicalize/LICENSE', to: 'dist/bin/chunks', rename: 'canonicalize.LICENSE' }],
     outputOptions: { chunkFileNames: 'bin/chunks/[name]-[hash].cjs', codeSplitting: { groups } },
+  },
+  // A coding CLI starts the hook for every call. Built by itself, it holds only the code that it uses.
+  {
+    ...common,
+    entry: Object.fromEntries(commands.filter(([name]) => name === HOOK)),
+    format: 'cjs',
+    dts: false,
+    checks: { legacyCjs: false },
+    deps: { alwaysBundle: ['canonicalize', 'unbash'], onlyBundle: ['canonicalize', 'unbash'] },
+    copy: [{ from: 'node_modules/unbash/LICENSE', to: 'dist/bin/hook', rename: 'unbash.LICENSE' }],
+    outputOptions: { chunkFileNames: 'bin/hook/[name]-[hash].cjs' },
   },
   // The page of `agentrt web` is one script and one style sheet, with the licences of the libraries in it.
   {

@@ -48,8 +48,11 @@ const readBaseline = rememberLast<[path: string, version: string], Manifest | Fo
 );
 const shownPath = ({ agentsDir }: Project): string => relative('.', baselinePath(agentsDir));
 
+/** An agent with the model in effect, which one under a coding CLI does not have. */
+type Served = Pick<LoadedAgent, 'declaration'> & Partial<LoadedAgent>;
+
 /** Each way in which an agent, with the model in effect, is wider than the baseline. Throws `invalid_baseline`. */
-export function wideningsOf(project: Project, { declaration, model, override }: LoadedAgent): string[] {
+export function wideningsOf(project: Project, { declaration, model, override }: Served): string[] {
   const version = versionOf(baselinePath(project.agentsDir));
   if (version === undefined) return [];
   let baseline: Manifest | ForeignManifest;
@@ -58,7 +61,7 @@ export function wideningsOf(project: Project, { declaration, model, override }: 
   } catch (error) {
     throw new AgentrtError('invalid_baseline', messageOf(error), { cause: error });
   }
-  const { findings } = verifyManifest(sealManifest([manifestAgent(declaration, project, model.name)]), baseline);
+  const { findings } = verifyManifest(sealManifest([manifestAgent(declaration, project, model?.name)]), baseline);
   return findings
     .filter(({ severity }) => severity !== 'info')
     .map((finding) => {
@@ -71,7 +74,7 @@ export function wideningsOf(project: Project, { declaration, model, override }: 
     });
 }
 
-function requireWithinBaseline(project: Project, loaded: LoadedAgent): void {
+function requireWithinBaseline(project: Project, loaded: Served): void {
   const widenings = wideningsOf(project, loaded);
   if (widenings.length === 0) return;
   const file = shownPath(project);
@@ -113,7 +116,7 @@ function hashOfTeam(project: Project, model: string | undefined, ...team: Declar
 const rememberedHashOfTeam = rememberLast(hashOfTeam);
 
 /** The hash that `agentrt manifest generate` would give the team as it is served. Agents that do not load are left out. */
-export function manifestHash(project: Project, { declaration, override }: LoadedAgent): string {
+export function manifestHash(project: Project, { declaration, override }: Served): string {
   const { agentsDir } = project;
   const team = agentsIn(agentsDir).flatMap((name) =>
     name === declaration.name ? [declaration] : ifValid(() => readDeclaration(agentsDir, name)),
@@ -121,4 +124,11 @@ export function manifestHash(project: Project, { declaration, override }: Loaded
   const dependsOnOtherFiles =
     approversPath(agentsDir) !== undefined || team.some(({ modules, mcp }) => modules.length > 0 || mcp);
   return (dependsOnOtherFiles ? hashOfTeam : rememberedHashOfTeam)(project, override, ...team);
+}
+
+/** As `loadAgent`, for an agent whose model is a coding CLI's affair. */
+export function loadDeclaration(project: Project, name: string): { declaration: Declaration; manifestSha256: string } {
+  const declaration = readDeclaration(project.agentsDir, name);
+  requireWithinBaseline(project, { declaration });
+  return { declaration, manifestSha256: manifestHash(project, { declaration }) };
 }

@@ -1,4 +1,4 @@
-export { loadAgent, wideningsOf } from './baseline.ts';
+export { loadAgent, loadDeclaration, wideningsOf } from './baseline.ts';
 export { openHost, type Host } from './host.ts';
 export { readAgent } from './load.ts';
 export { serveAgent, serveTeam, type Shutdown } from './runner.ts';

@@ -1,3 +1,3 @@
 export { importAgent, sourcesIn, type Imported } from './import.ts';
-export { startersFor } from './starters.ts';
+export { coderFor, startersFor } from './starters.ts';
 export { surveyProject } from './survey.ts';

@@ -27,7 +27,7 @@ export interface Sealed {
   readonly secret?: string;
 }
 
-const MAX_INLINE_FIELD_BYTES = 1024;
+export const MAX_INLINE_FIELD_BYTES = 1024;
 const MAX_INLINE_BYTES = 4096;
 
 export function bodyDigest(salt: string, content: string): string {

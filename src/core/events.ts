@@ -66,6 +66,7 @@ export interface EventPayloads {
     readonly goal: string;
     readonly key?: string;
     readonly scope?: string;
+    readonly conversation?: string;
     readonly input?: string;
     readonly context?: Json;
     readonly limits: Limits;

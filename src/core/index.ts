@@ -45,6 +45,7 @@ export {
   RISKS,
   type Effect,
   type PolicyDecision,
+  type ShellCommand,
   type PolicyRequest,
   type Risk,
   type ToolContext,

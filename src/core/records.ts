@@ -5,7 +5,7 @@ import { signersOf, votesFor, type DecisionRecord, type GrantTerms, type Verify 
 import type { Json } from './json.ts';
 import { ANY_ONE, missingFrom, type Quorum } from './quorum.ts';
 import type { Decision, Limits, ObservationKind, RunStatus, Step, Usage } from './run.ts';
-import type { Effect, PolicyDecision } from './tool.ts';
+import type { Effect, PolicyDecision, ShellCommand } from './tool.ts';
 
 export interface RunRecord extends Usage {
   readonly id: string;
@@ -16,6 +16,8 @@ export interface RunRecord extends Usage {
   readonly owner: string;
   readonly parentRunId: string | null;
   readonly rootRunId: string;
+  /** The same for the calls that one gate was sent under one scope. */
+  readonly conversation: string | null;
   /** Only the start of a long goal. */
   readonly goal: string;
   /** Digest of the whole goal when `goal` is cut; for a gate's run, of the fingerprint of its call. */
@@ -98,6 +100,7 @@ export interface StepReview {
   readonly grantable: boolean;
   readonly reviews: readonly string[];
   readonly paths: readonly string[] | null;
+  readonly commands?: readonly ShellCommand[];
   readonly repeatsDoubt: boolean;
 }
 

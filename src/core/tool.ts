@@ -50,6 +50,9 @@ export interface PolicyRequest {
   readonly context: Json;
 }
 
+/** A command of a shell line. A last word of null stands for all that cannot be known from the text. */
+export type ShellCommand = readonly (string | null)[];
+
 export interface PolicyDecision {
   /** `deny` fails this step and the agent carries on; `abort` ends the run. */
   readonly outcome: 'allow' | 'deny' | 'abort' | 'require_approval';
@@ -68,6 +71,8 @@ export interface PolicyDecision {
   readonly reviews?: readonly string[];
   /** @internal The real paths that the call touches. Rules test each in place of its `path` argument. */
   readonly paths?: readonly string[];
+  /** @internal The commands of the call's shell line. Rules test each as `argv`. */
+  readonly commands?: readonly ShellCommand[];
   /** @internal The same call is in doubt in another run, so a person must look at this one by itself. */
   readonly repeatsDoubt?: boolean;
 }

@@ -9,4 +9,4 @@ export {
   replaceFile,
   synced,
 } from './files.ts';
-export { hasRunSince, livingPid, ownName } from './process.ts';
+export { hasRunSince, livingPid, ownName, processName } from './process.ts';

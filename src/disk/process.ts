@@ -23,10 +23,12 @@ function exists(pid: number): boolean {
   }
 }
 
-/** Names this process and no later one that gets its id. */
-export const ownName = (): string => `${process.pid}-${inspect(process.pid)?.startTick ?? 0}`;
+/** Names a process and no later one that gets its id. */
+export const processName = (pid: number): string => `${pid}-${inspect(pid)?.startTick ?? 0}`;
 
-/** The id of the process that `ownName` named, while it lives. */
+export const ownName = (): string => processName(process.pid);
+
+/** The id of the process of this name, while it lives. */
 export function livingPid(name: string): number | undefined {
   const [pid = 0, startTick] = name.split('-').map(Number);
   const found = inspect(pid);

@@ -63,7 +63,11 @@ const typeOf = (value: unknown): string | undefined => (value === undefined ? un
 function checkCondition(given: When | Condition, step: StepRecord | undefined, args: JsonObject): Condition {
   if (!isObject(given)) throw invalid('when must be an object, as in { usd: { max: 100 } }');
   const when = Object.keys(given).length === 0 ? {} : readCondition(fieldFrom(given));
-  const known = [...Object.keys(args), ...(step?.review?.paths ? ['path'] : [])];
+  const known = [
+    ...Object.keys(args),
+    ...(step?.review?.paths ? ['path'] : []),
+    ...(step?.review?.commands ? ['argv'] : []),
+  ];
   for (const [name, test] of Object.entries(when)) {
     if (touchesSensitive(name, step?.review?.sensitive ?? []))
       throw invalid(
@@ -128,7 +132,7 @@ export async function proposeGrant(store: Store, options: GrantOptions): Promise
   const isInTime = begun && begun.expires_at <= expires && Date.parse(begun.expires_at) > store.clock.now();
   if (isAsAsked && isInTime) return checkGrant(store, step, shown, begun);
 
-  const rule = when ? { when, noOtherArguments: false } : proposeRule(args, step?.review?.paths ?? null);
+  const rule = when ? { when, noOtherArguments: false } : proposeRule(args, step?.review ?? {});
   if (!rule) throw invalid("this call's arguments are too long to be a rule; give one with -when");
   return checkGrant(store, step, shown, {
     ...common,

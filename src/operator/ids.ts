@@ -34,7 +34,7 @@ export async function resolveId(store: Store, what: keyof typeof NOT_FOUND, pref
 
 /** The owner that a person means: the name as typed, or the agent or proxied server of that name. Undefined if none has a run. */
 export async function resolveOwner(store: Store, typed: string): Promise<string | undefined> {
-  for (const owner of [typed, `agent/${typed}`, `proxy:${typed}`]) {
+  for (const owner of [typed, `agent/${typed}`, `hook/${typed}`, `proxy:${typed}`]) {
     if ((await store.read.filteredRuns({ owner }, Number.MAX_SAFE_INTEGER, { limit: 1, offset: 0 })).length > 0)
       return owner;
   }

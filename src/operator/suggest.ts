@@ -8,7 +8,15 @@ import {
   type Condition,
   type JsonObject,
 } from '../core/index.ts';
-import { certainlyMeets, isBounds, literalPattern, placeOf, ruleText, subjectsOf } from '../permissions/rules/index.ts';
+import {
+  certainlyMeets,
+  isBounds,
+  literalPattern,
+  placeOf,
+  ruleText,
+  subjectsOf,
+  type Found,
+} from '../permissions/rules/index.ts';
 import type { BoundRecords, CallFilter, Store } from '../store/index.ts';
 
 const APPROVALS_PER_READ = 500;
@@ -29,10 +37,9 @@ export interface Suggestion {
   readonly rejected: readonly { readonly run_id: string; readonly args: JsonObject }[];
 }
 
-interface Sample {
+interface Sample extends Found {
   readonly runId: string;
   readonly args: JsonObject;
-  readonly paths: readonly string[] | null;
   readonly wasApproved: boolean;
 }
 
@@ -52,13 +59,13 @@ function sampleOf({ approval, run, step }: BoundRecords): Sample | undefined {
   return {
     runId: run.id,
     args: plain,
-    paths: wasAmended ? null : (review?.paths ?? null),
+    ...(!wasAmended && { paths: review?.paths, commands: review?.commands }),
     wasApproved: approval.status === 'approved',
   };
 }
 
 const fitting = (when: Condition, samples: readonly Sample[]): Sample[] =>
-  samples.filter(({ args, paths }) => subjectsOf(args, paths).every((subject) => certainlyMeets(when, subject)));
+  samples.filter((sample) => subjectsOf(sample.args, sample).every((subject) => certainlyMeets(when, subject)));
 
 function testFor(name: string, approved: readonly Sample[]): ArgumentTest | undefined {
   const values = [...new Set(approved.map(({ args }) => args[name]))];
@@ -97,9 +104,9 @@ function candidatesFor(approved: readonly Sample[], rejected: readonly Sample[])
   const places = new Map<string, { when: Condition; count: number }>();
   const others: Sample[] = [];
   for (const sample of approved) {
-    const when = placeOf(sample.args, sample.paths);
+    const when = placeOf(sample.args, sample);
     if (when) places.set(canonical(when), { when, count: (places.get(canonical(when))?.count ?? 0) + 1 });
-    else if (!sample.paths) others.push(sample);
+    else if (!sample.paths && !sample.commands) others.push(sample);
   }
   const commonest = [...places.values()].sort((a, b) => b.count - a.count).slice(0, MAX_PLACES);
   return [

@@ -230,6 +230,35 @@ export async function showRun(
   };
 }
 
+/** The tool under which the hook records what a person wrote to a coding CLI. The text is the call's result. */
+export const PROMPT_TOOL = 'user_prompt';
+
+/** Under another owner, a tool of that name could return anything. */
+export const isPrompt = (owner: string, tool: string): boolean => tool === PROMPT_TOOL && owner.startsWith('hook/');
+
+export interface ConversationPage extends Page {
+  /** Oldest first. Each is one call. */
+  readonly runs: readonly RunSummary[];
+  readonly total: number;
+}
+
+/**
+ * The calls that a run's gate was sent under the same scope. With no `offset`, the page that holds the run itself.
+ * Undefined for a run that has no scope.
+ */
+export async function listConversation(
+  store: Store,
+  runId: string,
+  { limit = 100, offset }: Partial<Page> = {},
+): Promise<ConversationPage | undefined> {
+  const { conversation } = (await store.load(runId)).run;
+  if (conversation === null) return undefined;
+  const { total, position } = await store.read.placeIn(conversation, runId);
+  const page = { limit, offset: offset ?? position - (position % limit) };
+  const records = await store.read.conversation(conversation, page);
+  return { runs: await Promise.all(records.map((run) => summarize(store, run))), total, ...page };
+}
+
 export interface EventOptions extends Partial<Page> {
   /** Goes on with new events until the run finishes or `signal` aborts. */
   readonly follow?: boolean;

@@ -1,4 +1,4 @@
-import { AgentrtError, clip } from '../core/index.ts';
+import { AgentrtError, clip, type ShellCommand } from '../core/index.ts';
 import type { Declaration, PermissionName } from './declaration.ts';
 import { globSet, type GlobSet } from './glob.ts';
 import { commandLine, hostCovers, hostOf, prefixCovers } from './patterns.ts';
@@ -17,9 +17,11 @@ export interface Rules {
   /** Paths are real, and from the project root. */
   read(path: string): string;
   write(path: string): string;
-  exec(argv: readonly string[]): string;
+  exec(argv: ShellCommand): string;
   /** The rule under which a command runs outside the sandbox, if one names it. It never throws. */
-  unconfined(argv: readonly string[]): string | undefined;
+  unconfined(argv: ShellCommand): string | undefined;
+  /** As `unconfined`, for a command that may run under a coding CLI's own sandbox where we have none. */
+  hostSandbox(argv: ShellCommand): string | undefined;
   network(url: URL): string;
   ask(agent: string): string;
 }
@@ -37,6 +39,10 @@ export function rulesOf({ permissions }: Declaration): Rules {
     /(^|\/)\.env/i.test(path) ? '; .env files need a glob that names them' : '';
   const first = (name: PermissionName, wanted: string, covers: (pattern: string) => boolean): string =>
     ruleFor(name, wanted, permissions[name].find(covers));
+  const naming = (name: PermissionName, argv: ShellCommand): string | undefined => {
+    const prefix = permissions[name].find((candidate) => prefixCovers(candidate, argv));
+    return prefix && ruleFor(name, prefix, prefix);
+  };
 
   return {
     readable,
@@ -44,10 +50,8 @@ export function rulesOf({ permissions }: Declaration): Rules {
     read: (path) => ruleFor('read', path, readable.match(path), envHint(path)),
     write: (path) => ruleFor('write', path, writable.match(path), envHint(path)),
     exec: (argv) => first('exec', commandLine(argv), (prefix) => prefixCovers(prefix, argv)),
-    unconfined(argv) {
-      const prefix = permissions.unconfined.find((candidate) => prefixCovers(candidate, argv));
-      return prefix && ruleFor('unconfined', prefix, prefix);
-    },
+    unconfined: (argv) => naming('unconfined', argv),
+    hostSandbox: (argv) => naming('hostSandbox', argv),
     network: (url) => first('network', url.host, (pattern) => hostCovers(pattern, hostOf(url))),
     ask: (agent) => first('ask', agent, (name) => name === '*' || name === agent),
   };

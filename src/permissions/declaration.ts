@@ -12,6 +12,7 @@ const PERMISSION_NAMES = [
   'env',
   'exec',
   'unconfined',
+  'hostSandbox',
   'toolchains',
   'scratch',
   'ask',
@@ -91,6 +92,12 @@ function toolchainFolder(typed: string): string {
   return folder;
 }
 
+function namedPrefix(typed: string): string {
+  if (typed === '*')
+    throw new Error('name each command, as in "npm test"; "*" would let the agent approve its own calls');
+  return normalizePrefix(typed);
+}
+
 function projectFile(typed: string): string {
   const path = posix.normalize(typed.replaceAll('\\', '/'));
   if (/^(\.{0,2}|~)(\/|$)|[*?]|\/$/.test(path)) {
@@ -106,6 +113,7 @@ const NORMALIZE: Record<PermissionName, (typed: string) => string> = {
   env: matching(/^[A-Za-z_]\w*$/, 'the name of a variable; list names alone, without values or wildcards'),
   exec: normalizePrefix,
   unconfined: normalizePrefix,
+  hostSandbox: namedPrefix,
   toolchains: toolchainFolder,
   scratch: scratchFolder,
   ask: matching(/^(\*|[^\s/\\*]+)$/, 'the name of an agent, or *'),
@@ -117,12 +125,12 @@ function listOf(field: Field, key: string): [text: string, field: Field][] {
     return field
       .items()
       .map((item) => [
-        item.isList && /exec|unconfined/.test(key) ? commandLine(item.items().map(textOf)) : textOf(item),
+        item.isList && /exec|unconfined|hostSandbox/.test(key) ? commandLine(item.items().map(textOf)) : textOf(item),
         item,
       ]);
   }
   // Globs, folders and commands may hold spaces, and commas within braces or quotes.
-  const item = /read|write|exec|unconfined|toolchains|scratch|modules/.test(key)
+  const item = /read|write|exec|unconfined|hostSandbox|toolchains|scratch|modules/.test(key)
     ? /(?:\{[^\n]*?\}(?![^{,]*\})|"[^"]*"|'[^']*'|[^,\n])+/g
     : /[^\s,;]+/g;
   const texts = field.scalar === null ? [] : (textOf(field).match(item) ?? []);

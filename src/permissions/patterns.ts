@@ -1,4 +1,4 @@
-import { AgentrtError, clip, shellWord } from '../core/index.ts';
+import { AgentrtError, clip, shellWord, type ShellCommand } from '../core/index.ts';
 
 const invalid = (text: string, problem: string): AgentrtError =>
   new AgentrtError('invalid_pattern', `"${clip(text, 80)}" ${problem}`);
@@ -15,9 +15,9 @@ export function prefixWords(prefix: string): string[] {
   return words.map((word) => word.replace(/'([^']*)'|"([^"]*)"/g, '$1$2'));
 }
 
-/** An argv as one line, which `prefixWords` reads back. */
-export function commandLine(argv: readonly string[]): string {
-  return argv.map(shellWord).join(' ');
+/** An argv as one line, which `prefixWords` reads back. Words that are not known are shown as `…`. */
+export function commandLine(argv: ShellCommand): string {
+  return argv.map((word) => (word === null ? '…' : shellWord(word))).join(' ');
 }
 
 /** Normalises the quoting and spacing of an argv prefix. */
@@ -39,6 +39,12 @@ export function normalizePrefix(typed: string): string {
 /** Whether `argv` begins with the words of `prefix`. */
 export function prefixCovers(prefix: string, argv: readonly unknown[]): boolean {
   return prefixWords(prefix).every((word, at) => word === argv[at]);
+}
+
+/** Whether `argv` could begin with the words of `prefix`, where null stands for any further words. */
+export function prefixMayCover(prefix: string, argv: readonly unknown[]): boolean {
+  const known = argv.includes(null) ? argv.indexOf(null) : Infinity;
+  return prefixWords(prefix).every((word, at) => at >= known || word === argv[at]);
 }
 
 const HOST = /^(\*\.)?([^\s/:@*?#\\]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;

@@ -72,9 +72,11 @@ export async function newGateRun(
   const isAsSent = tools.has(tool) && 'value' in raw && JSON.stringify(raw.value) === JSON.stringify(parsed.args);
   const input = isAsSent ? undefined : fingerprintOf(tool, raw);
   const goal = goalOf(runtime, parsed, key);
+  // The proxy's scope is its own name, and says nothing of a conversation.
+  const conversation = scope === undefined || scope === owner ? undefined : hashOf([owner, scope]).slice(0, 32);
   return {
     state: newRunState(
-      { id, kind: 'gate', owner, manifestSha256, goal, context, limits, needsApproval },
+      { id, kind: 'gate', owner, manifestSha256, goal, context, limits, needsApproval, conversation },
       store.clock.now(),
     ),
     parsed,

@@ -16,10 +16,11 @@ export {
 } from './gate.ts';
 export { gateRunId, type KeyedCall } from './gate-call.ts';
 export { isAliveHere } from './holder.ts';
+export { lastOf } from './last-of.ts';
 export { refuseMisspelt } from './options.ts';
 export type { GateOutcome } from './outcome.ts';
 export { perform, type Performed } from './perform.ts';
-export { Permits, type CallTarget, type GateOptions } from './permits.ts';
+export { Permits, type CallTarget, type GateOptions, type Issued } from './permits.ts';
 export { askPolicy, defaultPolicy } from './policy.ts';
 export { childrenOf, endedStepsOf, runRecordOf, stepOutputOf, stepRecordsOf } from './recorded.ts';
 export { findUnknownField, fromJsonSchema, uncheckedSchema, type Schema } from './schema.ts';

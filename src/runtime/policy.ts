@@ -63,7 +63,7 @@ export async function askPolicy(policy: Policy, request: PolicyRequest, run: Run
     }
     const slip = findFalseRestriction(decision);
     if (slip) return { outcome: 'error', reason: `the policy failed: ${slip}` };
-    const { quorum, grantable, reviews, paths, repeatsDoubt } = decision;
+    const { quorum, grantable, reviews, paths, commands, repeatsDoubt } = decision;
     return {
       outcome,
       reason: reason ? String(reason).toWellFormed() : null,
@@ -74,6 +74,7 @@ export async function askPolicy(policy: Policy, request: PolicyRequest, run: Run
       grantable: (grantable ?? true) === true,
       reviews: textsIn(reviews) ?? [],
       paths: textsIn(paths) ?? null,
+      ...(isList(commands) && commands.every(isList) && { commands }),
       repeatsDoubt: repeatsDoubt === true,
     };
   } catch (error) {

@@ -53,7 +53,7 @@ async function readCaps(
   { tool, args, verdict, step }: Permissible,
 ): Promise<Pick<Standing, 'charges' | 'capRefusal'>> {
   const { store, caps } = runtime;
-  const wanted = chargesOf(caps.get(tool.name) ?? [], subjectsOf(args, verdict.paths), (by, group) =>
+  const wanted = chargesOf(caps.get(tool.name) ?? [], subjectsOf(args, verdict), (by, group) =>
     touchesSensitive(by, tool.sensitive) ? MASK : secretsOf(args, tool.sensitive).redactText(group),
   );
   if (typeof wanted === 'string') return { charges: [], capRefusal: wanted };
@@ -81,7 +81,7 @@ function fits(terms: GrantTerms, owner: string, { tool, args, verdict }: Permiss
     terms.owner === owner && terms.tool === tool.name && terms.tool_hash === tool.hash && terms.kind === verdict.kind;
   if (!isSameTool || !(now < Date.parse(terms.expires_at)) || !isNoStricter(verdict, terms)) return false;
   if (terms.no_other_arguments && !Object.keys(args).every((name) => Object.hasOwn(terms.when, name))) return false;
-  return subjectsOf(args, verdict.paths).every((subject) => certainlyMeets(terms.when, subject));
+  return subjectsOf(args, verdict).every((subject) => certainlyMeets(terms.when, subject));
 }
 
 async function findGrant(runtime: Runtime, call: Permissible): Promise<GrantRecord | undefined> {

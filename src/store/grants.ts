@@ -7,7 +7,7 @@ type GrantUse = Extract<SharedChange, { kind: 'use_grant' }>;
 
 /** SQL that is true while the owner that `owner` stands for is paused. An agent's or a server's own name holds it too. */
 export const isPaused = (owner: string): string => `EXISTS (
-  SELECT 1 FROM pauses p WHERE p.owner = '' OR ${owner} IN (p.owner, 'agent/' || p.owner, 'proxy:' || p.owner)
+  SELECT 1 FROM pauses p WHERE p.owner = '' OR ${owner} IN (p.owner, 'agent/' || p.owner, 'hook/' || p.owner, 'proxy:' || p.owner)
 )`;
 
 /** A reopened approval can give the same grant again, with other signatures. Its uses and its revocation stand. */

@@ -69,6 +69,8 @@ ALTER TABLE runs ADD COLUMN cached_input_tokens BIGINT NOT NULL DEFAULT 0;
 UPDATE runs SET needs_approval_json = 'true'
   WHERE status IN ('RUNNING', 'WAITING_FOR_APPROVAL')
   AND id IN (SELECT run_id FROM approvals WHERE reason = 'the tool''s own needsApproval asks for it');
+ALTER TABLE runs ADD COLUMN conversation TEXT;
+CREATE INDEX runs_by_conversation ON runs (conversation, seq) WHERE conversation IS NOT NULL;
 CREATE INDEX runs_running ON runs (seq) WHERE status = 'RUNNING';
 CREATE INDEX approvals_unspent ON approvals (decided_at) WHERE status = 'approved' AND spent_at IS NULL;
 CREATE INDEX approvals_expiring ON approvals (expires_at) WHERE status = 'pending' AND expires_at IS NOT NULL;

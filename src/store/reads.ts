@@ -223,6 +223,21 @@ export class Reads {
     return rows.map((row) => runs.read(row));
   }
 
+  /** Oldest first. */
+  async conversation(conversation: string, { limit, offset }: Page): Promise<RunRecord[]> {
+    const sql = `SELECT ${runs.select()} FROM runs WHERE conversation = ? ORDER BY seq LIMIT ? OFFSET ?`;
+    return (await this.#query(sql, conversation, limit, offset)).map((row) => runs.read(row));
+  }
+
+  /** How many runs a conversation has, and how many of them began before this one. */
+  async placeIn(conversation: string, runId: string): Promise<{ total: number; position: number }> {
+    const count = 'SELECT COUNT(*) FROM runs WHERE conversation = ?';
+    return {
+      total: await this.#number(count, conversation),
+      position: await this.#number(`${count} AND seq < (SELECT seq FROM runs WHERE id = ?)`, conversation, runId),
+    };
+  }
+
   async versions(runIds: readonly string[]): Promise<[id: string, version: number][]> {
     // Padded to a power of two, which keeps the number of prepared statements small.
     const padded = Array.from({ length: 2 ** Math.ceil(Math.log2(runIds.length)) }, (_, index) => runIds[index] ?? '');

@@ -104,6 +104,7 @@ export const runs = new Table<RunRecord>('runs', {
   owner: 'fixed',
   parentRunId: 'fixed',
   rootRunId: 'fixed',
+  conversation: 'fixed',
   goal: 'fixed',
   input: 'fixed',
   context: 'fixed json',

@@ -7,6 +7,8 @@ export interface ToolboxOptions extends Project {
   readonly declaration: Declaration;
   /** Where the calling run is kept. */
   readonly store?: Store;
+  /** More that no tool may write: absolute paths, each with what it is. */
+  readonly guarded?: readonly (readonly [path: string, what: string])[];
   /** Carries out the `ask` tool. What it returns is the tool's result, untouched. */
   readonly ask?: (args: { agent: string; question: string }, context: ToolContext) => unknown;
   /** Called as each call starts, with the time after which the tool ends it, if it has such a time-out. */

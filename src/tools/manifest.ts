@@ -33,13 +33,13 @@ export function manifestAgent(
     return manifestTool({ ...definitionOf(builtin), permissions: authority }, { enforced: true, mode, rules });
   });
   const delegation = builtins.some(({ uses }) => uses.includes('ask')) ? permissions.ask : [];
-  const { unconfined, toolchains } = permissions;
+  const { unconfined, hostSandbox, toolchains } = permissions;
   const own = ownManifest(declaration, project.root);
   const approversFile = approversFileFor(declaration, project);
   const approvers = approversFile === undefined ? undefined : listedApprovers(readApprovers(approversFile));
   const outside = {
     ...own.outside,
-    ...(builtins.some(({ uses }) => uses.includes('exec')) && { unconfined, toolchains }),
+    ...(builtins.some(({ uses }) => uses.includes('exec')) && { unconfined, hostSandbox, toolchains }),
   };
   return { name, model: model ?? null, price, limits, delegation, outside, approvers, tools: [...tools, ...own.tools] };
 }

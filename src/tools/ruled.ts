@@ -6,9 +6,10 @@ import { judgeByRules, type RuledCall, type RuleSet } from '../permissions/rules
  * `permitted` is the verdict of the permissions. Its `allow` leaves the call to the rules. Its `require_approval` means
  * that the call always waits, whatever `auto` or a standing grant says.
  */
-export function withRules(rules: RuleSet, call: Omit<RuledCall, 'paths'>, permitted: PolicyDecision): PolicyDecision {
+export function withRules(rules: RuleSet, call: RuledCall, permitted: PolicyDecision): PolicyDecision {
   if (permitted.outcome === 'deny') return permitted;
-  const { rule, ...verdict } = judgeByRules(rules, { ...call, paths: permitted.paths });
+  const { paths, commands } = permitted;
+  const { rule, ...verdict } = judgeByRules(rules, { ...call, paths, commands });
   if (verdict.outcome === 'deny') return { outcome: 'deny', reason: rule };
   const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('; ');
   if (permitted.outcome === 'require_approval') {

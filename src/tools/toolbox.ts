@@ -50,7 +50,7 @@ async function judge(builtin: Builtin<unknown>, args: JsonObject, scope: Scope):
   }
 }
 
-function undeclared(tool: string, { tools }: Declaration): PolicyDecision {
+export function undeclared(tool: string, { tools }: Declaration): PolicyDecision {
   const hint = tools.length > 0 ? didYouMean(tool, tools) : 'it has none';
   return { outcome: 'deny', reason: `${tool} is not among this agent's tools; ${hint}` };
 }
@@ -63,7 +63,7 @@ function announced(tool: Tool, { onExecute }: ToolboxOptions): Tool {
   return { ...tool, code: { execute } };
 }
 
-interface Toolbox {
+export interface Toolbox {
   readonly tools: Tool[];
   readonly policy: (request: Pick<PolicyRequest, 'tool' | 'args'>) => Promise<PolicyDecision>;
   readonly declaredCaps: ReadonlyMap<string, readonly Cap[]>;

@@ -96,7 +96,9 @@ export function readingRoutes({ store, closing }: Site): Hono<SignedIn> {
     })
     .get('/runs/:run', async ({ req }) => {
       const runId = await resolveId(store, 'run', req.param('run'));
-      return json(await transcriptOf(store, runId, checked(z.object(PAGE), req.query())));
+      return json(
+        await transcriptOf(store, runId, checked(z.object({ ...PAGE, from: COUNT.optional() }), req.query())),
+      );
     })
     .get('/runs/:run/steps/:index', async ({ req }) => {
       const { run, index } = checked(z.object({ run: ID, index: COUNT }), req.param());

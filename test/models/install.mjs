@@ -27,7 +27,7 @@ function run(program, ...args) {
 }
 
 /** `make` fills the folder `name` of the cache, and says whether it succeeded. */
-function install(name, make) {
+export function install(name, make) {
   const folder = join(cache, name);
   const mark = join(folder, '.installed');
   if (existsSync(mark)) return;
@@ -45,7 +45,7 @@ const fromPyPi =
   (folder) =>
     run('python3', '-m', 'venv', folder) && run(join(folder, 'bin/pip'), 'install', '-q', ...requirements);
 
-const fromNpm = (name) => (folder) => run('npm', 'install', '--prefix', folder, '--ignore-scripts', name);
+export const fromNpm = (name) => (folder) => run('npm', 'install', '--prefix', folder, '--ignore-scripts', name);
 
 function fromHuggingFace(name, folder) {
   const weights = join(folder, 'weights');

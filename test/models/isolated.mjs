@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { cache } from './cache.mjs';
 
 const NAMESPACES = ['--map-root-user', '--net', '--pid', '--mount-proc', '--kill-child'];
-const PASSED_ON = ['TRIES', 'THREADS', 'VERBOSE', 'NO_COLOR'];
+const PASSED_ON = ['TRIES', 'THREADS', 'VERBOSE', 'RECORD', 'NO_COLOR'];
 
 /**
  * Runs node where there is no network but loopback, with a scratch HOME and none of the user's variables, so that no
@@ -27,4 +27,9 @@ export function nodeIsolated(args) {
   });
   rmSync(home, { recursive: true, force: true });
   return status ?? 1;
+}
+
+export function requireIsolation() {
+  if (nodeIsolated(['-e', '']) !== 0)
+    throw new Error('These tests need Linux, with unshare (util-linux), ip (iproute2) and user namespaces allowed.');
 }

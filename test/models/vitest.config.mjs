@@ -1,11 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
 // A model program that is run anywhere else could reach a real service.
-if (!process.env.AGENTRT_TEST_CACHE) throw new Error('Run these tests with "npm run test:models".');
+if (!process.env.AGENTRT_TEST_CACHE)
+  throw new Error('Run these tests with "npm run test:models" or "npm run test:hosts".');
 
 export default defineConfig({
   test: {
-    include: ['test/models/*.real.ts'],
+    include: ['*.real.ts'],
     reporters: ['verbose'],
     disableConsoleIntercept: true,
     // Generous on purpose: these only end a hung test, and assert nothing about speed.

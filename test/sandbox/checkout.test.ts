@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node
 import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { readDeclaration } from '../../src/agents/team.ts';
-import { whyBroken } from '../../src/tools/command/sandbox.ts';
+import { whyBroken } from '../../src/tools/command/find-sandbox.ts';
 import { commandWarnings, toolboxFor } from '../../src/tools/index.ts';
 import { gitAt, gitHome } from '../support/git.ts';
 import { bwrapPath, hasSandbox } from '../support/sandbox.ts';

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { dirname } from 'node:path';
-import { findSandbox } from '../../src/tools/command/sandbox.ts';
+import { findSandbox } from '../../src/tools/command/find-sandbox.ts';
 
 const sandbox = await findSandbox(import.meta.dirname);
 

@@ -43,7 +43,7 @@ export const pause = command({
   },
 });
 
-const shortName = (owner: string | null | undefined): string | undefined => owner?.replace(/^(agent\/|proxy:)/, '');
+const shortName = (owner: string | null | undefined): string | undefined => owner?.replace(/^(agent\/|hook\/|proxy:)/, '');
 
 export const unpause = command({
   flags: FLAGS,

@@ -1,5 +1,6 @@
 // Whether a step's approval covers its call, under the verdict that was just given (G2, G3, G11).
 import { argumentSpecsOf } from '../argument-specs.ts';
+import { MAX_INLINE_FIELD_BYTES } from '../bodies.ts';
 import { signersOf, votesFor, type DecisionRecord } from '../decisions.ts';
 import { canonical } from '../hash.ts';
 import { isObject } from '../json.ts';
@@ -93,8 +94,8 @@ export function reviewOf(
     said && (said.outcome === 'require_approval' || (approversFile !== null && tool?.effect !== 'read_only'));
   if (!mayNeedPeople && doubt === null) return said ? null : review;
   const quorum = approversFile === null ? null : ((said ? said.quorum : review?.quorum) ?? ANY_ONE);
-  const { grantable = false, reviews = [], paths = null, repeatsDoubt = false } = said || {};
   const waits = tool && (verdict.outcome === 'require_approval' || doubt !== null);
+  const { grantable = false, reviews = [], paths = null, commands, repeatsDoubt = false } = said || {};
   const { properties, additionalProperties } = tool?.inputSchema ?? {};
   const argumentNames = additionalProperties === false && isObject(properties) ? Object.keys(properties) : null;
   return {
@@ -109,6 +110,8 @@ export function reviewOf(
     grantable,
     reviews,
     paths,
+    // A step's row is never erased, so it keeps no more of a shell line than it keeps of any argument.
+    ...(commands && JSON.stringify(commands).length <= MAX_INLINE_FIELD_BYTES && { commands }),
     repeatsDoubt,
   };
 }

@@ -3,7 +3,7 @@ import type { Verify } from '../decisions.ts';
 import type { Quorum } from '../quorum.ts';
 import type { GrantRecord } from '../records.ts';
 import type { Secrets } from '../secrets.ts';
-import type { PolicyDecision, ToolDefinition } from '../tool.ts';
+import type { PolicyDecision, ShellCommand, ToolDefinition } from '../tool.ts';
 import type { Charge } from './draft.ts';
 import type { BothTerms, Terms } from './terms.ts';
 
@@ -15,6 +15,7 @@ export interface PolicyVerdict extends Terms {
   readonly grantable: boolean;
   readonly reviews: readonly string[];
   readonly paths: readonly string[] | null;
+  readonly commands?: readonly ShellCommand[] | undefined;
   readonly repeatsDoubt: boolean;
 }
 

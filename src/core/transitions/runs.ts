@@ -14,6 +14,7 @@ export interface NewRun extends Pick<RunRecord, 'id' | 'kind' | 'owner' | 'manif
   readonly limits: Limits;
   readonly parent?: RunState | undefined;
   readonly needsApproval?: boolean;
+  readonly conversation?: string | undefined;
 }
 
 /** The state of a run that is not stored yet. `startRun` must be its first transition. */
@@ -26,6 +27,7 @@ export function newRunState(given: NewRun, now: number): RunState {
     owner,
     parentRunId: parent?.run.id ?? null,
     rootRunId: parent?.run.rootRunId ?? given.id,
+    conversation: given.conversation ?? null,
     goal: storable(goal),
     input: null,
     context,
@@ -66,6 +68,7 @@ export function startRun(draft: Draft, start: { holder: string; input?: string; 
     goal: run.goal,
     key: start.key,
     scope: start.scope,
+    conversation: run.conversation ?? undefined,
     input: input ?? undefined,
     context: run.context ?? undefined,
     limits: run.limits,

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createGate, defineTool, manualClock } from '../../runtime/index.ts';
+import { createGate, defineTool, lastOf, manualClock } from '../../runtime/index.ts';
 import { openStore } from '../../store/index.ts';
-import { Keys, lastOf } from './keys.ts';
+import { Keys } from './keys.ts';
 
 test('G10: the last generation is found in a logarithm of look-ups, from any hint', async () => {
   await fc.assert(

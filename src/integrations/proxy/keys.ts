@@ -13,7 +13,7 @@ import {
   type ToolDefinition,
 } from '../../core/index.ts';
 import { OWNER_PREFIX } from '../../mcp/index.ts';
-import { CallLog, gateRunId, type CallRecord } from '../../runtime/index.ts';
+import { CallLog, gateRunId, lastOf, type CallRecord } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { MAY_HAVE_RUN, repliedWithError } from './answers.ts';
 
@@ -21,21 +21,6 @@ const MAX_HINTS = 10_000;
 /** How many of a call's earlier keys are known for its own when a late report comes under one. */
 const RECENT_KEYS = 8;
 const CHANGES = EFFECTS.filter((effect) => effect !== 'read_only');
-
-/** The last of the items that exist, which are numbered from 0 without gaps. `known` exists, or is -1. */
-export async function lastOf<Item>(
-  find: (index: number) => Promise<Item | undefined>,
-  known: number,
-): Promise<{ index: number; item: Item | undefined }> {
-  let last = { index: known, item: known < 0 ? undefined : await find(known) };
-  for (let stride = 1, missing = Infinity; missing - last.index > 1; stride *= 2) {
-    const index = missing === Infinity ? last.index + stride : Math.floor((last.index + missing) / 2);
-    const item = await find(index);
-    if (item === undefined) missing = index;
-    else last = { index, item };
-  }
-  return last;
-}
 
 export interface Slot {
   readonly key: string;

@@ -73,10 +73,10 @@ export function digestsIn({ type, payload }: LoggedEvent): string[] {
 }
 
 function startedRun(id: string, at: number, payload: EventPayloads['run.started']): FoldedRun {
-  const { kind, owner, goal, limits, input = null, context = null } = payload;
+  const { kind, owner, goal, limits, input = null, context = null, conversation = null } = payload;
   const { parent_run_id: parentRunId = null, manifest_sha256: manifestSha256 = null } = payload;
   return {
-    ...{ id, kind, owner, goal, limits, input, context, parentRunId, manifestSha256, createdAt: at },
+    ...{ id, kind, owner, goal, limits, input, context, conversation, parentRunId, manifestSha256, createdAt: at },
     ...{ status: 'RUNNING', reason: null, detail: null, steps: 0, leased: true },
     ...{ pendingApprovalId: null, waitingOnRunId: null, finishedAt: null },
     ...{ modelCalls: 0, inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, costUsd: 0 },

@@ -2,6 +2,7 @@
 import type { Json, RunRecord } from '../../core/index.ts';
 import { inputOf, type Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
+import { isPrompt } from '../views.ts';
 import { maskedArgs, maskedOutput } from './masked.ts';
 import { notableValues, patternFor, textsOf, type NotableValue } from './values.ts';
 
@@ -31,8 +32,33 @@ async function* placesBefore(store: Store, run: RunRecord, steps: number): Async
     const { run: parent } = await store.load(run.parentRunId);
     yield* placesBefore(store, parent, parent.steps);
   }
+  if (run.conversation !== null) {
+    yield* placesInConversation(store, run, run.conversation);
+    return;
+  }
   const request = run.kind === 'driver' ? await inputOf(store, run) : undefined;
   yield [request, run.parentRunId === null ? { source: 'request', run_id: run.id } : { source: 'model' }];
+  yield* placesInSteps(store, run, steps);
+}
+
+/** The earlier calls under a gate's scope. They are all that led to a call only if the person's prompt is among them. */
+async function* placesInConversation(store: Store, run: RunRecord, conversation: string): AsyncGenerator<Place> {
+  const { position } = await store.read.placeIn(conversation, run.id);
+  let hasPrompt = false;
+  for (const earlier of await store.read.conversation(conversation, {
+    offset: 0,
+    limit: Math.min(position, MAX_STEPS_SEARCHED),
+  })) {
+    for await (const [text, source] of placesInSteps(store, earlier, 1)) {
+      const isRequest = source.source === 'result' && isPrompt(earlier.owner, source.tool);
+      hasPrompt ||= isRequest;
+      yield [text, isRequest ? { source: 'request', run_id: earlier.id } : source];
+    }
+  }
+  if (!hasPrompt || position > MAX_STEPS_SEARCHED) yield [undefined, { source: 'unknown' }];
+}
+
+async function* placesInSteps(store: Store, run: RunRecord, steps: number): AsyncGenerator<Place> {
   for (const step of await store.read.steps(run.id, { offset: 0, limit: Math.min(steps, MAX_STEPS_SEARCHED) })) {
     const bodies = await store.read.bodies(run.id, step.index);
     // A tool that only repeats what the model sent it is not where that came from.

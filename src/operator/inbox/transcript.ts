@@ -11,7 +11,7 @@ import type { Effect, Json, StepRecord } from '../../core/index.ts';
 import { attachmentOf, inputOf } from '../../runtime/index.ts';
 import type { Page, Store } from '../../store/index.ts';
 import { typed } from '../audit/fold.ts';
-import { bound, getRun, type RunSummary } from '../views.ts';
+import { bound, getRun, isPrompt, listConversation, type RunSummary } from '../views.ts';
 import { waitsFor, type Explanation } from './explain.ts';
 import { maskedArgs, maskedOutput, maskEchoes } from './masked.ts';
 import { momentOf, type Moment } from './moments.ts';
@@ -57,11 +57,19 @@ export interface TranscriptStep extends Readonly<Omit<Logged, 'hasAttachment'>> 
   readonly is_cut: boolean;
 }
 
+/** A page of the calls of one conversation, each of which is a run of one step. */
+export interface Conversation extends Page {
+  readonly calls: readonly { readonly run_id: string; readonly is_prompt: boolean; readonly step: TranscriptStep }[];
+  readonly total: number;
+}
+
 export interface Transcript {
   readonly run: RunSummary;
   /** The whole goal. Null for a gate's run. */
   readonly request: string | null;
   readonly steps: readonly TranscriptStep[];
+  /** Null unless it is one of several calls under one scope. */
+  readonly conversation: Conversation | null;
   readonly children: readonly RunSummary[];
   readonly waits_for: Explanation['waits_for'];
   readonly approved_at: string | null;
@@ -155,8 +163,24 @@ export async function wholeStep(store: Store, runId: string, index: number): Pro
   throw new AgentrtError('step_not_found', `run ${runId} has no step ${index}; ${known}`);
 }
 
-/** A run with a page of its steps. */
-export async function transcriptOf(store: Store, runId: string, page: Page): Promise<Transcript> {
+async function conversationOf(store: Store, runId: string, page: Partial<Page>): Promise<Conversation | null> {
+  const listed = await listConversation(store, runId, page);
+  if (!listed || listed.total < 2) return null;
+  const { runs, ...place } = listed;
+  const calls = [];
+  for (const { id, owner } of runs) {
+    const [step] = await readSteps(store, id, { offset: 0, limit: 1 }, false);
+    if (step) calls.push({ run_id: id, is_prompt: isPrompt(owner, step.tool), step });
+  }
+  return { calls, ...place };
+}
+
+/** A run with a page of its steps, and one of its conversation: from call number `from`, or else around the run. */
+export async function transcriptOf(
+  store: Store,
+  runId: string,
+  page: Page & { from?: number | undefined },
+): Promise<Transcript> {
   const state = await store.load(runId);
   const { run, approval } = state;
   const children = (await store.read.children(runId)).slice(-MAX_CHILDREN);
@@ -166,6 +190,7 @@ export async function transcriptOf(store: Store, runId: string, page: Page): Pro
     run: await getRun(store, runId),
     request: request && cutMiddle(request, MAX_REQUEST_BYTES),
     steps: await readSteps(store, runId, page, false),
+    conversation: await conversationOf(store, runId, { limit: page.limit, offset: page.from }),
     children: await Promise.all(children.map(({ id }) => getRun(store, id))),
     waits_for: await waitsFor(store, state),
     approved_at: decidedAt === null ? null : new Date(decidedAt).toISOString(),

@@ -16,6 +16,8 @@ import { Step } from './step.tsx';
 
 const PAGE = 50;
 
+type Conversation = NonNullable<Transcript['conversation']>;
+
 function Cancel({ run }: { run: RunSummary }): VNode {
   const [isAsking, setAsking] = useState(false);
   const close = (): void => setAsking(false);
@@ -105,32 +107,99 @@ function askedBy(
   return decision === 'tool_call' ? children.filter(isDuring) : [];
 }
 
+function Request({ title, text, find }: { title: string; text: string; find: string | undefined }): VNode {
+  return (
+    <li class="step">
+      <span class="node plain">
+        <Icon name="person" />
+      </span>
+      <div class="card">
+        <h2>{title}</h2>
+        <div class="prose">
+          <Text text={text} find={find} />
+        </div>
+      </div>
+    </li>
+  );
+}
+
+/** The calls of a coding CLI's conversation, or of any other scope, with this run's own marked. */
+function ConversationView({
+  runId,
+  conversation,
+  find,
+}: {
+  runId: string;
+  conversation: Conversation;
+  find: string | undefined;
+}): VNode {
+  const { calls, offset, total } = conversation;
+  const link = (from: number): string => withQuery(runLink(runId), { from: String(from) });
+  return (
+    <>
+      <ol class="timeline" aria-label="Conversation">
+        {calls.map(({ run_id: id, is_prompt: isPrompt, step }, at) =>
+          isPrompt && typeof step.result === 'string' && !step.is_cut ? (
+            <Request key={id} title="Prompt" text={step.result} find={id === runId ? find : undefined} />
+          ) : (
+            <Step
+              key={id}
+              runId={id}
+              step={step}
+              place={offset + at + 1}
+              asked={[]}
+              isTarget={id === runId}
+              find={find}
+            />
+          ),
+        )}
+      </ol>
+      {total > PAGE && (
+        <nav class="pager" aria-label="Pages">
+          {offset > 0 && <a href={link(Math.max(0, offset - PAGE))}>Earlier</a>}
+          <span>
+            Calls {number(offset + 1)} to {number(offset + calls.length)} of {number(total)}
+          </span>
+          {offset + PAGE < total && <a href={link(offset + PAGE)}>Later</a>}
+          {offset + PAGE < total && <a href={link(Math.floor((total - 1) / PAGE) * PAGE)}>Last</a>}
+        </nav>
+      )}
+    </>
+  );
+}
+
 export function RunView({ runId, query }: { runId: string; query: URLSearchParams }): VNode {
   const target = /^\d+$/.test(query.get('step') ?? '') ? Number(query.get('step')) : undefined;
   const find = query.get('find') ?? undefined;
   const offset = Math.floor((target ?? 0) / PAGE) * PAGE;
   const { data: transcript, error } = useLive<Transcript>(
-    withQuery(`runs/${encodeURIComponent(runId)}`, { offset, limit: PAGE }),
+    withQuery(`runs/${encodeURIComponent(runId)}`, {
+      offset,
+      limit: PAGE,
+      from: /^\d+$/.exec(query.get('from') ?? '')?.[0],
+    }),
     { everyMs: 5000 },
   );
   if (!transcript) return <Missing error={error} />;
-  const { run, request, steps, children } = transcript;
+  const { run, request, steps, children, conversation } = transcript;
+  if (conversation) {
+    return (
+      <div class="page">
+        <Header transcript={transcript} />
+        <ConversationView runId={run.id} conversation={conversation} find={find} />
+      </div>
+    );
+  }
   return (
     <div class="page">
       <Header transcript={transcript} />
       <ol class="timeline">
         {request !== null && offset === 0 && (
-          <li class="step">
-            <span class="node plain">
-              <Icon name="person" />
-            </span>
-            <div class="card">
-              <h2>{run.parent_run_id === null ? 'Request' : 'Request from another agent'}</h2>
-              <div class="prose">
-                <Text text={request} find={target === undefined ? find : undefined} />
-              </div>
-            </div>
-          </li>
+          <Request
+            title={run.parent_run_id === null ? 'Request' : 'Request from another agent'}
+            text={request}
+            find={target === undefined ? find : undefined}
+          />
         )}
         {steps.map((step) => (
           <Step

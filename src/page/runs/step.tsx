@@ -6,7 +6,7 @@ import { get, messageOf } from '../common/api.ts';
 import { between, clockTime, count, dateTime, dollars } from '../common/format.ts';
 import { Icon, type IconName } from '../common/icon.tsx';
 import { Problem, type Tone } from '../common/parts.tsx';
-import { approvalLink } from '../common/route.ts';
+import { approvalLink, runLink } from '../common/route.ts';
 import { asText, isLong, ShowAll, Text, Value } from '../common/value.tsx';
 import { ModelReason } from '../inbox/facts.tsx';
 import { RunRow } from './runs.tsx';
@@ -55,6 +55,8 @@ function Moments({ moments, runId }: { moments: readonly Moment[]; runId: string
 interface Props {
   readonly runId: string;
   readonly step: TranscriptStep;
+  /** Its number in a conversation, where each step is a run of its own. */
+  readonly place?: number;
   /** The runs that it asked. */
   readonly asked: readonly RunSummary[];
   /** It is the one that the link named, and `find` is what to mark in it. */
@@ -62,7 +64,7 @@ interface Props {
   readonly find: string | undefined;
 }
 
-export function Step({ runId, step: listed, asked, isTarget, find }: Props): VNode {
+export function Step({ runId, step: listed, place, asked, isTarget, find }: Props): VNode {
   const [isWhole, setWhole] = useState(isTarget);
   const [whole, setWholeStep] = useState<TranscriptStep>();
   const [problem, setProblem] = useState<string>();
@@ -106,7 +108,7 @@ export function Step({ runId, step: listed, asked, isTarget, find }: Props): VNo
           {listed.status !== 'done' && <span class={`pill ${tone}`}>{status}</span>}
         </header>
         <p class="muted">
-          Step {index}
+          {place === undefined ? `Step ${index}` : <a href={runLink(runId)}>Call {place}</a>}
           {began && (
             <>
               {' '}

@@ -8,7 +8,7 @@ const isBelow = (known: string, folder: string): boolean =>
 
 /** Each way in which an agent reaches further beyond the sandbox than it did. */
 export function* outsideDifferences(now: Required<Outside>, before: Outside = {}): Generator<Difference> {
-  const { modules = {}, servers = {}, unconfined = [], toolchains = [] } = before;
+  const { modules = {}, servers = {}, unconfined = [], hostSandbox = [], toolchains = [] } = before;
   const widened = (member: keyof Outside, pattern: string, message: string): Difference => ({
     code: 'agent.outside.widened',
     at: `outside.${member}`,
@@ -26,6 +26,12 @@ export function* outsideDifferences(now: Required<Outside>, before: Outside = {}
   }
   for (const { pattern, witness } of comparePrefixes(now.unconfined, unconfined)) {
     yield { ...widened('unconfined', pattern, `may now run "${pattern}" outside the sandbox`), witness };
+  }
+  for (const { pattern, witness } of comparePrefixes(now.hostSandbox, hostSandbox)) {
+    yield {
+      ...widened('hostSandbox', pattern, `may now run "${pattern}" under a coding CLI's sandbox alone`),
+      witness,
+    };
   }
   for (const folder of now.toolchains) {
     if (toolchains.some((known) => isBelow(known, folder))) continue;

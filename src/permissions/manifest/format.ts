@@ -55,6 +55,8 @@ export interface Outside {
   readonly servers?: Readonly<Record<string, string>>;
   /** Prefixes of the commands that run outside the sandbox. */
   readonly unconfined?: readonly string[];
+  /** Prefixes of the commands that may run under a coding CLI's own sandbox, in place of ours. */
+  readonly hostSandbox?: readonly string[];
   /** Folders outside the project that commands may read. */
   readonly toolchains?: readonly string[];
 }
@@ -143,13 +145,15 @@ export function contentHash(content: object): string {
 }
 
 /** Undefined if it is empty, so that an agent with none of this keeps the hash that earlier releases gave it. */
-function sortedOutside({ modules = {}, servers = {}, unconfined, toolchains }: Outside = {}): Outside | undefined {
+function sortedOutside(outside: Outside = {}): Outside | undefined {
+  const { modules = {}, servers = {}, unconfined, hostSandbox, toolchains } = outside;
   const byKey = (hashes: Readonly<Record<string, string>>): object =>
     Object.fromEntries(Object.entries(hashes).sort(([a], [b]) => order(a, b)));
   const members = Object.entries({
     modules: byKey(modules),
     servers: byKey(servers),
     unconfined: sorted(unconfined),
+    hostSandbox: sorted(hostSandbox),
     toolchains: sorted(toolchains),
   }).filter(([, value]) => Object.keys(value).length > 0);
   return members.length > 0 ? Object.fromEntries(members) : undefined;

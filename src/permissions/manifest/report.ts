@@ -24,6 +24,7 @@ const OUTSIDE_CAUSES: Partial<Record<string, readonly string[]>> = {
   modules: ['modules'],
   servers: ['mcp'],
   unconfined: ['permissions.unconfined'],
+  hostSandbox: ['permissions.hostSandbox'],
   toolchains: ['permissions.toolchains'],
 };
 

@@ -105,6 +105,7 @@ function outsideOf(outside: Shape): Required<Outside> {
     modules: hashes('modules'),
     servers: hashes('servers'),
     unconfined: outside.at('unconfined').texts(),
+    hostSandbox: outside.at('hostSandbox').texts(),
     toolchains: outside.at('toolchains').texts(),
   };
 }

@@ -1,9 +1,9 @@
 // What a rule asks of a call's arguments. docs/rules.md states the language.
 import { canonical, isList, isObject, toJson } from '../../core/index.ts';
-import type { ArgumentTest, Bounds, Condition, Json, JsonObject } from '../../core/index.ts';
+import type { ArgumentTest, Bounds, Condition, Json, JsonObject, ShellCommand } from '../../core/index.ts';
 import { globSet, type GlobSet } from '../glob.ts';
 import { normalizeGlob } from '../glob-syntax.ts';
-import { normalizePrefix, prefixCovers } from '../patterns.ts';
+import { normalizePrefix, prefixCovers, prefixMayCover } from '../patterns.ts';
 import { checked, keyed, numberOf, textOf, type Field } from '../source.ts';
 
 export const isPatterns = (test: ArgumentTest): test is readonly string[] => isList(test);
@@ -107,7 +107,9 @@ function resultsOf(name: string, test: ArgumentTest, value: Json | undefined): R
     return result(typeOf(value) === typeOf(test.is), () => canonical(value) === canonical(test.is));
   if (name === 'argv') {
     if (isList(value) && test.some((prefix) => prefixCovers(prefix, value))) return ['yes'];
-    return result(isList(value) && value.every((word) => typeof word === 'string'), () => false);
+    const isWord = (word: Json): boolean => typeof word === 'string' || word === null;
+    const canJudge = isList(value) && value.every(isWord) && !test.some((prefix) => prefixMayCover(prefix, value));
+    return result(canJudge, () => false);
   }
   return (isList(value) && value.length > 0 ? value : [value]).map((item) => {
     if (item === undefined || typeof item === 'object') return 'unknown';
@@ -135,8 +137,15 @@ export function unjudgedIn(when: Condition, args: JsonObject): string[] {
   return Object.entries(when).flatMap(([name, test]) => (resultsIn(args, name, test).includes('yes') ? [] : name));
 }
 
-/** What rules test of a call: its arguments or, where the real paths that it touches are known, those with each path. */
-export function subjectsOf(args: JsonObject, paths: readonly string[] | null | undefined): JsonObject[] {
+/** What a policy found behind a call's arguments: the real paths that it touches, or the commands of its shell line. */
+export interface Found {
+  readonly paths?: readonly string[] | null | undefined;
+  readonly commands?: readonly ShellCommand[] | undefined;
+}
+
+/** What rules test of a call: its arguments, once with each path or command that was found. */
+export function subjectsOf(args: JsonObject, { paths, commands }: Found): JsonObject[] {
+  if (commands?.length) return commands.map((argv) => ({ ...args, argv }));
   return paths?.length ? paths.map((path) => ({ ...args, path })) : [args];
 }
 

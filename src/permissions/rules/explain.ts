@@ -15,11 +15,11 @@ export function explained(
   caps: readonly Cap[],
   hasApprovers: boolean,
 ): Explanation {
-  const { outcome, reason, kind, capability, presentation, quorum, grantable, paths } = decision;
+  const { outcome, reason, kind, capability, presentation, quorum, grantable } = decision;
   if (outcome === 'deny') return { outcome, reason };
   if (quorum && !hasApprovers)
     return { outcome: 'deny', reason: `${reason}; there is no approvers file, so the run fails` };
-  const charges = chargesOf(caps, subjectsOf(args, paths));
+  const charges = chargesOf(caps, subjectsOf(args, decision));
   if (typeof charges === 'string') return { outcome: 'deny', reason: charges };
   const counted = charges.length > 0 && { caps: [...new Set(charges.map(({ cap }) => cap))] };
   return { outcome, reason, kind, capability, presentation, quorum, grantable, ...counted };

@@ -7,6 +7,7 @@ export {
   readCondition,
   valuesAt,
   subjectsOf,
+  type Found,
 } from './condition.ts';
 export { decideByRules, describeRule, judgeByRules, type RuledCall } from './judge.ts';
 export { capsFrom, type CapOptions, type RulesOptions, type When } from './options.ts';

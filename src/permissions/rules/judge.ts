@@ -7,7 +7,7 @@ import {
   type PolicyDecision,
   type Quorum,
 } from '../../core/index.ts';
-import { certainlyMeets, describeCondition, mayMeet, subjectsOf, unjudgedIn } from './condition.ts';
+import { certainlyMeets, describeCondition, mayMeet, subjectsOf, unjudgedIn, type Found } from './condition.ts';
 import type { ReviewRule, Rule, RuleSet } from './read.ts';
 
 export const describeRule = ({ tool, when }: Pick<Rule, 'tool' | 'when'>): string =>
@@ -17,12 +17,10 @@ export function describeReview(rule: Omit<ReviewRule, 'line'>): string {
   return `review: ${describeRule(rule)}${rule.quorum ? `, by ${describeQuorum(rule.quorum)}` : ''}`;
 }
 
-export interface RuledCall {
+export interface RuledCall extends Found {
   readonly tool: string;
   readonly effect: Effect;
   readonly args: JsonObject;
-  /** The real paths that it touches, where those are known. */
-  readonly paths?: readonly string[] | undefined;
 }
 
 export type RuleVerdict = Pick<PolicyDecision, 'outcome' | 'grantable' | 'reviews'> & {
@@ -48,8 +46,9 @@ function restricting<Item extends Rule>(
 }
 
 /** With no match, a read runs and a change waits. */
-export function judgeByRules({ deny, review, auto }: RuleSet, { tool, effect, args, paths }: RuledCall): RuleVerdict {
-  const subjects = subjectsOf(args, paths);
+export function judgeByRules({ deny, review, auto }: RuleSet, call: RuledCall): RuleVerdict {
+  const { tool, effect, args, paths } = call;
+  const subjects = subjectsOf(args, call);
   const [denial] = restricting(deny, tool, subjects);
   if (denial) return { outcome: 'deny', rule: `deny: ${describeRule(denial[0])}${denial[1]}` };
 

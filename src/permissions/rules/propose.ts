@@ -4,7 +4,7 @@ import { isList, type Condition, type Json, type JsonObject } from '../../core/i
 import { escapeGlob } from '../glob-syntax.ts';
 import { commandLine } from '../patterns.ts';
 import { yaml } from '../yaml.ts';
-import { certainlyMeets, exactly, subjectsOf } from './condition.ts';
+import { certainlyMeets, exactly, subjectsOf, type Found } from './condition.ts';
 
 const MAX_FOLDERS = 20;
 const MAX_RULE_CHARACTERS = 2000;
@@ -15,6 +15,9 @@ function commandPrefix(argv: readonly string[]): string {
   return commandLine(optionAt > 1 ? argv.slice(0, optionAt) : argv);
 }
 
+const isKnownCommand = (argv: Json | undefined): argv is readonly string[] =>
+  isList(argv) && argv.length > 0 && argv.every((word) => typeof word === 'string');
+
 /** A file's folder. One at the top stands for itself, since its folder is everything. */
 function folderGlob(path: string): string {
   const folder = posix.dirname(path);
@@ -22,12 +25,12 @@ function folderGlob(path: string): string {
 }
 
 /** This command prefix, or this folder. Undefined for a call that has neither. */
-export function placeOf(args: JsonObject, paths: readonly string[] | null): Condition | undefined {
-  const { argv, path } = args;
-  if (isList(argv) && argv.length > 0 && argv.every((word) => typeof word === 'string'))
-    return { argv: [commandPrefix(argv)] };
-  const files = paths ?? (typeof path === 'string' ? [path] : []);
-  const subjects = subjectsOf(args, paths);
+export function placeOf(args: JsonObject, found: Found): Condition | undefined {
+  const { path } = args;
+  const subjects = subjectsOf(args, found);
+  const commands = subjects.map(({ argv }) => argv);
+  if (commands.every(isKnownCommand)) return { argv: [...new Set(commands.map(commandPrefix))].sort() };
+  const files = found.paths ?? (typeof path === 'string' ? [path] : []);
   // A path such as `../x` or `.env` is in no folder that a wildcard covers.
   if (files.length === 0 || !subjects.every((subject) => certainlyMeets({ path: ['**', '/**'] }, subject)))
     return undefined;
@@ -38,9 +41,9 @@ export function placeOf(args: JsonObject, paths: readonly string[] | null): Cond
 /** The call's place, or else these very arguments and no others. Undefined if that is too long to be read as a rule. */
 export function proposeRule(
   args: JsonObject,
-  paths: readonly string[] | null,
+  found: Found,
 ): { when: Condition; noOtherArguments: boolean } | undefined {
-  const place = placeOf(args, paths);
+  const place = placeOf(args, found);
   const when = place ?? Object.fromEntries(Object.entries(args).map(([name, value]) => [name, exactly(value)]));
   return JSON.stringify(when).length <= MAX_RULE_CHARACTERS ? { when, noOtherArguments: !place } : undefined;
 }

@@ -11,7 +11,8 @@ import { checkoutOf, gitIn, recordsOf } from '../git/program.ts';
 import { emptiedHint, monorepoHints, toolchainHints } from './hints.ts';
 import { commandPath, programsNamed } from './paths.ts';
 import { reachOf, unenforceableGlobs } from './reach.ts';
-import { findSandbox, runSandboxed } from './sandbox.ts';
+import { findSandbox } from './find-sandbox.ts';
+import { runSandboxed } from './sandbox.ts';
 import { outsideOf } from './system.ts';
 
 const TRIAL_TIMEOUT_MS = 10_000;

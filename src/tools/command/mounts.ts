@@ -4,6 +4,7 @@ import type { ToolPermissions } from '../../core/index.ts';
 import { ifPresent, isWithin } from '../../disk/index.ts';
 import { coversFolder, globSet } from '../../permissions/index.ts';
 import { isDotGit, isGitFolder } from '../files/git.ts';
+import { steersHost } from '../files/host-settings.ts';
 import { listFolder } from '../files/listing.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { pacer } from '../pace.ts';
@@ -128,6 +129,7 @@ export async function projectMounts(
   }
 
   function visitLink(name: string, path: string, absolute: string, around: View): void {
+    if (around === 'writable' && steersHost(root, path)) baseline.kept.push(stampOf(path, absolute));
     if (!readable.reaches(path) && readable.match(path) === undefined) return;
     const target = ifPresent(() => readlinkSync(absolute, 'buffer'));
     if (!target) return;
@@ -139,7 +141,8 @@ export async function projectMounts(
   }
 
   function visitFile(entry: Dirent, path: string, absolute: string, around: View, inGit: boolean): void {
-    if (around === 'writable' && isDotGit(entry.name)) baseline.kept.push(stampOf(path, absolute));
+    if (around === 'writable' && (isDotGit(entry.name) || steersHost(root, path)))
+      baseline.kept.push(stampOf(path, absolute));
     // Sockets and pipes are hidden, because they lead out of the sandbox even through a read-only mount.
     const isOrdinary = entry.isFile() && !protection.closed(absolute, 'read');
     if (!isOrdinary || readable.match(path) === undefined) {

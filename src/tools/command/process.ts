@@ -6,6 +6,10 @@ export interface Command {
   readonly argv: readonly string[];
   /** An empty folder that lasts as long as the command. */
   readonly folder: string;
+  /** Where it starts, if not in the project root. Real and absolute. */
+  readonly cwd?: string;
+  /** Is given the output as it comes. */
+  readonly onOutput?: (stream: 'stdout' | 'stderr', chunk: Buffer) => void;
   readonly timeoutMs: number;
   readonly signal: AbortSignal;
 }
@@ -37,8 +41,9 @@ export function withWarnings(result: CommandResult, more: readonly string[]): Co
 const DRAIN_MS = 1000;
 
 /** Waits for a child that was spawned `detached`. Its process group ends with it, at the time limit, or on abort. */
-export async function finish(child: ChildProcess, { timeoutMs, signal }: Command): Promise<CommandResult> {
+export async function finish(child: ChildProcess, { timeoutMs, signal, onOutput }: Command): Promise<CommandResult> {
   const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
+  for (const name of ['stdout', 'stderr'] as const) child[name]?.on('data', (chunk: Buffer) => onOutput?.(name, chunk));
   let timedOut = false;
   const kill = (): void => {
     try {
@@ -78,7 +83,8 @@ export async function finish(child: ChildProcess, { timeoutMs, signal }: Command
 }
 
 /** Runs a command with no sandbox. */
-export function runDirectly(command: Command, cwd: string, env: NodeJS.ProcessEnv): Promise<CommandResult> {
+export function runDirectly(command: Command, root: string, env: NodeJS.ProcessEnv): Promise<CommandResult> {
   const [program = '', ...args] = command.argv;
+  const { cwd = root } = command;
   return finish(spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] }), command);
 }

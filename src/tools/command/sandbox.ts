@@ -1,58 +1,25 @@
-import { execFile, spawn } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { clip, messageOf, UnknownOutcomeError } from '../../core/index.ts';
-import { hasRunSince, isWithin, readText } from '../../disk/index.ts';
+import { UnknownOutcomeError } from '../../core/index.ts';
+import { hasRunSince } from '../../disk/index.ts';
 import { hostCovers, type Declaration } from '../../permissions/index.ts';
-import { realPath } from '../files/real-path.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { finishInterruptedChecks, makeChecksFolder, runThenCheck, withoutUncheckedLinks } from './checks.ts';
 import { environmentOf, SANDBOX_HOME } from './environment.ts';
+import { DEVICES, ISOLATION } from './find-sandbox.ts';
 import { hintsFor } from './hints.ts';
 import { withMountPoints } from './mount-points.ts';
 import { projectMounts, type Argument } from './mounts.ts';
-import { searchPath } from './paths.ts';
 import { finish, withWarnings, type Command, type CommandResult } from './process.ts';
 import { RELAY_SCRIPT, startProxy } from './proxy.ts';
 import { reachOf } from './reach.ts';
 import { outsideOf } from './system.ts';
 
-export type Sandbox = { readonly bwrap: string } | { readonly missing: string };
-
-const ISOLATION = ['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'];
-const DEVICES = ['--proc', '/proc', '--dev', '/dev'];
 const SOCKET = '/run/agentrt/proxy';
-const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
 const TEARDOWN_MS = 30_000;
-const working = new Set<string>();
-
-/** `said` is bwrap's own complaint. Ubuntu restricts user namespaces from 24.04 on. */
-export function whyBroken(said: string, isRestricted: boolean): string {
-  const isAppArmor = isRestricted && /uid map|RTM_NEWADDR|Permission denied|not permitted/.test(said);
-  const cause = '; AppArmor restricts user namespaces, so bwrap needs an AppArmor profile that allows "userns"';
-  return `bubblewrap does not work here (${clip(said, 200)}${isAppArmor ? cause : ''})`;
-}
-
-/** Finds bubblewrap on PATH, though not in the project, where an agent could put its own, and tries it once. */
-export async function findSandbox(root: string): Promise<Sandbox> {
-  if (process.platform !== 'linux') return { missing: 'it needs Linux' };
-  const bwrap = searchPath()
-    .map((folder) => join(folder, 'bwrap'))
-    .find((path) => existsSync(path) && ![path, realPath(path)].some((at) => isWithin(realPath(root), at)));
-  if (!bwrap) return { missing: 'bubblewrap (bwrap) is not on PATH' };
-  try {
-    const trial = [...ISOLATION, '--ro-bind', '/', '/', ...DEVICES, bwrap, '--version'];
-    if (!working.has(bwrap)) await promisify(execFile)(bwrap, trial, { env: {}, timeout: 30_000 });
-    working.add(bwrap);
-    return { bwrap };
-  } catch (error) {
-    const said = /^bwrap: (.*)/m.exec(messageOf(error))?.[1] ?? 'it failed to start';
-    return { missing: whyBroken(said, readText(APPARMOR_SWITCH).trim() === '1') };
-  }
-}
 
 /** Waits for the sandbox's first process, which the kernel ends only after all the others. bwrap itself exits sooner. */
 async function waitUntilEmpty(status: string): Promise<void> {
@@ -125,7 +92,7 @@ async function buildAndRun(
       ...outside.args,
       ...project.args,
       ...(proxy ? ['--ro-bind', socketPath, SOCKET] : []),
-      ...['--remount-ro', '/', '--chdir', root],
+      ...['--remount-ro', '/', '--chdir', command.cwd ?? root],
       ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
     ];
     const argv = [...(proxy ? [process.execPath, '-e', RELAY_SCRIPT, '--', SOCKET] : []), ...command.argv];

@@ -1,5 +1,5 @@
 // The check after a command. It renames what would act outside the sandbox later: repositories, whose config and hooks
-// git runs, and links to outside packages, which the next sandbox would follow.
+// git runs, the settings of coding CLIs, and links to outside packages, which the next sandbox would follow.
 import { randomBytes } from 'node:crypto';
 import {
   chmodSync,
@@ -17,6 +17,7 @@ import { posix } from 'node:path';
 import { clip, codeOf, messageOf } from '../../core/index.ts';
 import { ifPresent } from '../../disk/index.ts';
 import { isDotGit, isGitFolder, isHead } from '../files/git.ts';
+import { HOST_SETTINGS, steersHost } from '../files/host-settings.ts';
 import { pacer } from '../pace.ts';
 import { isPackageLink, SET_ASIDE } from './package-links.ts';
 
@@ -101,7 +102,12 @@ export async function setAsideLeftovers(root: string, baseline: Baseline): Promi
     const location = Buffer.concat([folder.handle, entry.name]);
     const isGit = isDotGit(entry.name.toString()) || (inGitFolder && isHead(entry));
     const isPackage = entry.isSymbolicLink() && isPackageLink(root, path, readlinkSync(location));
-    if (!isGit && !isPackage && !entry.isDirectory()) return;
+    const rule = isGit
+      ? 'make a git repository in the project'
+      : isPackage
+        ? 'link to packages outside the project'
+        : steersHost(root, path) && `make ${HOST_SETTINGS}`;
+    if (!rule && !entry.isDirectory()) return;
     const isWritable = writable.has(path) || (folder.isWritable && !kept.has(stampOf(path, location)));
 
     // A `.git` under a new name would still be a repository, so the HEAD inside it is set aside first.
@@ -111,9 +117,8 @@ export async function setAsideLeftovers(root: string, baseline: Baseline): Promi
         noteFailure(path, error),
       );
     }
-    if (!folder.isWritable || !isWritable || !(isGit || isPackage)) return;
+    if (!folder.isWritable || !isWritable || !rule) return;
     const newName = setAside(folder.handle, entry.name);
-    const rule = isGit ? 'make a git repository in the project' : 'link to packages outside the project';
     if (!folder.isInDotGit) notices.push(`${path} was set aside as ${newName}: commands may not ${rule}`);
   }
 

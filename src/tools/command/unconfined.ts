@@ -14,19 +14,29 @@ import { runDirectly, withWarnings, type Command, type CommandResult } from './p
 const pathOutside = (root: string): string[] => commandPath().filter((folder) => realPathOutside(root, folder));
 
 /** The file that `name` runs. A bare name never means one in the project, not even through a link. */
-function programFor(root: string, name: string): string {
+function programFor(root: string, name: string, cwd: string): string {
   const isPath = name.includes('/');
-  const program = programsNamed(name, root, pathOutside(root)).find((file) => isPath || realPathOutside(root, file));
+  const program = programsNamed(name, cwd, pathOutside(root)).find((file) => isPath || realPathOutside(root, file));
   if (program) return program;
   throw new Denial(
     `${clip(name, 200)} ${isPath ? 'is not a program that can be run' : 'is not on PATH outside the project'}`,
   );
 }
 
+export interface CommandVerdict extends PolicyDecision {
+  readonly capability: object;
+  readonly presentation: { readonly summary: string; readonly warnings?: readonly string[] };
+}
+
 /** The approval is bound to the program's place and, if it is a file of the project, to its content. */
-export function judgeUnconfined(argv: readonly string[], rule: string, projectRoot: string): PolicyDecision {
+export function judgeUnconfined(
+  argv: readonly string[],
+  rule: string,
+  projectRoot: string,
+  cwd?: string,
+): CommandVerdict {
   const root = realPath(projectRoot);
-  const program = programFor(root, argv[0] ?? '');
+  const program = programFor(root, argv[0] ?? '', cwd ?? root);
   const real = realPath(program);
   const warnings = [
     `${program} runs outside the sandbox, as you, with all your files, variables and network; so does whatever it starts, such as a hook or script that the agent has changed`,
@@ -53,6 +63,10 @@ export async function runUnconfined(scope: Scope, command: Command): Promise<Com
   // Git would obey a repository that an interrupted command left.
   const recovered = await finishInterruptedChecks(root);
   const [name = '', ...args] = command.argv;
-  const env = { ...process.env, PWD: root, PATH: pathOutside(root).join(delimiter) };
-  return withWarnings(await runDirectly({ ...command, argv: [programFor(root, name), ...args] }, root, env), recovered);
+  const { cwd = root } = command;
+  const env = { ...process.env, PWD: cwd, PATH: pathOutside(root).join(delimiter) };
+  return withWarnings(
+    await runDirectly({ ...command, argv: [programFor(root, name, cwd), ...args] }, root, env),
+    recovered,
+  );
 }

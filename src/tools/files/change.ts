@@ -7,10 +7,10 @@ import { encodeChange } from './change-record.ts';
 import { diffOf } from './diff.ts';
 import { carryOut, ruleOf, termsOf, type Plan, type Touched } from './plan.ts';
 import { from } from './real-path.ts';
-import { editedText, replacedText } from './text.ts';
+import { editedText, replacedText, type Replacement } from './text.ts';
 import { contentOf, locate, locateExisting, workspaceOf, type Located, type Workspace } from './workspace.ts';
 
-const MAX_CHANGE_MIB = 4;
+export const MAX_CHANGE_MIB = 4;
 const MAX_MOVE_MIB = 64;
 
 type Rewritten = Touched & { readonly after: Buffer };
@@ -50,7 +50,7 @@ function rewrite(summary: string, files: readonly Rewritten[]): Plan {
 }
 
 /** A file to move or delete. A link is refused, because the caller could mean either the link or its target. */
-function locateDeparting(workspace: Workspace, spelled: string): Located {
+export function locateDeparting(workspace: Workspace, spelled: string): Located {
   const file = locateExisting(workspace, spelled, 'write');
   if (lstatSync(from(workspace.root, spelled), { throwIfNoEntry: false })?.isSymbolicLink()) {
     throw new Denial(`${spelled} is a link to ${file.path}; links are left alone, so name the file itself`);
@@ -76,10 +76,8 @@ export const writeFile = changeTool<{ path: string; content: string }>(
   },
 );
 
-interface Edit {
+interface Edit extends Replacement {
   readonly path: string;
-  readonly old: string;
-  readonly new: string;
 }
 
 export const editFile = changeTool<{ edits: readonly Edit[] }>(

@@ -7,6 +7,7 @@ import { APPROVERS_NAMES } from '../../project/index.ts';
 import type { Scope } from '../builtin.ts';
 import { guardedCode } from '../own/guarded.ts';
 import { GIT_DATA, isDotGit } from './git.ts';
+import { HOST_NAMES, HOST_SETTINGS, isHostSetting } from './host-settings.ts';
 import { listFolder } from './listing.ts';
 import { entryAt, foldCase, nearestAbove, realPath } from './real-path.ts';
 
@@ -44,6 +45,7 @@ const BASELINE = /^permissions\.baseline\.(json|ya?ml)$/;
 function reservedName(name: string): string | undefined {
   const folded = foldCase(name);
   if (isDotGit(name)) return GIT_DATA;
+  if (isHostSetting(name)) return HOST_SETTINGS;
   if (folded === 'agent.md') return "an agent's declaration";
   return BASELINE.test(folded) ? 'a permission baseline' : undefined;
 }
@@ -56,7 +58,7 @@ function agentState(name: string, isOwn: boolean): string | undefined {
 }
 
 /** A snapshot of what is protected from the scope's agent. Links are followed, so their targets are protected too. */
-export function protectionOf({ root, agentsDir, db, declaration }: Scope): Protection {
+export function protectionOf({ root, agentsDir, db, declaration, guarded = [] }: Scope): Protection {
   const places: Place[] = [];
   const sensitiveFolders = new Set<string>();
   const add = (path: string, what: string, hidden: boolean): void => void places.push({ path, what, hidden });
@@ -98,6 +100,12 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
     if (what) add(path, what, hidden !== undefined);
     return path;
   };
+  for (const path of HOST_NAMES.map((name) => join(root, name)).filter(entryAt)) {
+    const real = follow(path);
+    add(real, HOST_SETTINGS, false);
+    const links = listFolder(real).entries.filter((entry) => entry.isSymbolicLink() && !entry.name.endsWith('.md'));
+    for (const link of links) add(target(real, link), HOST_SETTINGS, false);
+  }
   const agents = listFolder(team);
   if (agents.problem) {
     throw new Denial(`the agents folder cannot be listed (${agents.problem}), so its files cannot be protected`);
@@ -117,7 +125,7 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
   }
 
   const realRoot = realPath(root);
-  for (const [path, what] of guardedCode(realRoot, declarationFiles)) {
+  for (const [path, what] of [...guardedCode(realRoot, declarationFiles), ...guarded]) {
     const real = follow(path);
     if (!entryAt(real)) sensitiveFolders.add(nearestAbove(real));
     add(real, what, false);

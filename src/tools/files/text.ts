@@ -69,8 +69,15 @@ function placeOf(text: string, offset: number): number {
   return place;
 }
 
+export interface Replacement {
+  readonly old: string;
+  readonly new: string;
+  /** Every occurrence, as a coding CLI can ask. */
+  readonly all?: boolean;
+}
+
 /** `before` with the one occurrence of `edit.old` replaced. LF and CRLF match each other. */
-export function editedText(before: Buffer, edit: { old: string; new: string }, label: string): Buffer {
+export function editedText(before: Buffer, edit: Replacement, label: string): Buffer {
   const refuse = (problem: string): never => {
     throw new Denial(`${label}: ${problem}`);
   };
@@ -83,6 +90,7 @@ export function editedText(before: Buffer, edit: { old: string; new: string }, l
   const plain = withLf(text);
   const at = plain.indexOf(old);
   if (at < 0) refuse('`old` is not in the file; read it and copy the text exactly');
+  if (edit.all) return Buffer.from(withEndsOf(text, plain.split(old).join(replacement)), 'latin1');
   if (plain.includes(old, at + 1)) refuse('`old` occurs more than once; add the lines around it');
   const [start, end] = [placeOf(text, at), placeOf(text, at + old.length)];
   const replacedLines = text.slice(start, text.indexOf('\n', end - 1) + 1);

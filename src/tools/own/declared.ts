@@ -49,12 +49,21 @@ function configOf(declaration: Declaration, file: string): ProxyConfig {
   }
 }
 
+function configuredTools(declaration: Declaration, root: string): ServerTool[] {
+  if (declaration.mcp === undefined) return [];
+  return configOf(declaration, join(root, declaration.mcp)).servers.flatMap((server) =>
+    [...server.tools.values()].map((tool) => ({ name: `${server.name}/${tool.name}`, server, tool })),
+  );
+}
+
+/** Of every tool in the agent's MCP config, whether the agent has it or not. */
+export const configuredToolNames = (declaration: Declaration, root: string): string[] =>
+  configuredTools(declaration, root).map(({ name }) => name);
+
 /** The MCP tools that `tools` names, where `server/*` is each open tool of that server. */
 export function serverToolsOf(declaration: Declaration, root: string): ServerTool[] {
   if (declaration.mcp === undefined) return [];
-  const all = configOf(declaration, join(root, declaration.mcp)).servers.flatMap((server) =>
-    [...server.tools.values()].map((tool) => ({ name: `${server.name}/${tool.name}`, server, tool })),
-  );
+  const all = configuredTools(declaration, root);
   const matching = (typed: string, key: string): ServerTool[] => {
     const found = all.filter(
       ({ name, server, tool }) =>

@@ -17,7 +17,7 @@ const parsed = new Map<string, { text: string; declaration: Declaration | undefi
 
 function declarationAt(file: string): Declaration | undefined {
   const text = ifPresent(() => readFileSync(file, 'utf8')) ?? '';
-  if (!/modules|mcp/i.test(text)) return undefined;
+  if (!/(?<!node_)modules|mcp/i.test(text)) return undefined;
   const known = parsed.get(file);
   if (known?.text === text) return known.declaration;
   let declaration: Declaration | undefined;

@@ -46,7 +46,11 @@ async function fromModules(declaration: Declaration, root: string): Promise<OwnT
   };
 }
 
-async function fromServers(declaration: Declaration, root: string, hosting: Hosting | undefined): Promise<OwnTools> {
+export async function fromServers(
+  declaration: Declaration,
+  root: string,
+  hosting: Hosting | undefined,
+): Promise<OwnTools> {
   const declared = serverToolsOf(declaration, root);
   const unlisted = (each: ServerTool): OwnTool => ({
     tool: unlistedTool(each),

@@ -1,0 +1,3 @@
+export { examine } from './doctor.ts';
+export { install, installedFlags, uninstall } from './install.ts';
+export { STARTING } from './switches.ts';
