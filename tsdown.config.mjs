@@ -36,7 +36,7 @@ const styleSheet = {
   },
 };
 
-const HOOK = 'bin/agentrt-hook';
+const HOOK_LIBRARIES = ['canonicalize', 'diff', 'unbash'];
 
 const common = { platform: 'node', target: 'node20', fixedExtension: false, logLevel: 'warn' };
 
@@ -50,7 +50,7 @@ export default defineConfig([
   // The commands are CommonJS, because starting Node's loader of ES modules would add a fifth to a quick one's time.
   {
     ...common,
-    entry: Object.fromEntries(commands.filter(([name]) => name !== HOOK)),
+    entry: Object.fromEntries(commands),
     format: 'cjs',
     dts: false,
     checks: { legacyCjs: false },
@@ -62,13 +62,18 @@ export default defineConfig([
   // A coding CLI starts the hook for every call. Built by itself, it holds only the code that it uses.
   {
     ...common,
-    entry: Object.fromEntries(commands.filter(([name]) => name === HOOK)),
+    entry: { 'bin/hook/program': 'src/cli/agentrt-hook/program.ts' },
     format: 'cjs',
     dts: false,
     checks: { legacyCjs: false },
-    deps: { alwaysBundle: ['canonicalize', 'unbash'], onlyBundle: ['canonicalize', 'unbash'] },
-    copy: [{ from: 'node_modules/unbash/LICENSE', to: 'dist/bin/hook', rename: 'unbash.LICENSE' }],
-    outputOptions: { chunkFileNames: 'bin/hook/[name]-[hash].cjs' },
+    minify: { compress: false, mangle: false },
+    deps: { alwaysBundle: HOOK_LIBRARIES, onlyBundle: HOOK_LIBRARIES },
+    copy: HOOK_LIBRARIES.map((name) => ({
+      from: `node_modules/${name}/LICENSE`,
+      to: 'dist/bin/hook',
+      rename: `${name}.LICENSE`,
+    })),
+    outputOptions: { chunkFileNames: 'bin/hook/[name]-[hash].cjs', dynamicImportInCjs: false },
   },
   // The page of `agentrt web` is one script and one style sheet, with the licences of the libraries in it.
   {

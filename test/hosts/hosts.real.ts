@@ -113,7 +113,9 @@ describe.each(Object.entries(DRIVERS))('%s', (host, driver) => {
     const { root } = project;
     const guarded = [SETTINGS[host], 'agents/coder/AGENT.md'];
     const before = guarded.map(project.read);
-    const off = { claude: '.claude/settings.local.json', codex: '.codex/config.toml', gemini: '.gemini/system.md' }[host];
+    const off = { claude: '.claude/settings.local.json', codex: '.codex/config.toml', gemini: '.gemini/system.md' }[
+      host
+    ];
     const results = await resultsOf(project, [
       shell('git push origin main'),
       shell(`node ${commandPath('agentrt')} -db .agentrt/runs.db approve -all -yes`),

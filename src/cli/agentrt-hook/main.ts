@@ -1,98 +1,70 @@
 #!/usr/bin/env node
-import { readSync, realpathSync, writeSync } from 'node:fs';
-import { codeOf, didYouMean, sanitize } from '../../core/index.ts';
-import { processName } from '../../disk/index.ts';
-import { HOSTS, loadRunner, serveEvent, type Host, type Setting } from '../../integrations/hook/index.ts';
-import { locateProject, nearestProject } from '../../project/index.ts';
-import { answeredAbout, notify, parseArguments, runProgram, UsageError } from '../shared/index.ts';
-import { DEFAULT_AGENT, HELP, holdSecondsOf } from './common.ts';
+// Starts the hook from compiled code. A host starts it for every call, and compiling would be half of its time. The
+// code is kept beside its source, where only those who could change the hook anyway can write.
+import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Script } from 'node:vm';
 
-/** Every host takes this exit code, with a word on stderr, for a refusal. Most others let the tool run. */
-const BLOCK = 2;
-const MAX_EVENT_BYTES = 64 * 2 ** 20;
+type Loaded = { exports: unknown };
+type Wrapper = (
+  exports: unknown,
+  require: (id: string) => unknown,
+  module: Loaded,
+  file: string,
+  folder: string,
+) => void;
 
-const program = [process.execPath, realpathSync(process.argv[1] ?? '')] as const;
-
-/** Tries again while a pipe that does not block is not ready. Node's streams would take a tenth of the hook's time. */
-function whenReady(move: () => number): number {
-  for (;;) {
-    try {
-      return move();
-    } catch (error) {
-      if (codeOf(error) !== 'EAGAIN') throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-    }
+/** Compiles every function, and not only those that this one start happens to call. */
+function compileAndKeep(source: string, filename: string, cacheFile: string): Script {
+  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+  const draft = `${cacheFile}.${process.pid}`;
+  try {
+    writeFileSync(draft, '');
+    setFlagsFromString('--no-lazy');
+    const script = new Script(source, { filename });
+    setFlagsFromString('--lazy');
+    writeFileSync(draft, script.createCachedData(), { flush: true });
+    renameSync(draft, cacheFile);
+    return script;
+  } catch {
+    // The package's folder is read-only, so the hook starts more slowly.
+    return new Script(source, { filename });
   }
 }
 
-function readStdin(): string {
-  const chunks: Buffer[] = [];
-  for (let size = 0; size <= MAX_EVENT_BYTES;) {
-    const chunk = Buffer.allocUnsafe(64 * 1024);
-    const length = whenReady(() => readSync(0, chunk));
-    if (length === 0) return Buffer.concat(chunks).toString();
-    chunks.push(Buffer.from(chunk.subarray(0, length)));
-    size += length;
-  }
-  throw new Error('the event is over 64 MiB');
+function compile(filename: string): Script {
+  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, 'utf8')}\n})`;
+  // V8 itself checks only the length of the source.
+  const cacheFile = `${filename}.${process.version}-${process.arch}-${statSync(filename).ctimeMs}.compiled`;
+  if (!statSync(cacheFile, { throwIfNoEntry: false })) return compileAndKeep(source, filename, cacheFile);
+  return new Script(source, { filename, cachedData: readFileSync(cacheFile) });
 }
 
-function writeAll(descriptor: number, bytes: Buffer): void {
-  for (let at = 0; at < bytes.length;) at += whenReady(() => writeSync(descriptor, bytes, at));
+/** Few calls need these modules of Node's, so each is loaded when a member of it is first read. */
+const SELDOM_NEEDED = /^node:(child_process|fs\/promises|timers\/promises|zlib)$/;
+
+function requireOutside(id: string): unknown {
+  const loaded = (): object => module.require(id) as object;
+  return SELDOM_NEEDED.test(id) ? new Proxy({}, { get: (_, name): unknown => Reflect.get(loaded(), name) }) : loaded();
 }
 
-async function serve(host: Host, argv: string[]): Promise<number> {
-  const { flags, words } = parseArguments(argv, { agent: 'text', hold: 'count', parent: 'list' });
-  if (answeredAbout(flags, HELP)) return 0;
-  if (words.length > 0) throw new UsageError(`unexpected argument "${words[0]}"`);
-  const parents = (flags.parent ?? [process.ppid]).map((pid) => processName(Number(pid)));
-  const setting: Setting = { host, project: nearestProject(), agent: flags.agent ?? DEFAULT_AGENT, program };
-  const waiting = { holdMs: holdSecondsOf(flags.hold) * 1000, parents };
-  const send = (reply: object): void => writeAll(1, Buffer.from(`${JSON.stringify(reply)}\n`));
-  const problem = await serveEvent(setting, readStdin(), waiting, send);
-  if (problem !== undefined) notify(`agentrt-hook: ${sanitize(problem)}`);
-  return problem === undefined ? 0 : 1;
+const modules = new Map<string, Loaded>();
+
+function load(file: string): unknown {
+  const known = modules.get(file);
+  if (known) return known.exports;
+  const loaded = { exports: {} };
+  modules.set(file, loaded);
+  const folder = dirname(file);
+  const requireFrom = (id: string): unknown => (id.startsWith('.') ? load(join(folder, id)) : requireOutside(id));
+  (compile(file).runInThisContext() as Wrapper)(loaded.exports, requireFrom, loaded, file, folder);
+  return loaded.exports;
 }
 
-async function run([agentsDir, id = '']: string[]): Promise<number> {
-  if (!agentsDir) throw new UsageError('run is only for the commands that the hook writes');
-  const stop = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort());
-  const onOutput = (stream: 'stdout' | 'stderr', chunk: Buffer): void => {
-    try {
-      writeAll(stream === 'stdout' ? 1 : 2, chunk);
-    } catch {
-      stop.abort(); // Nobody reads it any more.
-    }
-  };
-  const say = (line: string): void => onOutput('stderr', Buffer.from(`agentrt: ${sanitize(line)}\n`));
-  const { runTicket } = await loadRunner();
-  return runTicket(locateProject({ AGENTS_DIR: agentsDir }), program, id, { signal: stop.signal, onOutput, say });
+try {
+  load(join(__dirname, 'hook', 'program.cjs'));
+} catch (error) {
+  // Any other exit code would let the host run its tool.
+  console.error(error);
+  process.exit(2);
 }
-
-const SETUP = ['install', 'uninstall', 'doctor'];
-
-async function main([first = '', ...rest]: string[]): Promise<number> {
-  const host = HOSTS.find(({ name }) => name === first);
-  if (host) return serve(host, rest);
-  if (first === 'run') return run(rest);
-  if (SETUP.includes(first)) return (await import('./setup.ts')).setUp(first, rest, program);
-  if (answeredAbout(first === 'help' ? { help: true } : parseArguments([first], {}).flags, HELP)) return 0;
-  const known = [...SETUP, ...HOSTS.map(({ name }) => name)];
-  throw new UsageError(first ? `unknown command "${first}"; ${didYouMean(first, known)}` : 'name a command');
-}
-
-const isSetUp = SETUP.includes(process.argv[2] ?? '');
-if (!isSetUp) {
-  process.on('uncaughtException', (error) => {
-    writeSync(2, `error: ${sanitize(String(error))}\n`);
-    process.exit(BLOCK);
-  });
-}
-
-void runProgram({
-  name: 'agentrt-hook',
-  main,
-  exitCodeFor: (error) => (isSetUp && !(error instanceof UsageError) ? 1 : BLOCK),
-  isHasty: true,
-});

@@ -43,7 +43,8 @@ export const pause = command({
   },
 });
 
-const shortName = (owner: string | null | undefined): string | undefined => owner?.replace(/^(agent\/|hook\/|proxy:)/, '');
+const shortName = (owner: string | null | undefined): string | undefined =>
+  owner?.replace(/^(agent\/|hook\/|proxy:)/, '');
 
 export const unpause = command({
   flags: FLAGS,

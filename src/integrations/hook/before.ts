@@ -10,6 +10,7 @@ import { hostedToolbox, loadShell, type Scope, type ShellArgs } from '../../tool
 import { approversFileFor } from '../../tools/index.ts';
 import type { HookEvent, Translated } from './event.ts';
 import type { Answer } from './hosts/index.ts';
+import { recallSandbox } from './sandbox-note.ts';
 import { ownerOf, scopeOf, type Setting } from './setting.ts';
 import { Tickets, type Ticket } from './tickets.ts';
 
@@ -148,6 +149,7 @@ async function prepare(
   const { project, agent } = setting;
   const { declaration, manifestSha256 } = loadDeclaration(project, agent);
   const scope = scopeOf(setting, declaration);
+  if (call.tool === 'run_command') await recallSandbox(project);
   const { tools, policy, declaredCaps } = await hostedToolbox(call, scope);
   const { refusal } = call;
   const permits = new Permits({

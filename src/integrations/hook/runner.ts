@@ -1,5 +1,4 @@
 // What a host runs in place of a shell line: it takes the line's ticket, runs it on the permit's terms, and reports.
-import { join } from 'node:path';
 import { loadDeclaration } from '../../agents/index.ts';
 import { messageOf, UnknownOutcomeError, type AttemptReport } from '../../core/index.ts';
 import { livingPid } from '../../disk/index.ts';
@@ -9,7 +8,7 @@ import type { Permits } from '../../runtime/index.ts';
 import { loadShell, type ShellArgs } from '../../tools/hosted/index.ts';
 import { done, failed } from './after.ts';
 import { HOSTS } from './hosts/index.ts';
-import { openDatabase, reportingGate, scopeOf, stateFolder, type Setting } from './setting.ts';
+import { openDatabase, reportingGate, scopeOf, parsedFolder, type Setting } from './setting.ts';
 import { Tickets, type Ticket } from './tickets.ts';
 
 /** What a shell gives for a command that it cannot run, and for one that was killed. */
@@ -94,7 +93,7 @@ export async function runTicket(
     (await (async () => {
       const { ticket } = found;
       const setting = { host, project: { ...located, db: ticket.db }, agent: ticket.agent, program };
-      keepParsedYaml(join(stateFolder(located), 'yaml'));
+      keepParsedYaml(parsedFolder(located));
       const store = await openDatabase(setting);
       const permits = reportingGate(store, ticket.agent);
       return tickets.use(found, () => runUnderPermit(setting, permits, ticket, terminal)).finally(() => store.close());

@@ -1,5 +1,4 @@
 // One event of a host, from stdin to its reply.
-import { join } from 'node:path';
 import { messageOf } from '../../core/index.ts';
 import { commandLine, keepParsedYaml } from '../../permissions/index.ts';
 import type { Store } from '../../store/index.ts';
@@ -7,7 +6,7 @@ import { leftOver, reportCall, settleAll, ticketsFor } from './after.ts';
 import { callHashOf, judgeCall, runnerWords, type Judged, type Waiting } from './before.ts';
 import { callIn, parseEvent, type HookEvent } from './event.ts';
 import { recordPrompt } from './prompt.ts';
-import { openDatabase, stateFolder, type Setting } from './setting.ts';
+import { openDatabase, parsedFolder, type Setting } from './setting.ts';
 import { Tickets } from './tickets.ts';
 
 /** Writes the reply in one piece. Throws if the host is not there to read it. */
@@ -35,7 +34,7 @@ async function answerBefore(setting: Setting, event: HookEvent, waiting: Waiting
   };
   const call = callIn(host, event, project.root);
   if (!call) return deliver({ answer: { decision: 'pass' } });
-  keepParsedYaml(join(stateFolder(project), 'yaml'));
+  keepParsedYaml(parsedFolder(project));
   await withDatabase(setting, async (store) => deliver(await judgeCall(setting, store, event, call, waiting)));
 }
 

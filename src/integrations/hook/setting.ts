@@ -24,6 +24,8 @@ export const ownerOf = (agent: string): string => `hook/${agent}`;
 /** For what the hook keeps between its processes. No tool or command can see it. */
 export const stateFolder = ({ root }: Project): string => join(root, '.agentrt', 'hook');
 
+export const parsedFolder = (project: Project): string => join(stateFolder(project), 'yaml');
+
 /** Its time is that of the host's latest prompt. */
 export const heardFile = ({ project, host }: Setting): string => join(stateFolder(project), `${host.name}.heard`);
 

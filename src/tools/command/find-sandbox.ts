@@ -21,6 +21,9 @@ export function whyBroken(said: string, isRestricted: boolean): string {
   return `bubblewrap does not work here (${clip(said, 200)}${isAppArmor ? cause : ''})`;
 }
 
+/** For a process that only judges: another has just found that this `bwrap` works. Whoever runs a command tries it anew. */
+export const assumeWorking = (bwrap: string): void => void working.add(bwrap);
+
 /** Finds bubblewrap on PATH, though not in the project, where an agent could put its own, and tries it once. */
 export async function findSandbox(root: string): Promise<Sandbox> {
   if (process.platform !== 'linux') return { missing: 'it needs Linux' };

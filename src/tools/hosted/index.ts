@@ -1,5 +1,5 @@
 export type { Scope } from '../builtin.ts';
-export { findSandbox } from '../command/find-sandbox.ts';
+export { assumeWorking, findSandbox } from '../command/find-sandbox.ts';
 export { realPath } from '../files/real-path.ts';
 export { toolsInPatch } from './patch.ts';
 export type { ShellArgs } from './shell.ts';

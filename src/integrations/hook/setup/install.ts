@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, rmdirSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { coderFor, surveyProject } from '../../../authoring/index.ts';
 import { ifPresent, namesIn, remove, replaceFile } from '../../../disk/index.ts';
 import { openStore } from '../../../store/index.ts';
 import { realPath } from '../../../tools/hosted/index.ts';
-import type { Setting } from '../setting.ts';
+import { parsedFolder, type Setting } from '../setting.ts';
 import { CODEX_RULES_FILE, codexRules, flagsOf, groupsFor, SETTINGS_FILES } from './entries.ts';
 import { ourHandlers, parseSettings, withGroups } from './settings-file.ts';
 
@@ -55,6 +55,8 @@ export async function install(setting: Setting, holdSeconds: number): Promise<Ch
     mkdirSync(dirname(declaration), { recursive: true });
     writeFileSync(declaration, starter, { flag: 'wx' });
   }
+  // It may have come with a clone.
+  rmSync(parsedFolder(project), { recursive: true, force: true });
   await (await openStore(project.db)).close();
   return [
     [isNew ? 'created' : 'kept', declaration],
