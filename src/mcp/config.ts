@@ -54,6 +54,9 @@ export interface ServerConfig extends Endpoint, RuleSet {
   /** Goes before each tool's name in what the host sees. */
   readonly prefix: string;
   readonly tools: ReadonlyMap<string, ToolConfig>;
+  /** The URIs that a host may read, and the prompts that it may get. An entry that ends in `*` is a prefix. */
+  readonly resources: readonly string[];
+  readonly prompts: readonly string[];
   readonly line: number;
 }
 
@@ -108,9 +111,27 @@ function readTool(name: string, field: Field, times: Times): ToolConfig {
   return { name, pin, effect, access, sensitive, line: field.line, ...timesOf(fields, times) };
 }
 
+function entriesOf(field: Field | undefined): string[] {
+  if (typeof field?.scalar === 'boolean') return field.scalar ? ['*'] : [];
+  return (field?.items() ?? []).map((item) => {
+    const entry = textOf(item).replace(/\*+$/, '*');
+    if (/,\s/.test(entry)) item.fail('could be one entry or several; write a list, as in [a, b]');
+    return /^([^*]+\*?|\*)$/.test(entry) ? entry : item.fail('is a whole name, or its beginning and then *');
+  });
+}
+
 function readServer(name: string, field: Field, folder: string): ServerConfig {
   if (!/^[\w.-]{1,64}$/.test(name)) field.fail("a server's name is 1 to 64 letters, digits or any of _ . -");
-  const fields = keyed(field, [...TARGET_KEYS, ...TIMES, 'protocol', 'prefix', 'tools', ...RULE_KEYS]);
+  const fields = keyed(field, [
+    ...TARGET_KEYS,
+    ...TIMES,
+    'protocol',
+    'prefix',
+    'tools',
+    'resources',
+    'prompts',
+    ...RULE_KEYS,
+  ]);
   const times = timesOf(fields, DEFAULT_TIMES);
   const tools = new Map((fields.tools?.entries() ?? []).map(([tool, item]) => [tool, readTool(tool, item, times)]));
   const prefix = fields.prefix ? textOf(fields.prefix) : '';
@@ -121,7 +142,18 @@ function readServer(name: string, field: Field, folder: string): ServerConfig {
     item.fail(`${tool} is not one of this server's tools; ${didYouMean(tool, [...tools.keys()])}`);
   }
   const protocol = choiceOf(fields.protocol, PROTOCOLS, 'auto');
-  return { name, target: readTarget(field, fields), folder, protocol, prefix, tools, ...rules, line: field.line };
+  const passed = { resources: entriesOf(fields.resources), prompts: entriesOf(fields.prompts) };
+  return {
+    name,
+    target: readTarget(field, fields),
+    folder,
+    protocol,
+    prefix,
+    tools,
+    ...passed,
+    ...rules,
+    line: field.line,
+  };
 }
 
 /** Throws `invalid_config`, naming the line. */

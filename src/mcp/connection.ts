@@ -1,5 +1,12 @@
 // One session with an upstream server, from its start to its loss.
-import { isInputRequiredResult, ProtocolError, type Progress, type Tool } from '@modelcontextprotocol/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  InsufficientScopeError,
+  isInputRequiredResult,
+  ProtocolError,
+  type Progress,
+  type Tool,
+} from '@modelcontextprotocol/client';
 import {
   AgentrtError,
   clip,
@@ -9,20 +16,22 @@ import {
   MAX_TIMER_MS,
   messageOf,
   UnknownOutcomeError,
-  type Json,
   type JsonObject,
 } from '../core/index.ts';
 import { RelayClient, transportFor } from './client.ts';
 import type { Endpoint } from './config.ts';
 import { HttpErrorReply, NO_REPLY, statusOf } from './http.ts';
 import type { Listing } from './listing.ts';
+import { allPages, MAX_PAGES } from './paging.ts';
 
 /** The gate keeps the time, so the SDK's own timer is set as far off as a timer goes. */
 const NEVER_MS = MAX_TIMER_MS;
-const MAX_PAGES = 1000;
-/** Failures to connect at all, after which nothing can have been sent. */
-const UNCONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+/** Between the rounds of a read that its server is still working on. */
+const ROUND_PAUSE_MS = 250;
+/** Failures to connect or to get a token, after which nothing can have been sent. */
+const UNCONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT', 'login_required'];
 
+const METHOD_NOT_FOUND = -32601;
 const EXITED = 'its command ended before it answered; run it by hand to see why, and check that it serves MCP on stdio';
 
 /** What a server answered to a call. */
@@ -41,7 +50,27 @@ export function errorIn(reply: ServerReply): string | undefined {
 export interface Sending {
   readonly signal: AbortSignal;
   readonly onprogress?: ((progress: Progress) => void) | undefined;
+  /** The caller's `traceparent`, `tracestate` and `baggage`. */
+  readonly trace?: Readonly<Record<string, string>> | undefined;
 }
+
+/** What is asked of a server. A tool's call comes with the tool's listing. */
+export interface Request {
+  readonly method: string;
+  readonly params: JsonObject;
+  readonly listing?: Listing;
+  readonly isChange: boolean;
+}
+
+/** The member that holds the items, and the capability that a server declares, for each method that lists. */
+const LISTS = {
+  'tools/list': ['tools', 'tools'],
+  'resources/list': ['resources', 'resources'],
+  'resources/templates/list': ['resourceTemplates', 'resources'],
+  'prompts/list': ['prompts', 'prompts'],
+} as const;
+
+export type ListMethod = keyof typeof LISTS;
 
 export interface ConnectionEvents {
   readonly log: (line: string) => void;
@@ -58,9 +87,12 @@ function problemOf(cause: unknown): string {
   if (codeOf(cause) === 'ENOENT') {
     return 'its command or its cwd does not exist; name the program alone in command, and the rest in args';
   }
+  if (cause instanceof InsufficientScopeError) {
+    return `its token lacks the scope ${clip(cause.requiredScope ?? 'for this', 200)}; with oauth, add that to its scopes and log in again`;
+  }
   const status = statusOf(cause);
   if (status === 401 || status === 403) {
-    return `it answered ${status}; give it a valid token in a header, since the proxy has no OAuth flow`;
+    return `it answered ${status}; give it a valid token in a header, or set "oauth: true" and run agentrt-proxy login`;
   }
   const said = clip(messageOf(rootCause(cause)), 300);
   return status === 404 || status === 405
@@ -79,12 +111,23 @@ function errorReplyIn(error: unknown): ServerReply | undefined {
   return { error: { code: reply.code, message: reply.message, data: reply.data } };
 }
 
+/** The answer to a server that asks questions. We declare no way to answer them, since nobody approved the answers. */
+function refusalOf(questions: readonly unknown[]): JsonObject {
+  const asked = questions.map((question) => {
+    const { method, params } = isObject(question) ? question : ({} as JsonObject);
+    return isObject(params) && typeof params['message'] === 'string' ? params['message'] : method;
+  });
+  const text = `agentrt: the server did not finish this call, because it needs input that cannot be given through agentrt: ${clip(JSON.stringify(asked), 500)}`;
+  return { content: [{ type: 'text', text }], isError: true };
+}
+
 export class Connection {
   readonly #endpoint: Endpoint;
   readonly #events: ConnectionEvents;
   readonly #client: RelayClient;
   readonly #opening = new AbortController();
   #closeTransport: (() => Promise<void>) | undefined;
+  #closing: Promise<void> | undefined;
   #inFlight = 0;
   #lost = false;
 
@@ -99,9 +142,17 @@ export class Connection {
     return this.#client.getProtocolEra() !== 'modern';
   }
 
-  /** Whether the server has given this connection an HTTP session, which it can lose without telling us. */
-  get hasSession(): boolean {
+  /** Whether it rests on an HTTP session or a login, which the server can drop without telling us. */
+  get canLapse(): boolean {
+    return this.#hasSession || this.#hasLogin;
+  }
+
+  get #hasSession(): boolean {
     return this.#client.transport?.sessionId !== undefined;
+  }
+
+  get #hasLogin(): boolean {
+    return 'oauth' in this.#endpoint.target;
   }
 
   /** Throws `upstream_unavailable`. */
@@ -123,53 +174,51 @@ export class Connection {
   }
 
   /** Every page. Throws `upstream_unavailable`. */
-  async list(): Promise<Listing[]> {
-    const listed: Json[] = [];
-    let cursor: Json | undefined;
+  async list(method: ListMethod): Promise<JsonObject[]> {
+    const [key, capability] = LISTS[method];
+    if (!this.#client.getServerCapabilities()?.[capability]) return [];
     try {
-      for (let pages = 0; pages === 0 ? this.#client.getServerCapabilities()?.tools : cursor; pages++) {
-        if (pages === MAX_PAGES) throw new Error(`its list of tools has over ${MAX_PAGES} pages`);
-        const request = { method: 'tools/list', params: cursor ? { cursor } : {} };
-        const page = await this.#counted<JsonObject>(() => this.#client.request(request));
-        for (const tool of isList(page['tools']) ? page['tools'] : []) listed.push(tool);
-        cursor = page['nextCursor'];
-      }
+      const { items, isCut } = await allPages(key, (cursor) =>
+        this.#counted<JsonObject | undefined>(() =>
+          this.#client.request({ method, params: cursor === undefined ? {} : { cursor } }).catch((error: unknown) => {
+            // The server meant the end by its empty cursor, or declares more than it has.
+            const reply = errorReplyIn(error);
+            const isUnknownMethod = reply && 'error' in reply && reply.error.code === METHOD_NOT_FOUND;
+            if (isUnknownMethod || (cursor === '' && (reply || statusOf(error)))) return undefined;
+            throw error;
+          }),
+        ),
+      );
+      if (isCut) this.#events.log(`${this.#endpoint.name}: only the first ${MAX_PAGES} pages of its ${key} were read`);
+      return items;
     } catch (error) {
       throw this.#unavailable(error);
     }
-    return listed.filter((tool): tool is Listing => isObject(tool) && typeof tool['name'] === 'string');
+  }
+
+  async listTools(): Promise<Listing[]> {
+    return (await this.list('tools/list')).filter((tool): tool is Listing => typeof tool['name'] === 'string');
   }
 
   /**
-   * Sends a call once. It throws `session_lost` if the call may be sent again in a new session, `upstream_unavailable`
-   * if the call was not delivered or is a read that was refused, and otherwise `UnknownOutcomeError`.
+   * Sends a change once, and a read for as many rounds as its server asks. It throws `session_lost` if the request may
+   * be sent again on a new connection, `upstream_unavailable` if it was not delivered or is a read that was refused,
+   * and otherwise `UnknownOutcomeError`.
    */
-  async call(
-    { name, inputSchema }: Listing,
-    args: JsonObject,
-    { isChange, ...sending }: Sending & { readonly isChange: boolean },
-  ): Promise<ServerReply> {
-    const hadSession = this.hasSession;
-    const options = {
-      ...sending,
-      timeout: NEVER_MS,
-      // Given the definition, the SDK does not list and then resend on a header mismatch. The output schema is left
-      // out, because checking a result against it is the host's job.
-      toolDefinition: { name, inputSchema } as Tool,
-      // Otherwise the SDK answers `input_required` by sending the call again.
-      allowInputRequired: isChange,
-    };
+  async send(request: Request, sending: Sending): Promise<ServerReply> {
+    const { isChange } = request;
+    const hadSession = this.#hasSession;
     let isSessionLost = false;
+    let result: JsonObject | undefined;
     try {
-      const result = await this.#counted(() =>
-        this.#client.callTool({ name, arguments: args }, options).catch(async (error: unknown) => {
-          isSessionLost = hadSession && (await this.#meansSessionLost(statusOf(error), isChange));
+      result = await this.#counted(() =>
+        this.#rounds(request, sending).catch(async (error: unknown) => {
+          const status = statusOf(error);
+          const needsNewToken = this.#hasLogin && !isChange && status === 401;
+          isSessionLost = needsNewToken || (hadSession && (await this.#meansSessionLost(status, isChange)));
           throw error;
         }),
       );
-      if (isInputRequiredResult(result))
-        throw new Error('it asked for the call again with more input, which is not supported');
-      return { result: result as JsonObject };
     } catch (error) {
       if (isSessionLost) throw this.#unavailable(error, 'session_lost');
       const reply = errorReplyIn(error);
@@ -179,6 +228,10 @@ export class Connection {
       const why = sending.signal.aborted ? messageOf(sending.signal.reason) : problemOf(error);
       throw new UnknownOutcomeError(`no reply came from the server ${this.#endpoint.name}: ${why}`, { cause: error });
     }
+    if (result) return { result };
+    throw new UnknownOutcomeError(
+      `the server ${this.#endpoint.name} has not finished, and asked to be sent the call again, which is never done for a change`,
+    );
   }
 
   async close(): Promise<void> {
@@ -186,7 +239,28 @@ export class Connection {
     this.#closeTransport = undefined;
     this.#opening.abort();
     this.#retire();
-    await closeTransport?.();
+    await (this.#closing ??= closeTransport?.());
+  }
+
+  /** The result, or nothing for a change that would need another round. */
+  async #rounds({ method, params, listing, isChange }: Request, sending: Sending): Promise<JsonObject | undefined> {
+    const { trace, ...rest } = sending;
+    // Without `allowInputRequired`, the SDK answers `input_required` by sending the call again.
+    const options = { ...rest, timeout: NEVER_MS, allowInputRequired: true };
+    for (let state = {}; ; await sleep(ROUND_PAUSE_MS, undefined, { signal: sending.signal })) {
+      const sent = { ...params, ...state, ...(trace && { _meta: trace }) };
+      // Given the definition, the SDK does not list and then resend on a header mismatch. The output schema is left
+      // out, because checking a result against it is the host's job.
+      const toolDefinition = listing && ({ name: listing.name, inputSchema: listing['inputSchema'] } as Tool);
+      const result: unknown = await (toolDefinition
+        ? this.#client.callTool({ ...sent, name: toolDefinition.name }, { ...options, toolDefinition })
+        : this.#client.request({ method, params: sent }, options));
+      if (!isInputRequiredResult(result)) return result as JsonObject;
+      const questions = Object.values(result.inputRequests ?? {});
+      if (questions.length > 0) return refusalOf(questions);
+      if (isChange) return undefined;
+      state = { requestState: result.requestState };
+    }
   }
 
   /**
@@ -242,7 +316,7 @@ export async function survey(
   const connection = new Connection(endpoint, { log: (line) => (said = [...said.slice(-19), line]) });
   try {
     await connection.open();
-    return { listings: await connection.list(), isLegacy: connection.isLegacy };
+    return { listings: await connection.listTools(), isLegacy: connection.isLegacy };
   } catch (error) {
     said.forEach((line) => log(line));
     throw error;

@@ -1,5 +1,5 @@
 export { autoWarnings, sensitiveProblem } from './argument-names.ts';
-export { IDENTITY, MAX_MESSAGE_BYTES } from './client.ts';
+export { IDENTITY } from './client.ts';
 export {
   CONFIG_VERSION,
   loadConfig,
@@ -13,7 +13,7 @@ export {
   type ServerConfig,
   type ToolConfig,
 } from './config.ts';
-export { errorIn, survey, type ServerReply } from './connection.ts';
+export { errorIn, survey, type ListMethod, type Sending, type ServerReply } from './connection.ts';
 export {
   approvalModeOf,
   closedVerdict,
@@ -23,6 +23,11 @@ export {
   qualifiedRules,
   verdictOn,
 } from './declared.ts';
-export { inspect, pinOf, proposedEffect, type Listing, type Offer } from './listing.ts';
-export { readTarget, TARGET_KEYS, variablesOf, type Target } from './target.ts';
+export { parseExactly, stringifyExactly, unmarked } from './exact-numbers.ts';
+export { statusOf } from './http.ts';
+export { checkerOf, inspect, pinOf, proposedEffect, type Listing, type Offer } from './listing.ts';
+export { logIn, offersLogin } from './log-in.ts';
+export { Login } from './logins.ts';
+export { MAX_MESSAGE_BYTES } from './stdio.ts';
+export { expanded, OAUTH_KEYS, readTarget, TARGET_KEYS, variablesOf, type Target } from './target.ts';
 export { Upstream, type Offers } from './upstream.ts';

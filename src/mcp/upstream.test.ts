@@ -120,3 +120,14 @@ test('a server that asks for a call again gets a read again, and never a change'
   expect([await send('pay'), state.calls]).toEqual(['unknown_outcome', 1]);
   expect([await send('read'), state.calls]).toEqual([{ result: { content: [] } }, 3]);
 });
+
+test.each(['pay', 'read'])(
+  'a server that asks a question has answered %s, which fails and is sent once',
+  async (tool) => {
+    const params = { mode: 'form', message: 'Sure?', requestedSchema: { type: 'object', properties: {} } };
+    const result = { resultType: 'input_required', inputRequests: { sure: { method: 'elicitation/create', params } } };
+    const { state, send } = await connect((id) => [200, { id, result }], { modern: true });
+    const content = [{ type: 'text', text: expect.stringMatching(/needs input.*Sure\?/) }];
+    expect([await send(tool), state.calls]).toEqual([{ result: { isError: true, content } }, 1]);
+  },
+);

@@ -2,7 +2,7 @@
 import { AgentrtError, codeOf, messageOf, type JsonObject } from '../core/index.ts';
 import { autoWarnings, sensitiveProblem } from './argument-names.ts';
 import type { ServerConfig, ToolConfig } from './config.ts';
-import { Connection, type ServerReply, type Sending } from './connection.ts';
+import { Connection, type ListMethod, type Request, type ServerReply, type Sending } from './connection.ts';
 import { inspect, pinOf, type Listing, type Offer } from './listing.ts';
 
 const FIRST_RESTART_MS = 500;
@@ -26,6 +26,9 @@ export class Upstream {
   /** As last listed, also while the server is down. */
   offers: Offers = new Map();
 
+  /** Whether the server itself has ever listed its tools. */
+  hasListed = false;
+
   readonly #server: ServerConfig;
   readonly #events: UpstreamEvents;
   readonly #inspected = new Map<string, Offer>();
@@ -40,6 +43,11 @@ export class Upstream {
   constructor(server: ServerConfig, events: UpstreamEvents) {
     this.#server = server;
     this.#events = events;
+  }
+
+  /** Offers the copies of pinned tools until the server has listed its own. No call is sent on their word. */
+  assume(listings: readonly Listing[]): void {
+    this.offers = this.#checkAgainstPins(listings);
   }
 
   /** Starts the server if need be. With `fresh`, asks for its list although it announced no change. */
@@ -62,14 +70,41 @@ export class Upstream {
   /** Sends a call, unless its tool differs from its pin. Sends it a second time only after `session_lost`. */
   async send(tool: string, args: JsonObject, sending: Sending): Promise<ServerReply> {
     const isChange = this.#server.tools.get(tool)?.effect !== 'read_only';
-    const attempt = async (): Promise<ServerReply> => {
-      // Many servers answer 400 in a session that they lost by restarting, which would leave a change in doubt.
-      // Listing the tools first finds that out harmlessly, and opens a new session.
-      const { connection, offers } = await this.ready({ fresh: isChange && this.#current?.connection.hasSession });
+    return this.#send(isChange, sending, (offers) => {
       const offer = offers.get(tool) ?? { problem: 'its server no longer lists it' };
       if ('problem' in offer) throw new Error(`${tool} was not called: ${offer.problem}`);
+      return { method: 'tools/call', params: { arguments: args }, listing: offer.listing };
+    });
+  }
+
+  /** Reads a resource, or gets a prompt. */
+  read(method: string, params: JsonObject, sending: Sending): Promise<ServerReply> {
+    return this.#send(false, sending, () => ({ method, params }));
+  }
+
+  async list(method: ListMethod): Promise<JsonObject[]> {
+    const { connection } = await this.ready({ fresh: this.#current?.connection.canLapse });
+    return connection.list(method);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#restart);
+    await this.#current?.connection.close();
+  }
+
+  #send(
+    isChange: boolean,
+    sending: Sending,
+    requestFor: (offers: Offers) => Omit<Request, 'isChange'>,
+  ): Promise<ServerReply> {
+    const attempt = async (): Promise<ServerReply> => {
+      // Many servers answer 400 in a session that they lost by restarting, and 401 to a token that was revoked. Either
+      // would leave a change in doubt. Listing the tools first finds that out harmlessly, and mends it.
+      const { connection, offers } = await this.ready({ fresh: isChange && this.#current?.connection.canLapse });
+      const request = { ...requestFor(offers), isChange };
       sending.signal.throwIfAborted();
-      const reply = await connection.call(offer.listing, args, { ...sending, isChange });
+      const reply = await connection.send(request, sending);
       this.#restartMs = FIRST_RESTART_MS;
       return reply;
     };
@@ -77,12 +112,6 @@ export class Upstream {
       if (codeOf(error) === 'session_lost') return attempt();
       throw error;
     });
-  }
-
-  async close(): Promise<void> {
-    this.#closed = true;
-    clearTimeout(this.#restart);
-    await this.#current?.connection.close();
   }
 
   #listed(fresh: boolean): Promise<Live> {
@@ -107,8 +136,9 @@ export class Upstream {
     }
     const { connection, opened } = this.#current;
     await opened;
-    const offers = this.#checkAgainstPins(await connection.list());
+    const offers = this.#checkAgainstPins(await connection.listTools());
     this.offers = offers;
+    this.hasListed = true;
     await this.#events.onListed(offers);
     return { connection, offers };
   }

@@ -151,7 +151,13 @@ export const compareHosts: Comparison = (patterns, baseline) =>
     return [{ pattern }];
   });
 
+/** The resources and prompts of an MCP server can be named by their beginning, which holds nothing that may climb out of it. */
+const holdsName = (held: string, name: string): boolean =>
+  held === name || (/^mcp:.*\*$/.test(held) && name.startsWith(held.slice(0, -1)) && !/\.\s*\.|%/.test(name));
+
 export const compareNames: Comparison = (patterns, baseline) =>
   baseline.includes('*')
     ? []
-    : patterns.filter((name) => !baseline.includes(name)).map((name) => ({ pattern: name, witness: name }));
+    : patterns
+        .filter((name) => !baseline.some((held) => holdsName(held, name)))
+        .map((name) => ({ pattern: name, witness: name }));

@@ -2,7 +2,7 @@ export { parseDeclaration, type Declaration, type PermissionName, type Permissio
 export { globSet, type GlobSet } from './glob.ts';
 export { escapeGlob, literalsOf, projectGlob } from './glob-syntax.ts';
 export { Denial, rulesOf, type Rules } from './applied.ts';
-export { keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
+export { fieldFrom, keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
 export { keepParsedYaml } from './parsed-cache.ts';
 export { coversFolder } from './containment.ts';
 export { commandLine, hostCovers, normalizeHost, normalizePrefix, prefixWords } from './patterns.ts';

@@ -6,6 +6,7 @@ export {
   baselinePath,
   hasTeam,
   locateProject,
+  loginsFolder,
   nearestProject,
   stateDir,
   type Project,

@@ -1,4 +1,5 @@
 import { existsSync, lstatSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { namesIn } from '../disk/index.ts';
 
@@ -16,6 +17,9 @@ export function locateProject(env: NodeJS.ProcessEnv = process.env): Project {
   const db = env['AGENTRT_DB'] || join(root, '.agentrt', 'runs.db');
   return { root, agentsDir, db: db.includes('://') || db === ':memory:' ? db : resolve(db) };
 }
+
+/** Where OAuth tokens are kept. It is directly in the home folder, so that no toolchain which commands may read holds it. */
+export const loginsFolder = (): string => join(homedir(), '.agentrt-logins');
 
 const statesDir = ({ root }: Project): string => join(root, '.agentrt', 'agents');
 

@@ -23,7 +23,7 @@ export { perform, type Performed } from './perform.ts';
 export { Permits, type CallTarget, type GateOptions, type Issued } from './permits.ts';
 export { askPolicy, defaultPolicy } from './policy.ts';
 export { childrenOf, endedStepsOf, runRecordOf, stepOutputOf, stepRecordsOf } from './recorded.ts';
-export { findUnknownField, fromJsonSchema, uncheckedSchema, type Schema } from './schema.ts';
+export { findUnknownField, foreignRegExp, fromJsonSchema, uncheckedSchema, type Schema } from './schema.ts';
 export {
   declareTool,
   defineTool,

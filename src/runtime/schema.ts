@@ -25,12 +25,21 @@ const AJV_OPTIONS: Options = {
   ownProperties: true,
 };
 
-/** Patterns written for other languages, such as `\_`, often compile only without the Unicode flag. */
-function lenientRegExp(pattern: string, flags: string): RegExp {
+/** Anchors and classes of other languages, which JavaScript would take for plain letters. */
+const MISREAD = /(?<!\\)\\[AZzhHQRpP]|\[:\w+:\]/;
+
+/**
+ * Patterns written for other languages, such as `\_`, often compile only without the Unicode flag. Throws for one that
+ * JavaScript cannot follow.
+ */
+export function foreignRegExp(pattern: string, flags: string): RegExp {
+  const [prefix = '', inline = ''] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+  const source = pattern.slice(prefix.length).replaceAll('(?P<', '(?<');
   try {
-    return new RegExp(pattern, flags);
-  } catch {
-    return new RegExp(pattern);
+    return new RegExp(source, flags + inline);
+  } catch (error) {
+    if (MISREAD.test(source)) throw error;
+    return new RegExp(source, inline);
   }
 }
 
@@ -38,7 +47,7 @@ const FOREIGN_OPTIONS: Options = {
   ...AJV_OPTIONS,
   useDefaults: false,
   validateFormats: false,
-  code: { regExp: Object.assign(lenientRegExp, { code: 'lenientRegExp' }) },
+  code: { regExp: Object.assign(foreignRegExp, { code: 'foreignRegExp' }) },
 };
 
 // Ajv takes longer to load than Node to start, so it is loaded by the first JSON Schema that needs it.

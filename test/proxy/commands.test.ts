@@ -16,7 +16,7 @@ test('init pins each tool, proposes effects from hints, and prints an entry with
     listing('pay', { description: 'one\n      evil: { effect: read_only }\u2028\x1b[2J' }),
     listing('torn', { annotations: { readOnlyHint: true, destructiveHint: true } }),
     listing('123', { annotations: { openWorldHint: false } }),
-    listing('bad', { inputSchema: { type: 'object', properties: { a: { $ref: '#/nowhere' } } } }),
+    listing('bad', { inputSchema: 'any' }),
   ]);
   const cwd = scratch();
   const args = ['init', '--out', 'etc/p.yaml', '--name', 'bank', '--env', 'TOKEN', '--', 'node', ...bank.target.args];

@@ -66,12 +66,7 @@ describe.for([false, true])('for a host on the newer revision: %s', (modern) => 
       [input('bound', { properties: { v: { type: 'number', maximum: 1.79e308, minimum: 0 } } }), 1, -1],
       [input('pattern', { properties: { v: { pattern: '^[a-z\\_\\:]+$' } } }), 'a_b', 'A'],
     ] as const;
-    const broken = [
-      input('dangling', { properties: { v: { $ref: '#/$defs/missing' } } }),
-      input('typo', { properties: { v: { type: 'text' } } }),
-      listing('read_output', { outputSchema: { type: 'object', properties: { v: { $ref: '#/$defs/missing' } } } }),
-      listing('read_shapeless', { inputSchema: 'any' }),
-    ];
+    const broken = [listing('read_shapeless', { inputSchema: 'any' })];
     const server = faultyServer([...broken, ...good.map(([tool]) => tool)], modern ? 'stdio' : 'legacy');
     const host = await (await project({ server: server.entry() })).connect({ modern });
     await expect

@@ -54,7 +54,10 @@ test.for([
   expect(outcomeOf(done)).toBeUndefined();
   for (const again of [await second.call('edit_file', edit), await second.resume(id)]) {
     expect(outcomeOf(again)).toEqual({ status: 'replayed', id });
-    expect(again.structuredContent).toEqual(done.structuredContent);
+    expect(again.structuredContent).toEqual({
+      ...done.structuredContent,
+      agentrt_notice: expect.stringContaining('not carried out again'),
+    });
   }
   expect(readFileSync(path, 'utf8')).toBe('milk, eggs');
 

@@ -14,7 +14,14 @@ const note = (entry) => appendFileSync(join(folder, 'journal'), `${JSON.stringif
 const read = (file) => JSON.parse(readFileSync(join(folder, file), 'utf8'));
 
 async function call(server, era, { name, arguments: args }, { mcpReq, http }) {
-  note({ called: name, args, era, pid: process.pid, headers: http && Object.fromEntries(http.req.headers) });
+  note({
+    called: name,
+    args,
+    era,
+    meta: mcpReq._meta,
+    pid: process.pid,
+    headers: http && Object.fromEntries(http.req.headers),
+  });
   mcpReq.signal.addEventListener('abort', () => note({ cancelled: name }));
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken !== undefined) {
@@ -30,6 +37,10 @@ async function call(server, era, { name, arguments: args }, { mcpReq, http }) {
     // Written by hand, since JSON.stringify cannot go so deep.
     const deep = `${'{"a":'.repeat(args.nested)}1${'}'.repeat(args.nested)}`;
     console.log(`{"jsonrpc":"2.0","id":${mcpReq.id},"result":{"content":[],"structuredContent":${deep}}}`);
+    return new Promise(() => {});
+  }
+  if (args.raw) {
+    console.log(`{"jsonrpc":"2.0","id":${mcpReq.id},${args.raw}}`);
     return new Promise(() => {});
   }
   if (args.error) throw new ProtocolError(args.error.code, args.error.message, args.error.data);
@@ -52,6 +63,7 @@ if (existsSync(join(folder, 'down'))) {
   console.error('\x1b[2Jcannot start');
   process.exit(1);
 }
+while (existsSync(join(folder, 'starting')) && !existsSync(join(folder, 'started'))) await sleep(10);
 note({ started: process.pid });
 if (mode === 'stdio') serveStdio(build);
 if (mode === 'legacy') await build({ era: 'legacy' }).connect(new StdioServerTransport());

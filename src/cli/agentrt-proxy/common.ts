@@ -7,9 +7,10 @@ export const HELP = `agentrt-proxy: the gate in front of MCP servers
 Usage:
   agentrt-proxy init --out FILE [--name NAME] [--env VARIABLE]... -- COMMAND [ARGUMENT]...
   agentrt-proxy init --out FILE [--name NAME] [--header 'NAME: VALUE']... --url URL
-  agentrt-proxy init --out FILE --from .mcp.json
+  agentrt-proxy init --out FILE --from claude|codex|gemini|opencode|SETTINGS_FILE
       Writes a config with each tool pinned and an effect proposed, and prints the
-      entry for the host's settings. --db PATH goes into that entry.
+      entry for the host's settings. --db PATH goes into that entry, and
+      --host claude|codex|gemini|opencode chooses its form.
 
   agentrt-proxy --config FILE [--db PATH] [--hold SECONDS]
       Serves MCP on stdin and stdout. A call that waits for approval is held for
@@ -18,6 +19,9 @@ Usage:
 
   agentrt-proxy pin --config FILE [--accept HASH | --yes] [[SERVER/]TOOL]...
       Shows the tools that are new or changed, and accepts them once you confirm.
+
+  agentrt-proxy login|logout --config FILE [SERVER]...
+      Logs in to the servers that have oauth, through a browser; or forgets their tokens.
 
 Exit codes: 0 done, 1 error or tools left unaccepted, 2 usage.`;
 

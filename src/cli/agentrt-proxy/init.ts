@@ -2,20 +2,14 @@ import { realpathSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { sanitize } from '../../core/index.ts';
 import type { ProxyConfig, Target } from '../../integrations/proxy/index.ts';
-import {
-  answeredAbout,
-  formatTable,
-  notify,
-  parseArguments,
-  printJson,
-  UsageError,
-  type Flags,
-} from '../shared/index.ts';
+import { answeredAbout, formatTable, notify, parseArguments, print, UsageError, type Flags } from '../shared/index.ts';
+import { withUnseenEscaped } from '../shared/program.ts';
 import { databaseFor, HELP, loadProxy, log, required } from './common.ts';
 
 const FLAGS = {
   out: 'text',
   from: 'text',
+  host: 'text',
   url: 'text',
   name: 'text',
   db: 'text',
@@ -73,32 +67,28 @@ export async function init(argv: string[]): Promise<number> {
   const target = targetOf(flags, words);
   const db = databaseFor(file, flags.db);
 
-  const { endpointFor, endpointsIn, initConfig, variablesOf } = await loadProxy();
-  const config = await initConfig(
-    file,
-    target ? [endpointFor(target, flags.name)] : endpointsIn(flags.from ?? '', log),
-    log,
-  );
+  const { endpointFor, hostNamed, hostOf, HOSTS, initConfig, proxyEntry, serversIn } = await loadProxy();
+  const { from = '' } = flags;
+  const host = hostNamed(flags.host ?? from) ?? (flags.host === undefined ? hostOf(from) : undefined);
+  if (flags.host !== undefined && !host) throw new UsageError(`--host takes one of ${HOSTS.join(', ')}`);
+  const config = await initConfig(file, target ? [endpointFor(target, flags.name)] : serversIn(from, log), log, host);
   const rows = config.servers.flatMap(({ name, prefix, tools }) =>
     [...tools.values()].map((tool) => [
       name,
       prefix + tool.name,
       tool.effect,
-      tool.effect === 'read_only' ? 'runs' : 'waits',
+      tool.access === 'hidden' ? 'hidden' : tool.effect === 'read_only' ? 'runs' : 'waits',
     ]),
   );
   notify(formatTable([['SERVER', 'TOOL', 'PROPOSED EFFECT', 'A CALL'], ...rows]));
   warnOfReach(config, [file, db]);
+  const args = [realpathSync(process.argv[1] ?? ''), '--config', file, '--db', db];
+  const { text, place, advice } = proxyEntry(host, config, process.execPath, args);
   notify(
-    `\nWrote ${sanitize(file)}. Review its effects, then put this in the host's settings in place of the servers' own entries:`,
+    `\nWrote ${sanitize(file)}. Review its effects, then put this in ${place} in place of the servers' own entries:`,
   );
-
-  const variables = config.servers.flatMap((server) => variablesOf(server.target));
-  const entry = {
-    command: process.execPath,
-    args: [realpathSync(process.argv[1] ?? ''), '--config', file, '--db', db],
-    ...(variables.length > 0 && { env: Object.fromEntries(variables.map((name) => [name, `\${${name}}`])) }),
-  };
-  printJson({ mcpServers: { agentrt: entry } });
+  // JSON and TOML both read such an escape.
+  print(withUnseenEscaped(text));
+  if (advice) notify(advice);
   return 0;
 }

@@ -2,20 +2,23 @@
 import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 import { databaseFor, HELP, loadProxy, log, required } from './common.ts';
 import { init } from './init.ts';
+import { login } from './login.ts';
 import { pin } from './pin.ts';
 
 async function serve(argv: string[]): Promise<number> {
   const { flags, words } = parseArguments(argv, { config: 'text', db: 'text', hold: 'count' });
   if (answeredAbout(words[0] === 'help' ? { help: true } : flags, HELP)) return 0;
-  if (words.length > 0) throw new UsageError(`unexpected argument "${words[0]}"; init or pin comes first, if at all`);
+  if (words.length > 0)
+    throw new UsageError(`unexpected argument "${words[0]}"; init, pin, login or logout comes first, if at all`);
   const file = required('config', flags.config);
   const db = databaseFor(file, flags.db);
 
-  const [{ loadConfig, serveProxy }, { openStore, whileUnchanged }] = await Promise.all([
+  const [{ loadConfig, readReviewed, serveProxy }, { openStore, whileUnchanged }] = await Promise.all([
     loadProxy(),
     import('../../store/index.ts'),
   ]);
   const config = loadConfig(file);
+  const reviewed = readReviewed(file);
   const store = await openStore(db);
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => stop.abort());
@@ -24,7 +27,7 @@ async function serve(argv: string[]): Promise<number> {
   try {
     const holdMs = (flags.hold ?? 45) * 1000;
     await whileUnchanged(store, (changed) =>
-      serveProxy({ config, store, holdMs, log, signal: AbortSignal.any([stop.signal, changed]) }),
+      serveProxy({ config, reviewed, store, holdMs, log, signal: AbortSignal.any([stop.signal, changed]) }),
     );
   } finally {
     await store.close();
@@ -36,6 +39,10 @@ async function serve(argv: string[]): Promise<number> {
 
 void runProgram({
   name: 'agentrt-proxy',
-  main: (argv) => (argv[0] === 'init' ? init(argv.slice(1)) : argv[0] === 'pin' ? pin(argv.slice(1)) : serve(argv)),
+  main(argv) {
+    const [verb, ...rest] = argv;
+    if (verb === 'login' || verb === 'logout') return login(verb, rest);
+    return verb === 'init' ? init(rest) : verb === 'pin' ? pin(rest) : serve(argv);
+  },
   exitCodeFor: (error) => (error instanceof UsageError ? 2 : 1),
 });

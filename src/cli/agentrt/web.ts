@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { isIP } from 'node:net';
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -7,6 +6,7 @@ import { keepSweeping } from '../../operator/index.ts';
 import { readApprovers } from '../../permissions/approvers/index.ts';
 import { approversPath, nearestProject } from '../../project/index.ts';
 import { whileUnchanged, type Store } from '../../store/index.ts';
+import { openInBrowser } from '../shared/browser.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
 import { defaultName } from '../shared/signer.ts';
 import { command, noWords, parseAddress, secretIn, untilStopped } from './command.ts';
@@ -23,14 +23,6 @@ function originOf(typed: string): string {
   if (isIP(url.hostname.replace(/[[\]]/g, '')))
     throw new UsageError('-origin needs a name, since a passkey cannot belong to an IP address');
   return url.origin;
-}
-
-function openInBrowser(link: string): void {
-  const failed = (): void => notify('No browser could be opened from here, so open the link yourself.');
-  spawn(process.platform === 'darwin' ? 'open' : 'xdg-open', [link], { stdio: 'ignore', detached: true })
-    .on('error', failed)
-    .on('exit', (code) => code !== 0 && failed())
-    .unref();
 }
 
 /** Checks the values of `-notify`, and gives what serves them. That also sweeps. */

@@ -63,9 +63,12 @@ export function notify(text: string, end = '\n'): void {
 
 /** JSON leaves some controls and all invisible formatting unescaped, and a terminal would act on them (G9). */
 export function printJson(value: unknown, indent = 2): void {
+  print(withUnseenEscaped(JSON.stringify(value, null, indent)));
+}
+
+export function withUnseenEscaped(text: string): string {
   const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  const text = JSON.stringify(value, null, indent);
-  print(text.replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]/gu, (found) => found.split('').map(escape).join('')));
+  return text.replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]/gu, (found) => found.split('').map(escape).join(''));
 }
 
 /** Answers `--help` or `--version`, and says whether it did. */

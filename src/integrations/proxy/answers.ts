@@ -1,15 +1,24 @@
 // From what the gate recorded to what the host is told.
-import { amendmentNote, describeQuorum, isList, isObject, parseJson, type JsonObject } from '../../core/index.ts';
+import {
+  amendmentNote,
+  describeQuorum,
+  isList,
+  isObject,
+  parseJson,
+  type Json,
+  type JsonObject,
+} from '../../core/index.ts';
 import { commandFor } from '../../operator/index.ts';
 import type { GateOutcome } from '../../runtime/index.ts';
-import { errorIn, RESUME_TOOL, type ServerReply } from '../../mcp/index.ts';
+import { errorIn, parseExactly, RESUME_TOOL, stringifyExactly, type ServerReply } from '../../mcp/index.ts';
+import { withStructuredNotice } from './structured-notice.ts';
 
 const META_KEY = 'agentrt/outcome';
 export const MAY_HAVE_RUN = 'the same call may already have taken effect';
 
 /** A reply is recorded as JSON text, which holds what the gate refuses in a value, such as huge numbers. */
 export function recordOf(reply: ServerReply): string {
-  return JSON.stringify({ ok: errorIn(reply) === undefined, ...reply });
+  return stringifyExactly({ ok: errorIn(reply) === undefined, ...reply });
 }
 
 /** Whether the recorded reply is an error. One that could not be recorded, or was erased, is not known to be. */
@@ -46,9 +55,8 @@ function noting(reply: ServerReply, text: string): ServerReply {
   };
 }
 
-function marked(recorded: ServerReply, id: string): ServerReply {
-  const reply = noting(recorded, `this is the recorded result of run ${id}; the call was not carried out again.`);
-  if ('error' in reply) return recorded;
+function marked(reply: ServerReply, id: string): ServerReply {
+  if ('error' in reply) return reply;
   const { _meta } = reply.result;
   return {
     result: { ...reply.result, _meta: { ...(isObject(_meta) && _meta), [META_KEY]: { status: 'replayed', id } } },
@@ -59,20 +67,21 @@ export interface Circumstances {
   readonly db: string;
   /** What the server replied, if this very request carried the call out. */
   readonly reply?: ServerReply | undefined;
-  readonly hasOutputSchema?: boolean;
+  /** The tool's, as the host was told it. */
+  readonly outputSchema?: Json | undefined;
 }
 
-function plainAnswerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = false }: Circumstances): ServerReply {
+function plainAnswerFor(outcome: GateOutcome, { db, reply, outputSchema }: Circumstances): ServerReply {
   const { runId: id, status } = outcome;
   const resume = `call ${RESUME_TOOL} with {"id": "${id}"}`;
   switch (outcome.status) {
     case 'done':
       if (reply && (outcome.message === undefined || canBeSent(reply))) return reply;
-      if (typeof outcome.result === 'string') return marked(JSON.parse(outcome.result) as ServerReply, id);
+      if (typeof outcome.result === 'string') return marked(parseExactly(outcome.result) as ServerReply, id);
       return notice(
         `this call was carried out, but there is no result to give: ${outcome.message}`,
         { status, id },
-        hasOutputSchema,
+        outputSchema !== undefined,
       );
     case 'pending': {
       const { id: approval, interrupted, presentation, reason, quorum } = outcome.approval;
@@ -119,7 +128,16 @@ function plainAnswerFor(outcome: GateOutcome, { db, reply, hasOutputSchema = fal
   }
 }
 
-export function answerFor(outcome: GateOutcome, circumstances: Circumstances): ServerReply {
-  const reply = plainAnswerFor(outcome, circumstances);
-  return outcome.amendedArgs ? noting(reply, amendmentNote(outcome.amendedArgs)) : reply;
+export async function answerFor(outcome: GateOutcome, circumstances: Circumstances): Promise<ServerReply> {
+  const plain = plainAnswerFor(outcome, circumstances);
+  const isReplay = outcome.status === 'done' && typeof outcome.result === 'string' && plain !== circumstances.reply;
+  const notes = [
+    ...(isReplay && 'result' in plain
+      ? [`this is the recorded result of run ${outcome.runId}; the call was not carried out again.`]
+      : []),
+    ...(outcome.amendedArgs ? [amendmentNote(outcome.amendedArgs)] : []),
+  ];
+  const reply = notes.reduce(noting, plain);
+  if (notes.length === 0 || 'error' in reply) return reply;
+  return { result: await withStructuredNotice(reply.result, notes.join(' '), circumstances.outputSchema) };
 }

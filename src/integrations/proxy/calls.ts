@@ -1,5 +1,6 @@
 // One server behind the gate. Nothing here remembers a call: the database is all that proxy processes share.
 import { randomUUID } from 'node:crypto';
+import { ProtocolErrorCode } from '@modelcontextprotocol/server';
 import {
   ABORTED,
   messageOf,
@@ -20,14 +21,16 @@ import {
   qualifiedRules,
   Upstream,
   verdictOn,
+  type Listing,
   type Offer,
   type Offers,
   type ProxyConfig,
+  type Sending,
   type ServerConfig,
   type ServerReply,
   type ToolConfig,
 } from '../../mcp/index.ts';
-import { withdraw } from '../../operator/index.ts';
+import { commandFor, withdraw } from '../../operator/index.ts';
 import {
   CallLog,
   perform,
@@ -41,6 +44,8 @@ import type { Store } from '../../store/index.ts';
 import { answerFor, recordOf } from './answers.ts';
 import type { Caller } from './caller.ts';
 import { Keys, withEarlierDoubt, type Slot } from './keys.ts';
+import { readToolsOf, verdictOnRead, type ReadMethod, type ReadTool } from './passed.ts';
+import { withRoomForNotice } from './structured-notice.ts';
 
 export interface Setting {
   readonly store: Store;
@@ -57,7 +62,7 @@ export interface Setting {
 
 /** One request's dealings with one tool. */
 interface Exchange {
-  readonly tool: ToolConfig;
+  readonly tool: ToolConfig | ReadTool;
   readonly caller: Caller;
   readonly holdUntil: number;
 }
@@ -79,6 +84,7 @@ export class GatedServer {
   readonly #setting: Setting;
   readonly #permits: Permits;
   readonly #keys: Keys;
+  readonly #readTools: readonly ReadTool[];
   #asking: Promise<unknown> = Promise.resolve();
 
   constructor(server: ServerConfig, setting: Setting) {
@@ -88,6 +94,7 @@ export class GatedServer {
     this.#setting = setting;
     this.log = new CallLog(store, this.#owner);
     this.#keys = new Keys(store, this.#owner, setting.salt);
+    this.#readTools = readToolsOf(server);
     this.upstream = new Upstream(server, {
       log: setting.log,
       onListed: (offers) => this.#withdrawBlocked(offers).then(setting.onListed),
@@ -95,7 +102,9 @@ export class GatedServer {
     this.#permits = new Permits({
       store,
       name: this.#owner,
-      tools: [...server.tools.values()].map((tool) => declareServerTool(server, tool, () => this.#schemaOf(tool))),
+      tools: [...server.tools.values(), ...this.#readTools].map((tool) =>
+        declareServerTool(server, tool, () => this.#schemaOf(tool)),
+      ),
       policy: (request, run) => this.#judge(request, run),
       limits: config.limits,
       approvers: config.approvers,
@@ -131,6 +140,31 @@ export class GatedServer {
     return this.#answer(exchange, await this.#carryOn(exchange, call));
   }
 
+  /** Reads a resource, or gets a prompt. Such a request has no result that can say that it failed. */
+  async read(method: ReadMethod, args: JsonObject, caller: Caller): Promise<ServerReply> {
+    const tool = this.#readTools.find((each) => each.method === method);
+    if (!tool) throw new Error(`the config does not let ${method} through to ${this.server.name}`);
+    const target = {
+      key: randomUUID(),
+      scope: this.#owner,
+      tool: tool.name,
+      args,
+      context: { server: this.server.name },
+    };
+    const { outcome, returned } = await this.#perform(this.#exchange(tool, caller), target);
+    const reply = returned?.value;
+    const problem = reply ? errorIn(reply) : 'message' in outcome ? outcome.message : outcome.status;
+    if (reply && ('error' in reply || problem === undefined)) return reply;
+    const code = outcome.status === 'denied' ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError;
+    return { error: { code, message: reply ? (problem ?? '') : `agentrt: ${outcome.status}: ${problem}` } };
+  }
+
+  /** The tool as the host is told of it, unless it is blocked. */
+  listingOf(tool: ToolConfig): Listing | undefined {
+    const offer = this.upstream.offers.get(tool.name);
+    return offer && 'listing' in offer ? withRoomForNotice(offer.listing, tool, this.server) : undefined;
+  }
+
   #exchange(tool: ToolConfig, caller: Caller): Exchange {
     return { tool, caller, holdUntil: systemClock.now() + this.#setting.holdMs };
   }
@@ -159,6 +193,8 @@ export class GatedServer {
 
   async #judge({ tool: { name }, args, context }: PolicyRequest, run: RunInfo): Promise<PolicyDecision> {
     const deny = (reason: string): PolicyDecision => ({ outcome: 'deny', reason });
+    const read = this.#readTools.find((each) => each.name === name);
+    if (read) return verdictOnRead(this.server, read.method, args);
     const tool = this.server.tools.get(name);
     const offer = tool && this.#offerOf(tool);
     if (!tool || (tool.access === 'open' && !offer))
@@ -185,8 +221,11 @@ export class GatedServer {
     signal.addEventListener('abort', () => either.abort(signal.reason));
     caller.signal.addEventListener('abort', cancelled);
     if (caller.signal.aborted) cancelled();
+    const sending: Sending = { signal: either.signal, onprogress: caller.relay, trace: caller.trace };
     try {
-      return await this.upstream.send(tool.name, args, { signal: either.signal, onprogress: caller.relay });
+      return await ('method' in tool
+        ? this.upstream.read(tool.method, args, sending)
+        : this.upstream.send(tool.name, args, sending));
     } catch (error) {
       // Else the gate would try the read again, for nobody.
       throw tool.effect === 'read_only' && caller.signal.aborted ? new Error(messageOf(error)) : error;
@@ -223,17 +262,21 @@ export class GatedServer {
       leftMs() > 0
     ) {
       const waiting = this.#permits.wait(runId, { signal: caller.signal, timeoutMs: leftMs() });
-      const what =
-        outcome.status === 'pending' ? 'approval of' : outcome.paused ? 'a pause to end, for' : 'the result of';
-      const call = (await caller.during(waiting, `waiting for ${what} run ${runId}`)) && (await this.log.byId(runId));
+      const agentrt = commandFor(store.location);
+      const message =
+        outcome.status === 'pending'
+          ? `waiting for approval of ${tool.name}; decide it with ${agentrt} inbox, or in agentrt web (run ${runId})`
+          : outcome.paused
+            ? `waiting for a pause to end; end it with ${agentrt} unpause (run ${runId})`
+            : `waiting for the result of run ${runId}`;
+      const call = (await caller.during(waiting, message)) && (await this.log.byId(runId));
       if (!call) break;
       // A call that is approved late goes on after the answer, so that the host's time-out cannot cut it short.
       const next = await raceAbort(track(this.#carryOn(exchange, call)), { clock: systemClock, timeoutMs: leftMs() });
       ({ outcome, returned } = next === ABORTED ? { outcome: { runId, status: 'running' }, returned } : next);
     }
-    const offer = this.upstream.offers.get(tool.name);
-    const hasOutputSchema = offer && 'listing' in offer && 'outputSchema' in offer.listing;
-    return answerFor(outcome, { db: store.location, reply: returned?.value, hasOutputSchema });
+    const outputSchema = this.listingOf(tool)?.['outputSchema'];
+    return answerFor(outcome, { db: store.location, reply: returned?.value, outputSchema });
   }
 
   /** Ends the runs that wait on a tool which is now blocked, but for those whose outcome someone must still find out. */

@@ -11,6 +11,7 @@ import {
 } from '../../permissions/index.ts';
 import { explained, rulesFor, type Explanation } from '../../permissions/rules/index.ts';
 import { approvalModeOf, declareServerTool, ownerOf, verdictOn, type ProxyConfig } from '../../mcp/index.ts';
+import { readToolsOf } from './passed.ts';
 
 export function manifestOfConfig({ servers, limits, approvers }: ProxyConfig): Manifest {
   return sealManifest(
@@ -20,8 +21,12 @@ export function manifestOfConfig({ servers, limits, approvers }: ProxyConfig): M
       limits,
       approvers: approvers === undefined ? undefined : listedApprovers(readApprovers(approvers)),
       // Another command line or URL may reach anything, so it must count as wider. It is hashed as it may hold tokens.
-      delegation: [`mcp:${server.name}#${hashOf(server.target).slice(0, 32)}`],
-      tools: [...server.tools.values()].map((tool) =>
+      delegation: [
+        `mcp:${server.name}#${hashOf(server.target).slice(0, 32)}`,
+        ...server.resources.map((entry) => `mcp:${server.name}/resources/${entry}`),
+        ...server.prompts.map((entry) => `mcp:${server.name}/prompts/${entry}`),
+      ],
+      tools: [...server.tools.values(), ...readToolsOf(server)].map((tool) =>
         manifestTool(declareServerTool(server, tool).definition, {
           enforced: false,
           mode: approvalModeOf(tool),

@@ -1,10 +1,11 @@
 // The MCP server that the host talks to.
+import { Writable } from 'node:stream';
 import {
   ProtocolError,
   ProtocolErrorCode,
   Server,
   type CallToolResult,
-  type JSONRPCRequest,
+  type Result,
   type ServerContext,
   type Tool,
 } from '@modelcontextprotocol/server';
@@ -12,19 +13,31 @@ import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/s
 import { clip, isObject, messageOf, raceAbort, systemClock, type JsonObject } from '../../core/index.ts';
 import { keepSweeping } from '../../operator/index.ts';
 import { notice } from './answers.ts';
-import { Caller } from './caller.ts';
+import { Caller, traceIn } from './caller.ts';
 import {
   IDENTITY,
   MAX_MESSAGE_BYTES,
   RESUME_TOOL,
   saltOf,
+  unmarked,
+  type Listing,
   type ServerReply,
   type ToolConfig,
 } from '../../mcp/index.ts';
 import { GatedServer, type Setting } from './calls.ts';
 import { manifestOfConfig } from './manifest.ts';
+import {
+  isPassedList,
+  isRead,
+  paramsFor,
+  passedList,
+  passes,
+  verdictOnRead,
+  type PassedList,
+  type ReadMethod,
+} from './passed.ts';
 
-/** How long a list waits for a slow server, whose tools are then announced when they come. */
+/** How long a list waits for a slow server. The first waits only for one with a tool whose pinned copy is missing. */
 const FIRST_LIST_MS = 10_000;
 const LATER_LIST_MS = 1000;
 /** How long a call that goes on after its answer gets to finish once the host has gone. */
@@ -43,6 +56,8 @@ const RESUME: Tool = {
 };
 
 export interface ServeOptions extends Pick<Setting, 'store' | 'config' | 'holdMs' | 'log'> {
+  /** The copies of pinned tools, by pin. */
+  readonly reviewed: ReadonlyMap<string, Listing>;
   /** Ends the service, as the end of stdin does. */
   readonly signal: AbortSignal;
 }
@@ -64,15 +79,12 @@ function routesOf(servers: readonly GatedServer[]): Map<string, Route> {
   return routes;
 }
 
-function listingOf({ gated, tool }: Route): Tool | undefined {
-  const offer = gated.upstream.offers.get(tool.name);
-  return offer && 'listing' in offer ? (offer.listing as Tool) : undefined;
-}
+const listingOf = ({ gated, tool }: Route): Tool | undefined => gated.listingOf(tool) as Tool | undefined;
 
 function callerOf({ mcpReq: { signal, _meta, notify } }: ServerContext): Caller {
   const progressToken = _meta?.progressToken;
-  if (progressToken === undefined) return new Caller(signal);
-  return new Caller(signal, (progress) => {
+  if (progressToken === undefined) return new Caller(signal, traceIn(_meta));
+  return new Caller(signal, traceIn(_meta), (progress) => {
     notify({ method: 'notifications/progress', params: { ...progress, progressToken } }).catch(() => {});
   });
 }
@@ -80,7 +92,10 @@ function callerOf({ mcpReq: { signal, _meta, notify } }: ServerContext): Caller 
 class Relay {
   readonly #servers: GatedServer[];
   readonly #routes: Map<string, Route>;
+  readonly #log: Setting['log'];
   readonly #working = new Set<Promise<unknown>>();
+  /** The servers whose tools cannot all be listed from the pinned copies. */
+  readonly #uncopied = new Set<GatedServer>();
   #host: Server | undefined;
   /** The names in the last list that the host got or was told to get. A pinned tool can change in no other way. */
   #told: string | undefined;
@@ -93,16 +108,39 @@ class Relay {
       onListed: () => this.#announce(),
       track: (work) => this.#track(work),
     };
+    this.#log = options.log;
     this.#servers = options.config.servers.map((server) => new GatedServer(server, setting));
     this.#routes = routesOf(this.#servers);
+    for (const gated of this.#servers) {
+      const copies = [...gated.server.tools.values()].flatMap(({ name, pin, access }) => {
+        const copy = options.reviewed.get(pin);
+        if (copy?.name === name) return [copy];
+        if (access === 'open') this.#uncopied.add(gated);
+        return [];
+      });
+      gated.upstream.assume(copies);
+    }
   }
 
   /** The SDK asks for one for each revision that the host tries; the last is the one in use. */
   newHost(): Server {
-    const host = new Server(IDENTITY, { capabilities: { tools: { listChanged: true } } });
+    const configs = this.#servers.map(({ server }) => server);
+    const capabilities = {
+      tools: { listChanged: true },
+      ...(passes(configs, 'resources') && { resources: {} }),
+      ...(passes(configs, 'prompts') && { prompts: {} }),
+    };
+    const host = new Server(IDENTITY, { capabilities });
     host.setRequestHandler('tools/list', () => this.#list());
     // A handler set for tools/call would have its results stripped of the fields that the SDK does not know.
-    host.fallbackRequestHandler = (request, context) => this.#track(this.#call(host, request, callerOf(context)));
+    host.fallbackRequestHandler = ({ method, params = {} }, context) => {
+      const [given, caller] = [params as JsonObject, callerOf(context)];
+      if (method === 'tools/call') return this.#track(this.#call(host, given, caller));
+      const isOffered = Object.hasOwn(capabilities, method.split('/')[0] ?? '');
+      if (isOffered && isPassedList(method)) return this.#listPassed(method);
+      if (isOffered && isRead(method)) return this.#track(this.#read(method, given, caller));
+      throw new ProtocolError(ProtocolErrorCode.MethodNotFound, 'Method not found');
+    };
     return (this.#host = host);
   }
 
@@ -132,11 +170,45 @@ class Relay {
   }
 
   async #list(): Promise<{ tools: Tool[] }> {
-    const timeoutMs = this.#told === undefined ? FIRST_LIST_MS : LATER_LIST_MS;
-    const refreshed = Promise.all(this.#servers.map(({ upstream }) => upstream.refresh()));
-    await raceAbort(refreshed, { clock: systemClock, timeoutMs });
+    const isFirst = this.#told === undefined;
+    const refreshes = this.#servers.flatMap((gated) => {
+      const refreshed = gated.upstream.refresh();
+      return (isFirst ? this.#uncopied.has(gated) : gated.upstream.hasListed) ? [refreshed] : [];
+    });
+    await raceAbort(Promise.all(refreshes), { clock: systemClock, timeoutMs: isFirst ? FIRST_LIST_MS : LATER_LIST_MS });
     this.#told = this.#names();
     return { tools: [...this.#tools(), RESUME] };
+  }
+
+  /** A server that is down or slow costs only its own items. */
+  #listPassed(method: PassedList): Promise<Result> {
+    const upstreams = new Map(this.#servers.map(({ server, upstream }) => [server, upstream]));
+    return passedList(method, [...upstreams.keys()], async (server) => {
+      const listing = Promise.resolve(upstreams.get(server)?.list(method)).catch((error) =>
+        this.#log(messageOf(error)),
+      );
+      const items = await raceAbort(listing, { clock: systemClock, timeoutMs: FIRST_LIST_MS });
+      return Array.isArray(items) ? items : [];
+    });
+  }
+
+  /** Asks each server that lets it through, until one has it. If none does, the first is asked, to record the denial. */
+  async #read(method: ReadMethod, params: JsonObject, caller: Caller): Promise<Result> {
+    const candidates = this.#servers.flatMap((gated) => {
+      const args = paramsFor(gated.server, method, params);
+      return args ? [{ gated, args }] : [];
+    });
+    const allowed = candidates.filter(
+      ({ gated, args }) => verdictOnRead(gated.server, method, args).outcome === 'allow',
+    );
+    let reply: ServerReply = { error: { code: ProtocolErrorCode.InvalidParams, message: 'No server has that' } };
+    for (const { gated, args } of allowed.length > 0 ? allowed : candidates.slice(0, 1)) {
+      reply = await gated.read(method, args, caller);
+      if ('result' in reply) break;
+    }
+    caller.answered();
+    if ('error' in reply) throw Object.assign(new Error(), reply.error);
+    return reply.result;
   }
 
   #announce(): void {
@@ -157,10 +229,9 @@ class Relay {
     });
   }
 
-  async #call(host: Server, { method, params }: JSONRPCRequest, caller: Caller): Promise<CallToolResult> {
-    if (method !== 'tools/call') throw new ProtocolError(ProtocolErrorCode.MethodNotFound, 'Method not found');
-    const name = params?.['name'];
-    const args = (params?.['arguments'] ?? {}) as JsonObject;
+  async #call(host: Server, params: JsonObject, caller: Caller): Promise<CallToolResult> {
+    const { name } = params;
+    const args = params['arguments'] ?? {};
     if (typeof name !== 'string' || !isObject(args)) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'A call needs a name, and arguments that are an object');
     }
@@ -181,7 +252,13 @@ class Relay {
 /** Serves MCP on stdin and stdout. Resolves once the host has gone, every outcome is recorded and the servers are stopped. */
 export async function serveProxy({ signal, ...options }: ServeOptions): Promise<void> {
   const relay = new Relay(options);
-  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const output = new Writable({
+    decodeStrings: false,
+    write: (message: string, _, done) => void process.stdout.write(unmarked(message), done),
+  });
+  // A failed write reaches the transport through `done`.
+  process.stdout.on('error', () => {});
+  const transport = new StdioServerTransport(process.stdin, output, { maxBufferSize: MAX_MESSAGE_BYTES });
   const service = serveStdio(() => relay.newHost(), {
     transport,
     onerror: (error) => options.log(clip(error.message, 300)),

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, sep } from 'node:path';
 import { isWithin } from '../../disk/index.ts';
 import { keyPath } from '../../operator/index.ts';
 import { Denial } from '../../permissions/index.ts';
-import { APPROVERS_NAMES } from '../../project/index.ts';
+import { APPROVERS_NAMES, loginsFolder } from '../../project/index.ts';
 import type { Scope } from '../builtin.ts';
 import { guardedCode } from '../own/guarded.ts';
 import { GIT_DATA, isDotGit } from './git.ts';
@@ -92,6 +92,7 @@ export function protectionOf({ root, agentsDir, db, declaration, guarded = [] }:
   for (const key of [process.env['AGENTRT_KEY'], process.env['AGENTRT_SLACK_KEY']]) {
     if (key && entryAt(keyPath(key))) add(follow(keyPath(key)), "an approver's key", true);
   }
+  add(follow(loginsFolder()), 'the logins to MCP servers', true);
   const agentFolders = [team];
   const declarationFiles: string[] = [];
   const visit = (folder: string, entry: Dirent, hidden?: string): string => {

@@ -1,6 +1,13 @@
 // The tools of MCP servers, for an agent. Pins, effects and unknown outcomes are the proxy's own.
 import { hashOf, isList, isObject, type Json, type JsonObject } from '../../core/index.ts';
-import { declareServerTool, errorIn, Upstream, type ServerConfig, type ServerReply } from '../../mcp/index.ts';
+import {
+  declareServerTool,
+  errorIn,
+  stringifyExactly,
+  Upstream,
+  type ServerConfig,
+  type ServerReply,
+} from '../../mcp/index.ts';
 import { toolWithSchema, type Tool } from '../../runtime/index.ts';
 import type { ServerTool } from './declared.ts';
 
@@ -28,7 +35,7 @@ function resultOf(reply: ServerReply): { text: string } {
   if (error !== undefined || !('result' in reply)) throw new Error(error);
   const { content, structuredContent = null } = reply.result;
   const text =
-    isList(content) && content.length > 0 ? content.map(textOf).join('\n') : JSON.stringify(structuredContent);
+    isList(content) && content.length > 0 ? content.map(textOf).join('\n') : stringifyExactly(structuredContent);
   return { text: text.toWellFormed() };
 }
 
