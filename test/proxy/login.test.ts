@@ -1,7 +1,7 @@
 // Against the authorization server and the bearer check of the SDK's first version.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DemoInMemoryAuthProvider } from '@modelcontextprotocol/sdk/examples/server/demoInMemoryOAuthProvider.js';
 import { InvalidGrantError, InvalidTokenError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
@@ -168,4 +168,17 @@ test('no agent can read the logins, from a project in the home folder or through
     folders: [],
     warnings: [expect.stringContaining('logins')],
   });
+});
+
+test('a home folder that cannot be entered costs an agent nothing', () => {
+  const root = scratchHome();
+  symlinkSync('loop', join(root, 'loop'));
+  vi.stubEnv('HOME', join(root, 'loop'));
+  const protection = protectionOf({
+    root,
+    agentsDir: join(root, 'agents'),
+    db: ':memory:',
+    declaration: { name: 'a' },
+  });
+  expect(protection.closed(join(root, 'a.txt'), 'read')).toBeUndefined();
 });

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { isWithin, namesIn } from '../../disk/index.ts';
-import { loginsFolder } from '../../project/index.ts';
+import { realLoginsFolder } from '../files/protected.ts';
 import { realPath } from '../files/real-path.ts';
 import { commandPath, interpreterOf, programsNamed, realPathOutside } from './paths.ts';
 
@@ -32,7 +32,8 @@ export function entryFor(root: string, folder: string): string {
 function whyNotShown(real: string | undefined): string | undefined {
   if (real === undefined) return 'it lies in the project, or is reached through a link there';
   if (isWithin(real, realPath(homedir()))) return 'it holds your whole home';
-  if (isWithin(real, realPath(loginsFolder()))) return 'it holds your logins to MCP servers';
+  const logins = realLoginsFolder();
+  if (logins && isWithin(real, logins)) return 'it holds your logins to MCP servers';
   return NEVER_SHOWN.some((folder) => isWithin(folder, real)) ? 'it leads to other processes' : undefined;
 }
 

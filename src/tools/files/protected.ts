@@ -57,6 +57,15 @@ function agentState(name: string, isOwn: boolean): string | undefined {
   return /^memory([.-]|$)/.test(name) && !isOwn ? "another agent's memory" : undefined;
 }
 
+/** Nothing for a user with no home folder that they can enter, as in some services. No login can be kept there. */
+export function realLoginsFolder(follow: (path: string) => string = realPath): string | undefined {
+  try {
+    return follow(loginsFolder());
+  } catch {
+    return undefined;
+  }
+}
+
 /** A snapshot of what is protected from the scope's agent. Links are followed, so their targets are protected too. */
 export function protectionOf({ root, agentsDir, db, declaration, guarded = [] }: Scope): Protection {
   const places: Place[] = [];
@@ -92,7 +101,8 @@ export function protectionOf({ root, agentsDir, db, declaration, guarded = [] }:
   for (const key of [process.env['AGENTRT_KEY'], process.env['AGENTRT_SLACK_KEY']]) {
     if (key && entryAt(keyPath(key))) add(follow(keyPath(key)), "an approver's key", true);
   }
-  add(follow(loginsFolder()), 'the logins to MCP servers', true);
+  const logins = realLoginsFolder(follow);
+  if (logins) add(logins, 'the logins to MCP servers', true);
   const agentFolders = [team];
   const declarationFiles: string[] = [];
   const visit = (folder: string, entry: Dirent, hidden?: string): string => {
