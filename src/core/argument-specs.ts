@@ -4,6 +4,7 @@ import { clip } from './text.ts';
 const MAX_ARGUMENTS = 50;
 const MAX_CHOICES = 30;
 const MAX_TEXT_CHARACTERS = 200;
+const BOUNDS = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', 'minLength', 'maxLength'] as const;
 
 /** As much of one argument's schema as it takes to label it, and to offer a field for it. */
 export interface ArgumentSpec {
@@ -13,6 +14,7 @@ export interface ArgumentSpec {
   readonly title?: string | undefined;
   readonly description?: string | undefined;
   readonly choices?: readonly string[] | undefined;
+  readonly bounds?: Partial<Record<(typeof BOUNDS)[number], number>> | undefined;
 }
 
 const textIn = (value: Json | undefined): string | undefined =>
@@ -21,6 +23,11 @@ const textIn = (value: Json | undefined): string | undefined =>
 function choicesIn(value: Json | undefined): string[] | undefined {
   const fits = isList(value) && value.length <= MAX_CHOICES && value.every((choice) => textIn(choice) === choice);
   return fits ? value.map(String) : undefined;
+}
+
+function boundsIn(schema: JsonObject): ArgumentSpec['bounds'] {
+  const given = BOUNDS.filter((name) => typeof schema[name] === 'number');
+  return given.length > 0 ? Object.fromEntries(given.map((name) => [name, Number(schema[name])])) : undefined;
 }
 
 /** In the schema's order. */
@@ -36,6 +43,7 @@ export function argumentSpecsOf({ properties, required }: JsonObject): ArgumentS
         title: textIn(title),
         description: textIn(description),
         choices: choicesIn(choices),
+        bounds: isObject(schema) ? boundsIn(schema) : undefined,
       };
     });
 }

@@ -5,6 +5,8 @@ import { clip, shellWord } from './text.ts';
 const MAX_TARGET_CHARACTERS = 100;
 const MAX_VALUE_CHARACTERS = 60;
 const MAX_CALL_CHARACTERS = 160;
+const MAX_DEPTH = 3;
+const MAX_ITEMS = 3;
 const TARGET_KEYS = ['path', 'argv', 'url', 'query', 'pattern', 'agent'];
 
 const isText = (value: unknown): value is string => typeof value === 'string';
@@ -33,14 +35,21 @@ function briefly(value: unknown): string | undefined {
   return texts.map((text) => shellWord(clip(text, MAX_VALUE_CHARACTERS))).join(',');
 }
 
+/** Each member that a line has room for, by its own name, also from within an object or a short list of them. */
+function wordsIn(value: unknown, depth: number): string[] {
+  if (depth > MAX_DEPTH) return [];
+  if (isList(value)) return value.slice(0, MAX_ITEMS).flatMap((item) => wordsIn(item, depth + 1));
+  return Object.entries(isObject(value) ? value : {}).flatMap(([name, member]) => {
+    const text = briefly(member);
+    return text === undefined ? wordsIn(member, depth + 1) : `${shellWord(name)}=${text}`;
+  });
+}
+
 /** The arguments of any tool, as in `order=A-2 usd=800`. Sentences come last, so that they hide no amount. */
 export function argumentWords(args: unknown): string {
   if (!isObject(args)) return '';
   if (args['argv'] !== undefined || args['edits'] !== undefined) return targetOf(args);
-  const words = Object.entries(args).flatMap(([name, value]) => {
-    const text = briefly(value);
-    return text === undefined ? [] : `${shellWord(name)}=${text}`;
-  });
+  const words = wordsIn(args, 0);
   const isLong = (word: string): number => Number(word.length > MAX_VALUE_CHARACTERS / 2 && word.includes(' '));
   return clip(words.sort((a, b) => isLong(a) - isLong(b)).join(' '), MAX_CALL_CHARACTERS);
 }

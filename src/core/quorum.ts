@@ -76,7 +76,10 @@ export function describeQuorum(quorum: Quorum): string {
     `${count} ${count === 1 ? 'approver' : 'approvers'}${role ? ` with the role ${role}` : ''}` +
     (except.length > 0 ? ` other than ${except.join(', ')}` : '') +
     (ownKey ? ` signing with their own ${count === 1 ? 'key' : 'keys'}` : '');
-  return partsOf(quorum).map(describe).join(', and ');
+  // Where anyone counts toward the largest part, those who meet the others are among them.
+  const isAnyone = !quorum.role && !quorum.except && !quorum.own_key;
+  const [first, ...others] = partsOf(quorum).map(describe);
+  return others.length === 0 ? `${first}` : `${first}, ${isAnyone ? 'including' : 'and'} ${others.join(', and ')}`;
 }
 
 const isName = (value: unknown): value is string =>

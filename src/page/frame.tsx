@@ -25,11 +25,11 @@ const TABS = [
 
 const KEYS = [
   ['j k', 'Next and previous'],
-  ['a', 'Approve, or review the selected to approve them'],
-  ['r', 'Reject with a note'],
+  ['y', 'Approve, or review the selected to approve them'],
+  ['n', 'Reject with a note'],
   ['e', 'Amend the arguments'],
-  ['g', 'Allow calls like it for a while'],
-  ['h n', 'A call in doubt: it happened, it did not'],
+  ['a', 'Allow calls like it for a while'],
+  ['h d', 'A call in doubt: it happened, it did not'],
   ['f', 'Show in full what was cut'],
   ['o', 'Open its run'],
   ['x *', 'Select this one, select all'],

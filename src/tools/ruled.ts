@@ -18,7 +18,7 @@ export function withRules(rules: RuleSet, call: RuledCall, permitted: PolicyDeci
   }
   const isUncovered = verdict.outcome === 'require_approval' && rule === undefined;
   const reason = isUncovered
-    ? `${permitted.reason} permits it, and no auto rule covers it`
+    ? `${permitted.reason ? `${permitted.reason} permits it, and ` : ''}no auto rule covers it`
     : joined(permitted.reason, rule);
   return { ...permitted, ...verdict, reason };
 }

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { Context } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
 import { AgentrtError, sha256, type PasskeyAssertion } from '../core/index.ts';
-import { challengeFor, isPasskeySignature, readApprovers } from '../permissions/approvers/index.ts';
+import { challengeFor, isPasskeySignature, readApprovers, type Approver } from '../permissions/approvers/index.ts';
 import { sessionsIn, type Store } from '../store/index.ts';
 
 const SESSION_MS = 30 * 24 * 3_600_000;
@@ -16,6 +16,7 @@ export interface Session {
   /** Both are null for someone who came by a link. */
   readonly name: string | null;
   readonly passkeyId: string | null;
+  readonly approver?: Approver;
 }
 
 const newSecret = (): string => randomBytes(32).toString('base64url');
@@ -99,12 +100,8 @@ export class Access {
     const found = cookie && token ? await this.#sessions.find(hash) : undefined;
     if (!found || found.name === null) return found && { hash, ...found };
     const file = this.approversFile();
-    const isListed =
-      file &&
-      readApprovers(file)
-        .get(found.name)
-        ?.passkeys.some(({ id }) => id === found.passkeyId);
-    return isListed ? { hash, ...found } : undefined;
+    const approver = file === undefined ? undefined : readApprovers(file).get(found.name);
+    return approver?.passkeys.some(({ id }) => id === found.passkeyId) ? { hash, ...found, approver } : undefined;
   }
 
   async signOut(context: Context, { hash }: Session, everywhere: boolean): Promise<void> {

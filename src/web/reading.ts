@@ -19,6 +19,7 @@ import {
   explainApproval,
   holdupsOf,
   listInbox,
+  Suspects,
   transcriptOf,
   wholeStep,
 } from '../operator/inbox/index.ts';
@@ -45,7 +46,7 @@ const STATUS = z.enum([
 const json = (value: unknown): Response => Response.json(value);
 
 export function readingRoutes({ store, closing }: Site): Hono<SignedIn> {
-  const [changes, chain] = [new Changes(store), new ChainStatus(store)];
+  const [changes, chain, suspects] = [new Changes(store), new ChainStatus(store), new Suspects(store)];
   return new Hono<SignedIn>()
     .get('/changes', async ({ req }) => {
       const { after } = checked(z.object({ after: COUNT.optional() }), req.query());
@@ -58,6 +59,10 @@ export function readingRoutes({ store, closing }: Site): Hono<SignedIn> {
       const { limit, offset, ...filter } = checked(z.object({ ...PAGE, ...FILTER }), req.query());
       return json(await listInbox(store, filter, { limit, offset }));
     })
+    .get('/suspects', async ({ req }) => {
+      const { limit, offset, ...filter } = checked(z.object({ ...PAGE, ...FILTER }), req.query());
+      return json(await suspects.among((await listInbox(store, filter, { limit, offset })).items));
+    })
     .get('/waiting', async () => json(await countPending(store)))
     .get('/holdups', async () => json(await holdupsOf(store)))
     .get('/grants', async () =>
@@ -66,9 +71,9 @@ export function readingRoutes({ store, closing }: Site): Hono<SignedIn> {
     .get('/stats', async ({ req }) =>
       json(await statsOf(store, checked(z.object({ days: COUNT, timeZone: WORDS }), req.query()))),
     )
-    .get('/approvals/:run/:id', async ({ req }) => {
+    .get('/approvals/:run/:id', async ({ req, var: { session } }) => {
       const { run, id } = checked(z.object({ run: ID, id: ID }), req.param());
-      return json(await explainApproval(store, await getApproval(store, run, id)));
+      return json(await explainApproval(store, await getApproval(store, run, id), session.approver));
     })
     .post('/approvals', async (context) => {
       const explained = [];
@@ -76,7 +81,7 @@ export function readingRoutes({ store, closing }: Site): Hono<SignedIn> {
         context,
         z.array(z.object({ run_id: ID, id: ID })).max(MAX_PAGE),
       )) {
-        explained.push(await explainApproval(store, await getApproval(store, run, id)));
+        explained.push(await explainApproval(store, await getApproval(store, run, id), context.var.session.approver));
       }
       return json(explained);
     })

@@ -37,7 +37,7 @@ onEachStore('G12: a cap', (kind) => {
     const start = o.clock.now();
     for (const usd of [300, 300, 300]) await o.send(usd).then(() => o.clock.advance(HOUR));
     expect((await o.send(500)).message).toBe(
-      `caps: refund up to usd of 1000 in 24h; 900 is used, so this call does not fit; there will be room at ${new Date(start + 25 * HOUR).toISOString()}`,
+      `caps: refund up to 1000 usd in 24h; 900 is used, so this call does not fit; there will be room at ${new Date(start + 25 * HOUR).toISOString()}`,
     );
     expect((await o.send(1001)).message).toContain('this call alone is past that');
     o.clock.advance(22 * HOUR - 1);

@@ -105,7 +105,7 @@ onEachStore('stats', (kind) => {
     await o.send({ usd: 10.5, customer: 'Ann' });
     o.clock.jump(HOUR / 2);
     await o.send({ usd: 80, customer: 'Bob' });
-    const [hourly, daily] = ['refund up to usd of 100 for each customer in 1h', 'refund up to usd of 500 in 24h'];
+    const [hourly, daily] = ['refund up to 100 usd for each customer in 1h', 'refund up to 500 usd in 24h'];
     expect((await statsOf(o.store)).caps).toEqual([
       { cap: hourly, group: 'Bob', used: 80, max: 100 },
       { cap: daily, group: null, used: 90.5, max: 500 },

@@ -29,6 +29,9 @@ describe.skipIf(!hasChromium).each(SCREENS)('deciding, on $name', (screen) => {
     expect(JSON.stringify(await calls[1].again())).toContain('Ask for a photo first');
 
     await page.press('Amend…');
+    await page.getByLabel('How much').fill('9999');
+    await page.press('Approve as amended');
+    await page.sees('must be at most 4000');
     await page.getByLabel('How much').fill('12.5');
     await page.getByLabel('via').selectOption('bank');
     await page.getByLabel('urgent').selectOption('true');
@@ -198,16 +201,16 @@ describe.skipIf(!hasChromium)('deciding', () => {
     await page.sees('Next and previous');
     await type('Escape');
     await page.misses('Next and previous');
-    await type('n');
-    await onceReady('usd=1', 'a');
-    await onceReady('usd=2', 'r');
+    await type('d');
+    await onceReady('usd=1', 'y');
+    await onceReady('usd=2', 'n');
     await page.locator('textarea:focus').waitFor();
     await page.keyboard.type('not a grant');
     await confirm();
     await onceReady('usd=3', 'x', 'j');
     await onceReady('usd=4', 'x');
     await page.sees('Review 2 selected');
-    await type('a');
+    await type('y');
     await confirm();
     await page.sees('Nothing waits for you');
     await type('2');
@@ -221,6 +224,20 @@ describe.skipIf(!hasChromium)('deciding', () => {
     for (const call of calls) await call.again();
     expect(d.effects.map(({ usd }) => usd)).toEqual([1, 3, 4]);
     expect((await getRun(d.store, doubt.runId)).reason).toBe('did_not_happen');
+  });
+
+  test('a batch warns of a cap that its calls pass together, and its selection outlasts a visit elsewhere', async () => {
+    const d = await desk();
+    for (const usd of [3000, 2500]) await d.send('refund', { order: 'A', usd });
+    const page = await enter(d.web.links[0]);
+    await page.getByLabel('Select all').click();
+    await page.tab('Runs');
+    await page.goBack();
+    await page.press('Review 2 selected…');
+    await page.sees('They add 5,500, and there is room for 5,000');
+    await page.looksRight();
+    await page.locator('dialog').getByRole('checkbox').last().uncheck();
+    await page.misses('They do not all fit');
   });
 
   test('a passkey that does not verify its user decides nothing', async () => {
@@ -242,5 +259,9 @@ describe.skipIf(!hasChromium)('deciding', () => {
     await page.sees('Nothing waits for you');
     await call.again();
     expect(d.effects).toEqual([{ order: 'A', usd: 2 }]);
+
+    await d.send('refund', { order: 'B', usd: 2000 });
+    await page.sees('Your signature would not count');
+    expect(await page.button('Approve').count()).toBe(0);
   });
 });

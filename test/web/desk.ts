@@ -102,7 +102,7 @@ const REFUND = {
   type: 'object',
   properties: {
     order: { type: 'string' },
-    usd: { type: 'number', description: 'How much' },
+    usd: { type: 'number', description: 'How much', maximum: 4000 },
     via: { enum: ['card', 'bank'] },
     urgent: { type: 'boolean' },
   },
@@ -134,7 +134,11 @@ export async function desk({ named = false, kind = 'sqlite', flags = [] } = {}) 
   function policy({ tool: { name }, args }) {
     if (name === 'wire') return { outcome: 'allow' };
     const waits = { outcome: 'require_approval', reason: 'every change waits' };
-    if (name === 'refund') return { ...waits, ...(named && args.usd > 500 && { quorum: { count: 2 } }) };
+    if (name === 'refund')
+      return {
+        ...waits,
+        ...(named && args.usd > 500 && { quorum: { count: 2, ...(args.usd > 1000 && { role: 'finance' }) } }),
+      };
     if (name === 'run') return { ...waits, kind: 'command', presentation: { summary: `run ${args.argv.join(' ')}` } };
     const diff = createTwoFilesPatch(`a/${args.path}`, `b/${args.path}`, 'old\n', args.content, undefined, undefined, {
       headerOptions: FILE_HEADERS_ONLY,

@@ -47,7 +47,7 @@ onEachStore('what the inbox shows', (kind) => {
       { name: 'via', value: undefined, choices: ['card', 'bank'] },
       { name: 'pin', value: '[sensitive]', sensitive: true },
     ]);
-    expect(shown.caps).toEqual([{ cap: 'pay up to usd of 100 in 1h', max: 100, used: 7.5, amount: 60 }]);
+    expect(shown.caps).toMatchObject([{ cap: 'pay up to 100 usd in 1h', max: 100, used: 7.5, amount: 60 }]);
     await w.approve(runId);
     expect(await explainApproval(w.store, await getApproval(w.store, runId, shown.id))).toMatchObject({
       waits_for: 'its_owner',
@@ -58,16 +58,14 @@ onEachStore('what the inbox shows', (kind) => {
     const w = await world(kind);
     const policy = () => ({
       outcome: 'require_approval',
-      presentation: { diff: '+x\n', summary: 'harmless', more: 1 },
+      kind: 'file_change',
+      presentation: { diff: '+x\n', more: 1 },
     });
     const { runId } = await w.gate({ policy }).call({ key: 'a', tool: 'pay', args: { to: 'eve', command: 'ls' } });
     expect(await explained(w, runId)).toMatchObject({
       command: null,
       fields: [{ decides: true }, { decides: true }],
-      details: [
-        ['summary', 'harmless'],
-        ['more', 1],
-      ],
+      details: [['more', 1]],
     });
   });
 
@@ -105,6 +103,19 @@ onEachStore('what the inbox shows', (kind) => {
     expect((await explainApproval(w.store, amended)).origins).toMatchObject([{ source: 'approver' }]);
     const { runId } = await w.gate().call({ key: 'a', tool: 'pay', args: { to } });
     expect((await explained(w, runId)).origins[0].source).toBe('unknown');
+  });
+
+  test('a look-alike is suspect, and so is a call with more values than are traced', async () => {
+    const w = await world(kind);
+    const many = Array.from({ length: 201 }, (_, n) => `p${n}@x.test`);
+    const ask = async (args) =>
+      explained(w, (await w.driver({ script: [call('pay', args)] }).start(`Pay ann@x.test ${many.join(' ')}`)).id);
+    expect(await ask({ message: { to: ['ann@x.test'] } })).toMatchObject({
+      is_suspect: false,
+      headline: { target: 'to=ann@x.test' },
+    });
+    expect(await ask({ to: '\u0430nn@x.test' })).toMatchObject({ is_suspect: true, has_untraced: false });
+    expect(await ask({ to: many })).toMatchObject({ is_suspect: true, has_untraced: true });
   });
 
   test('a transcript says who decided, masks echoed secrets, cuts long results, and outlives a prune', async () => {

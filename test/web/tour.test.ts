@@ -15,6 +15,18 @@ test.skipIf(!hasChromium).each(SCREENS)(
     onTestFinished(tour.stop);
     const page = await enter((await serve(tour.db)).links[0], screen);
 
+    await page.locator('.row', { hasText: 'dana.accounts' }).getByText('not from the request').waitFor();
+    await page.getByLabel('Select all').click();
+    await page.press(/^Review/);
+    expect(
+      await page
+        .locator('dialog')
+        .getByRole('checkbox', { name: /dana\.accounts/ })
+        .isChecked(),
+    ).toBe(false);
+    await page.press('Cancel');
+    await page.getByLabel('Select all').click();
+
     await page.openRow('sam@example.com');
     await page.getByRole('link', { name: 'In the request', exact: true }).first().click();
     expect(await page.locator('mark').first().innerText()).toBe('sam@example.com');

@@ -36,9 +36,9 @@ function labelled(label: string, text: string | null | false, columns: number, s
 }
 
 function diffRows(files: readonly FileDiff[], columns: number): string[] {
-  return files.flatMap(({ path, change, added, removed, lines }) => {
+  return files.flatMap(({ path, change, remarks, added, removed, lines }) => {
     const counts = [added > 0 && `+${added}`, removed > 0 && `-${removed}`].filter(Boolean).join(' ');
-    const facts = [change !== 'changed' && change, counts].filter(Boolean).join(', ');
+    const facts = [change !== 'changed' && change, ...remarks, counts].filter(Boolean).join(', ');
     // The one hunk of a whole file has no place to give.
     const shown =
       change === 'changed' ? lines : lines.filter(({ kind, text }) => !(kind === 'note' && text.startsWith('@@')));
@@ -107,8 +107,10 @@ function sourceOf(origin: Origin, ownRunId: string): string {
   }
 }
 
-/** An agent finds its paths by looking, but an address that only a result gave is how a planted instruction shows. */
-const isSuspect = ({ source, kind }: Origin): boolean => source === 'result' && kind !== 'path';
+const isSuspect = (origin: Origin): boolean => origin.is_suspect;
+
+const untracedRows = ({ has_untraced: hasUntraced }: Explanation, columns: number): string[] =>
+  labelled('origin', hasUntraced && 'it has too many values, so not all were traced', columns, yellow);
 
 function originRows(origins: readonly Origin[], runId: string, columns: number): string[] {
   // Of a gate's call nothing is known, and a row for each value would only say that again.
@@ -162,6 +164,7 @@ function groundRows(explanation: Explanation, layout: Layout): string[] {
   return [
     ...askerRows(explanation, layout),
     ...originRows(origins, runId, columns),
+    ...untracedRows(explanation, columns),
     ...labelled('rule', rule, columns),
     ...labelled('needs', quorum && quorumWords(quorum), columns),
     ...caps.flatMap((cap) => capRows(cap, columns)),
@@ -196,6 +199,7 @@ export function briefRows(explanation: Explanation, columns: number): string[] {
       ? [...heading(headline.text, columns, bold), ...alarmRows(explanation, columns)]
       : callRows(explanation, { columns })),
     ...originRows(origins.filter(isSuspect), runId, columns),
+    ...untracedRows(explanation, columns),
     ...labelled('needs', quorum && quorumWords(quorum), columns),
   ];
 }

@@ -74,11 +74,11 @@ function factsOf({ reason, quorum, signatures, expiresAt }: Approval): string[] 
   ].filter((line) => line !== false);
 }
 
-/** Of values that someone may have planted in a mail or a page. Paths are left out, since most come from a search. */
+/** Of values that someone may have planted in a mail or a page. */
 function warningsOf(origins: readonly Origin[]): KnownBlock[] {
   const lines = origins.flatMap((origin) =>
-    origin.source === 'result' && origin.kind !== 'path'
-      ? `Careful: ${clip(origin.value, 100)} is NOT in the request. It first appeared in what ${origin.tool} returned.`
+    origin.is_suspect
+      ? `Careful: ${clip(origin.value, 100)} is NOT in the request. ${origin.source === 'result' ? `It first appeared in what ${origin.tool} returned` : 'The model chose it'}.`
       : [],
   );
   if (lines.length > MAX_WARNINGS) lines.splice(MAX_WARNINGS, Infinity, 'The inbox marks more such values.');

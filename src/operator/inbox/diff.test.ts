@@ -1,6 +1,10 @@
+import { execFileSync } from 'node:child_process';
+import { chmodSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { scratch, writeFiles } from '../../../test/support/scratch.ts';
 import { splitDiff } from './diff.ts';
 
 const line = fc.constantFrom(
@@ -36,11 +40,27 @@ test('both sides of every file can be read back, whatever their lines look like'
   );
 });
 
-test("git's other lines are kept with their file", () => {
-  const diff =
-    'diff --git a/run b/run\nold mode 100644\nnew mode 100755\ndiff --git a/n b/n\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+hi\n';
-  expect(splitDiff(diff).map(({ path, change, added, lines }) => [path, change, added, lines.length])).toEqual([
-    ['', 'changed', 0, 3],
-    ['n', 'created', 1, 3],
+test("each file of git's own diff is named, with what happens to it in words", () => {
+  const cwd = scratch({ 'a.js': 'a\n', 'old name': 'kept\n', run: 'x\n', 'my é.sql': '1\n' });
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'core.quotePath=false', ...args], {
+      cwd,
+      encoding: 'utf8',
+      env: { PATH: process.env.PATH },
+    });
+  const tree = () => (git('add', '.'), git('write-tree').trim());
+  git('init', '-q', '-b', 'main');
+  const before = tree();
+  writeFiles(cwd, { 'a.js': 'b\n', empty: '', logo: Buffer.from([0, 1]), 'my é.sql': '2\n' });
+  renameSync(join(cwd, 'old name'), join(cwd, 'new name'));
+  chmodSync(join(cwd, 'run'), 0o755);
+  const files = splitDiff(git('diff-tree', '--patch', '--find-renames', '--full-index', before, tree()));
+  expect(files.map(({ path, change, remarks, lines }) => [path, change, ...remarks, lines.length])).toEqual([
+    ['a.js', 'changed', 3],
+    ['empty', 'created', 0],
+    ['logo', 'created', 'binary, so its content is not shown', 0],
+    ['my é.sql', 'changed', 3],
+    ['old name → new name', 'changed', 'renamed', 0],
+    ['run', 'changed', 'now executable', 0],
   ]);
 });

@@ -1,6 +1,6 @@
 // An approval laid out for a decision: what decides it first, and then all that bears on it. Nothing is cut.
-import { describeQuorum, isList, isObject, PAUSED, shellWord } from '../../core/index.ts';
-import type { ApprovalStatus, ArgumentSpec, Json, RunState, StepRecord } from '../../core/index.ts';
+import { describeQuorum, isList, isObject, mayHelp, PAUSED, shellWord } from '../../core/index.ts';
+import type { ApprovalStatus, ArgumentSpec, Json, RunState, Signer, StepRecord } from '../../core/index.ts';
 import { fromUnits } from '../../permissions/rules/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
@@ -22,6 +22,8 @@ export interface Field extends ArgumentSpec {
 export interface CapRoom {
   /** The cap, in words. */
   readonly cap: string;
+  /** The same for calls that count toward one total. */
+  readonly series: string;
   readonly max: number;
   readonly used: number;
   /** What this call would add. */
@@ -45,9 +47,17 @@ export interface Explanation extends InboxItem {
   /** The rest of what the policy wants an approver to read. */
   readonly details: readonly (readonly [name: string, value: Json])[];
   readonly origins: readonly Origin[];
+  /** It has more notable values than are traced. */
+  readonly has_untraced: boolean;
+  /** Where its values came from calls for a closer look. */
+  readonly is_suspect: boolean;
   readonly rule: string | null;
-  /** Who must sign, in words, and who has. */
-  readonly quorum: { readonly needs: string; readonly signed: Approval['signatures'] } | null;
+  /** Who must sign, in words; who has; and whether the reader is known to be someone whose signature would not count. */
+  readonly quorum: {
+    readonly needs: string;
+    readonly signed: Approval['signatures'];
+    readonly excludes_reader: boolean;
+  } | null;
   readonly caps: readonly CapRoom[];
   /** The model's own words, which nothing checks. */
   readonly model_reason: string | null;
@@ -66,9 +76,6 @@ export interface Explanation extends InboxItem {
 }
 
 type WaitsFor = 'its_owner' | 'unpause' | null;
-
-/** The arguments of a built-in change of files, which its diff shows in full. */
-const IN_THE_DIFF = ['path', 'content', 'edits', 'from', 'to', 'paths'];
 
 const isText = (value: unknown): value is string => typeof value === 'string';
 
@@ -104,7 +111,7 @@ async function roomUnderCaps(store: Store, { review }: StepRecord): Promise<CapR
   const rooms: CapRoom[] = [];
   for (const { cap, series, perMs, amount, max } of review?.charges ?? []) {
     const { used } = await store.caps.used({ series, perMs, cutoff: Math.floor(store.clock.now()) - perMs });
-    rooms.push({ cap, max: fromUnits(max), used: fromUnits(used), amount: fromUnits(amount) });
+    rooms.push({ cap, series, max: fromUnits(max), used: fromUnits(used), amount: fromUnits(amount) });
   }
   return rooms;
 }
@@ -125,7 +132,9 @@ function layOut(
   if (summaryOf(approval) !== undefined) rest.delete('summary');
   const diff = take('diff', isText);
   const [argument, command = null] = commandOf(approval) ?? [];
-  const shown = diff && policyKindOf(approval) === 'file_change' ? IN_THE_DIFF : argument ? [argument] : [];
+  // Only our own file tools give real paths, and only their diff is known to say all that the arguments do.
+  const isAllInDiff = diff && policyKindOf(approval) === 'file_change' && step.review?.paths;
+  const shown = isAllInDiff ? Object.keys(approval.args ?? {}) : argument ? [argument] : [];
   return {
     interrupted_because: because,
     warnings: take('warnings', (value): value is string[] => isList(value) && value.every(isText)) ?? [],
@@ -136,7 +145,7 @@ function layOut(
   };
 }
 
-export async function explainApproval(store: Store, approval: Approval): Promise<Explanation> {
+export async function explainApproval(store: Store, approval: Approval, reader?: Signer): Promise<Explanation> {
   const { id, runId, status, quorum, originalArgs } = approval;
   const state = await store.load(runId);
   const { run } = state;
@@ -144,6 +153,7 @@ export async function explainApproval(store: Store, approval: Approval): Promise
   // The approval of an unattended call is shown before it is stored, and is always of the latest step.
   const step = (stored?.step ?? state.step) as StepRecord;
   const item = itemOf(approval);
+  const { origins, hasUntraced } = await originsOf(store, run, step.index, approval);
   const isChangeable = status === 'pending' && !item.in_doubt && step.review !== null;
   return {
     ...item,
@@ -152,9 +162,15 @@ export async function explainApproval(store: Store, approval: Approval): Promise
     request: run.kind === 'driver' ? run.goal : null,
     is_delegated: run.parentRunId !== null,
     ...layOut(approval, step),
-    origins: approval.unread === null ? await originsOf(store, run, step.index, approval) : [],
+    origins,
+    has_untraced: hasUntraced,
+    is_suspect: hasUntraced || origins.some((origin) => origin.is_suspect),
     rule: approval.reason,
-    quorum: quorum && { needs: describeQuorum(quorum), signed: approval.signatures },
+    quorum: quorum && {
+      needs: describeQuorum(quorum),
+      signed: approval.signatures,
+      excludes_reader: reader !== undefined && !mayHelp(quorum, reader),
+    },
     caps: status === 'pending' ? await roomUnderCaps(store, step) : [],
     model_reason: approval.agentReason,
     context: approval.context,

@@ -10,3 +10,4 @@ export type { Moment } from './moments.ts';
 export { ChainStatus, type ChainState } from './chain-status.ts';
 export { Changes } from './changes.ts';
 export { holdupsOf, type Holdups } from './holdups.ts';
+export { Suspects } from './suspects.ts';

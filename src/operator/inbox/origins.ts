@@ -4,10 +4,11 @@ import { inputOf, type Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { isPrompt } from '../views.ts';
 import { maskedArgs, maskedOutput } from './masked.ts';
-import { notableValues, patternFor, textsOf, type NotableValue } from './values.ts';
+import { MAX_VALUES, notableValues, patternFor, textsOf, type NotableValue } from './values.ts';
 
 const MAX_STEPS_SEARCHED = 1000;
-const MAX_CHARACTERS_SEARCHED = 32 * 2 ** 20;
+/** Each counts once for every value that is sought in it. */
+const MAX_CHARACTERS_SEARCHED = 256 * 2 ** 20;
 
 type Source =
   /** It stands in what the person asked for. */
@@ -21,7 +22,14 @@ type Source =
   /** What led to the call is not on record, or is too long to search. */
   | { readonly source: 'unknown' };
 
-export type Origin = NotableValue & Source;
+export type Origin = NotableValue & Source & { readonly is_suspect: boolean };
+
+/** Agents find paths and ids by looking around, and know URLs by heart. Where something is sent should be the person's choice. */
+function isSuspect({ kind, value }: NotableValue, { source }: Source): boolean {
+  if (kind === 'path' || kind === 'id') return false;
+  const isKnownByHeart = kind === 'url' && /^[ -~]*$/.test(value);
+  return source === 'result' || (source === 'model' && !isKnownByHeart);
+}
 
 /** A text that came before the call, and what it would mean to find a value there first. */
 type Place = readonly [text: Json | undefined, source: Source];
@@ -70,8 +78,14 @@ async function* placesInSteps(store: Store, run: RunRecord, steps: number): Asyn
 }
 
 /** `stepIndex` is that of the approval's step in `run`. */
-export async function originsOf(store: Store, run: RunRecord, stepIndex: number, shown: Approval): Promise<Origin[]> {
-  const values = notableValues(shown.args);
+export async function originsOf(
+  store: Store,
+  run: RunRecord,
+  stepIndex: number,
+  shown: Approval,
+): Promise<{ origins: Origin[]; hasUntraced: boolean }> {
+  const notable = shown.unread === null ? notableValues(shown.args) : [];
+  const values = notable.slice(0, MAX_VALUES);
   const sought = new Map(values.map((value) => [value, patternFor(value)]));
   const found = new Map<NotableValue, Source>();
   const settle = (source: Source, fits: (pattern: RegExp) => boolean): void => {
@@ -84,10 +98,14 @@ export async function originsOf(store: Store, run: RunRecord, stepIndex: number,
   let searched = 0;
   for await (const [value, source] of placesBefore(store, run, stepIndex)) {
     const text = textsOf(value ?? '');
-    searched += text.length;
+    searched += text.length * sought.size;
     isWhole &&= value !== undefined && searched <= MAX_CHARACTERS_SEARCHED;
     if (sought.size === 0 || searched > MAX_CHARACTERS_SEARCHED) break;
     settle(source, (pattern) => pattern.test(text));
   }
-  return values.map((value) => ({ ...value, ...(found.get(value) ?? { source: isWhole ? 'model' : 'unknown' }) }));
+  const origins = values.map((value) => {
+    const source = found.get(value) ?? { source: isWhole ? 'model' : 'unknown' };
+    return { ...value, ...source, is_suspect: isSuspect(value, source) };
+  });
+  return { origins, hasUntraced: notable.length > values.length };
 }

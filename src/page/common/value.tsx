@@ -27,7 +27,13 @@ export const isLong = (value: Json): boolean => linesIn(value) > MAX_LINES || as
 export function Text({ text, find }: { text: string; find?: string | undefined }): VNode {
   const shown = sanitizeLines(text);
   if (!find) return <>{shown}</>;
-  const sought = new RegExp(sanitize(find).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi');
+  // An account number is written with spaces in one place, and without in another.
+  const sought = new RegExp(
+    [...sanitize(find).replaceAll(' ', '')]
+      .map((character) => character.replace(/[\\^$.*+?()[\]{}|]/, '\\$&'))
+      .join(' ?') || '$^',
+    'gi',
+  );
   const parts: ComponentChildren[] = [];
   let end = 0;
   for (const { 0: found, index } of shown.matchAll(sought)) {

@@ -1,6 +1,7 @@
 // The answers that one pending approval can be given.
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { sanitize } from '../../core/text.ts';
 import type { Explanation } from '../../web/protocol.ts';
 import { PasskeyButtons } from '../account/sign-in.tsx';
 import { visitor } from '../common/api.ts';
@@ -28,24 +29,24 @@ interface Props {
 }
 
 function actionsFor({ approval, onShowAll }: Props, open: (form: Form) => () => void): Action[] {
-  const reject = { key: 'r', label: 'Reject…', run: open('reject') };
-  if (lacksPasskey(approval)) return [reject];
+  const reject = { key: 'n', label: 'Reject…', run: open('reject') };
+  if (lacksPasskey(approval) || approval.quorum?.excludes_reader) return [reject];
   const showAll = onShowAll && { key: 'f', label: 'Show all to approve', run: onShowAll };
   if (approval.interrupted_because !== null) {
     return [
       { key: 'h', label: 'It happened', look: 'primary', run: () => decideNow(approval, 'happened') },
-      { key: 'n', label: 'It did not', look: 'primary', run: () => decideNow(approval, 'did_not_happen') },
-      showAll ?? { key: 'a', label: 'Run it again…', run: open('again') },
+      { key: 'd', label: 'It did not', look: 'primary', run: () => decideNow(approval, 'did_not_happen') },
+      showAll ?? { key: 'y', label: 'Run it again…', run: open('again') },
       reject,
     ];
   }
   if (showAll) return [{ ...showAll, look: 'primary' }, reject];
-  if (approval.in_doubt) return [{ key: 'a', label: 'Run it again…', run: open('again') }, reject];
+  if (approval.in_doubt) return [{ key: 'y', label: 'Run it again…', run: open('again') }, reject];
   return [
-    { key: 'a', label: 'Approve', look: 'primary', run: () => decideNow(approval, 'approve') },
+    { key: 'y', label: 'Approve', look: 'primary', run: () => decideNow(approval, 'approve') },
     reject,
     ...(approval.can_amend ? [{ key: 'e', label: 'Amend…', run: open('amend') }] : []),
-    ...(approval.can_grant ? [{ key: 'g', label: 'Allow for a while…', run: open('grant') }] : []),
+    ...(approval.can_grant ? [{ key: 'a', label: 'Allow for a while…', run: open('grant') }] : []),
   ];
 }
 
@@ -67,6 +68,9 @@ export function Actions(props: Props): VNode {
   const hasSigned = approval.quorum?.signed.some(({ by }) => by === visitor.value?.session?.name);
   return (
     <div class="actions">
+      {approval.quorum?.excludes_reader && (
+        <p>Your signature would not count. It needs {sanitize(approval.quorum.needs)}.</p>
+      )}
       {hasSigned && <p>You have signed. It waits for the others.</p>}
       {lacksPasskey(approval) &&
         (visitor.value?.has_approvers ? (

@@ -26,6 +26,28 @@ function parse(field: Field, typed: string): Json | undefined {
   }
 }
 
+/** The owner of the call checks all of its schema, but by then a slip has failed the step. */
+function checkBounds({ name, bounds = {} }: Field, value: Json | undefined): void {
+  const {
+    minimum = NaN,
+    maximum = NaN,
+    exclusiveMinimum = NaN,
+    exclusiveMaximum = NaN,
+    minLength = NaN,
+    maxLength = NaN,
+  } = bounds;
+  const [size, length] = [typeof value === 'number' ? value : NaN, typeof value === 'string' ? [...value].length : NaN];
+  const must = [
+    size < minimum && `at least ${minimum}`,
+    size > maximum && `at most ${maximum}`,
+    size <= exclusiveMinimum && `above ${exclusiveMinimum}`,
+    size >= exclusiveMaximum && `below ${exclusiveMaximum}`,
+    length < minLength && `at least ${minLength} characters long`,
+    length > maxLength && `at most ${maxLength} characters long`,
+  ].find(Boolean);
+  if (must) throw new Error(`"${name}" must be ${must}.`);
+}
+
 function Input({ field, text, onInput }: { field: Field; text: string; onInput: (text: string) => void }): VNode {
   const type = typeOf(field);
   const common = {
@@ -62,6 +84,7 @@ export function Amend({ approval, onClose }: { approval: Explanation; onClose: (
     Object.fromEntries(
       approval.fields.flatMap((field) => {
         const value = isEdited(field) ? parse(field, edits.get(field.name) ?? '') : field.value;
+        if (isEdited(field)) checkBounds(field, value);
         return value === undefined ? [] : [[field.name, value]];
       }),
     );

@@ -61,6 +61,9 @@ export function Reject({ items, onClose }: FormProps): VNode {
       isDangerous
       answer={() => ({ answer: stops ? 'reject' : 'reject_and_continue', note: note.trim() || undefined })}
     >
+      {items.some((item) => item.can_resolve) && (
+        <p>This runs nothing more, and leaves open whether it happened. If you know, cancel and say so.</p>
+      )}
       <label>
         A note for the agent
         <textarea

@@ -2,22 +2,31 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { sanitize } from '../../core/text.ts';
-import type { Explanation } from '../../web/protocol.ts';
+import type { CapRoom, Explanation } from '../../web/protocol.ts';
 import { post, type RequestError } from '../common/api.ts';
-import { count } from '../common/format.ts';
+import { count, number } from '../common/format.ts';
 import { Missing, Notice } from '../common/parts.tsx';
 import { AnswerDialog, type FormProps } from './answer-dialog.tsx';
 import { Call, hasCut, HeadlineText } from './call.tsx';
 import { lacksPasskey } from './decide.ts';
-
-const isPlanted = ({ origins }: Explanation): boolean =>
-  origins.some(({ source, kind }) => source === 'result' && kind !== 'path');
+import { Facts } from './facts.tsx';
 
 /** Those that ask for a closer look come first, and like calls stand together. */
 function inReadingOrder(approvals: readonly Explanation[]): Explanation[] {
   const needsLook = (approval: Explanation): number =>
-    Number(isPlanted(approval) || approval.warnings.length > 0 || hasCut(approval));
+    Number(approval.is_suspect || approval.warnings.length > 0 || hasCut(approval));
   return approvals.toSorted((a, b) => needsLook(b) - needsLook(a) || a.tool.localeCompare(b.tool));
+}
+
+/** The caps that these calls would pass together, with what they add to each. */
+function overrunCaps(approvals: readonly Explanation[]): CapRoom[] {
+  const sums = new Map<string, CapRoom>();
+  for (const room of approvals.flatMap(({ caps }) => caps)) {
+    const key = `${room.series} ${room.cap}`;
+    sums.set(key, { ...room, amount: room.amount + (sums.get(key)?.amount ?? 0) });
+  }
+  // Caps count in millionths, below which a sum of fractions is not exact.
+  return [...sums.values()].filter(({ used, amount, max }) => used + amount - max > 5e-7);
 }
 
 export function Batch({ items, onClose }: FormProps): VNode {
@@ -29,7 +38,10 @@ export function Batch({ items, onClose }: FormProps): VNode {
       'approvals',
       items.map(({ run_id, id }) => ({ run_id, id })),
     ).then(
-      (approvals) => setRead({ approvals: inReadingOrder(approvals) }),
+      (approvals) => {
+        setRead({ approvals: inReadingOrder(approvals) });
+        setDropped(approvals.filter((approval) => approval.is_suspect));
+      },
       (error: RequestError) => setRead({ error }),
     );
   }, []);
@@ -38,11 +50,12 @@ export function Batch({ items, onClose }: FormProps): VNode {
     if (approval.status !== 'pending') return `It is ${approval.status} already.`;
     if (approval.unread !== null || approval.in_doubt) return 'It has to be decided by itself.';
     if (lacksPasskey(approval)) return 'It needs a signature, so sign in with a passkey first.';
+    if (approval.quorum?.excludes_reader) return 'Your signature would not count.';
     return hasCut(approval) && !whole.includes(approval) ? 'Show all of it first.' : undefined;
   }
   const { approvals = [] } = read;
   const chosen = approvals.filter((approval) => !whyLeftOut(approval) && !dropped.includes(approval));
-  const planted = approvals.filter(isPlanted).length;
+  const planted = approvals.filter((approval) => approval.is_suspect).length;
   const leftOut = approvals.filter(whyLeftOut).length;
   return (
     <AnswerDialog
@@ -60,9 +73,14 @@ export function Batch({ items, onClose }: FormProps): VNode {
       {planted > 0 && (
         <Notice tone="warn">
           {count(planted, 'call has', 'calls have')} an address, account or URL that is not from the request. Such calls
-          come first.
+          come first, and are not ticked.
         </Notice>
       )}
+      {overrunCaps(chosen).map(({ cap, used, amount, max }) => (
+        <Notice tone="bad" title="They do not all fit a cap, so some would be denied.">
+          They add {number(amount)}, and there is room for {number(Math.max(0, max - used))}: {sanitize(cap)}.
+        </Notice>
+      ))}
       {approvals.map((approval) => {
         const [why, isChosen] = [whyLeftOut(approval), chosen.includes(approval)];
         return (
@@ -78,14 +96,16 @@ export function Batch({ items, onClose }: FormProps): VNode {
               />
               <span class="headline">
                 <HeadlineText headline={approval.headline} />
-                {approval.quorum && <small>Needs {sanitize(approval.quorum.needs)}</small>}
+
                 {why && <small class="left-out">Left out. {why}</small>}
               </span>
             </label>
             <Call
+              opensTab
               approval={approval}
               onShowAll={whole.includes(approval) ? undefined : () => setWhole([...whole, approval])}
             />
+            <Facts approval={approval} />
           </div>
         );
       })}

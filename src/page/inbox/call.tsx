@@ -10,6 +10,7 @@ import { isLong, Value } from '../common/value.tsx';
 import { Diff, isLongDiff } from './diff.tsx';
 
 const MAX_ORIGIN_CHARACTERS = 120;
+const MAX_ORIGINS_UNFOLDED = 5;
 
 export const HeadlineText = ({ headline: { who, verb, action, target } }: { headline: Headline }): VNode => (
   <>
@@ -32,50 +33,80 @@ export function hasCut(approval: Explanation): boolean {
   return isLongDiff(diff ?? []) || values.some(isLong);
 }
 
-function Source({ origin }: { origin: Origin }): VNode {
-  const { value: find, kind } = origin;
+function Source({ origin, opensTab }: { origin: Origin; opensTab: boolean }): VNode {
+  const { value: find, is_suspect: isSuspect } = origin;
+  const [look, icon] = isSuspect ? (['origin warn', 'alert'] as const) : (['origin plain', 'info'] as const);
+  const target = opensTab ? '_blank' : undefined;
   switch (origin.source) {
     case 'request':
       return (
-        <a class="origin good" href={runLink(origin.run_id, { find })}>
+        <a class="origin good" href={runLink(origin.run_id, { find })} target={target}>
           <Icon name="check" /> In the request
         </a>
       );
     case 'result':
-      // Agents find most paths by looking around, which is no cause for alarm.
       return (
-        <a
-          class={`origin ${kind === 'path' ? 'plain' : 'warn'}`}
-          href={runLink(origin.run_id, { step: origin.step_index, find })}
-        >
-          <Icon name={kind === 'path' ? 'info' : 'alert'} /> Not in the request: first seen in the result of{' '}
-          {sanitize(origin.tool)}, step {origin.step_index}
+        <a class={look} href={runLink(origin.run_id, { step: origin.step_index, find })} target={target}>
+          <Icon name={icon} /> Not in the request: first seen in the result of {sanitize(origin.tool)}, step{' '}
+          {origin.step_index}
         </a>
       );
     case 'approver':
-      return <span class="origin plain">Put in by an approver</span>;
+      return <span class={look}>Put in by an approver</span>;
     default:
-      return <span class="origin plain">Chosen by the model: in no request or result</span>;
+      return (
+        <span class={look}>
+          <Icon name={icon} /> Chosen by the model: in no request or result
+        </span>
+      );
   }
 }
 
-function Origins({ origins, whole }: { origins: readonly Origin[]; whole?: unknown }): VNode | null {
-  const known = origins.filter(({ source }) => source !== 'unknown');
-  if (known.length === 0) return null;
+interface OriginsProps {
+  readonly origins: readonly Origin[];
+  /** The value that they stand beside. */
+  readonly whole?: unknown;
+  readonly opensTab: boolean;
+}
+
+/** The suspect ones come first, and many harmless ones are folded, so that they cannot bury those. */
+function Origins({ origins, whole, opensTab }: OriginsProps): VNode {
+  const listOf = (some: readonly Origin[]): VNode | false =>
+    some.length > 0 && (
+      <ul class="origins" aria-label="Where its values came from">
+        {some.map((origin) => (
+          <li>
+            {origin.value !== String(whole) && <code>{sanitize(clip(origin.value, MAX_ORIGIN_CHARACTERS))}</code>}
+            <Source origin={origin} opensTab={opensTab} />
+          </li>
+        ))}
+      </ul>
+    );
+  const others = origins.filter(({ source, is_suspect: isSuspect }) => source !== 'unknown' && !isSuspect);
   return (
-    <ul class="origins" aria-label="Where its values came from">
-      {known.map((origin) => (
-        <li>
-          {origin.value !== String(whole) && <code>{sanitize(clip(origin.value, MAX_ORIGIN_CHARACTERS))}</code>}
-          <Source origin={origin} />
-        </li>
-      ))}
-    </ul>
+    <>
+      {listOf(origins.filter((origin) => origin.is_suspect))}
+      {others.length > MAX_ORIGINS_UNFOLDED ? (
+        <details>
+          <summary>Where {others.length} other values came from</summary>
+          {listOf(others)}
+        </details>
+      ) : (
+        listOf(others)
+      )}
+    </>
   );
 }
 
-/** While `onShowAll` is given, what is long is cut. */
-export function Call({ approval, onShowAll }: { approval: Explanation; onShowAll: (() => void) | undefined }): VNode {
+interface CallProps {
+  readonly approval: Explanation;
+  /** While this is given, what is long is cut. */
+  readonly onShowAll: (() => void) | undefined;
+  /** Its links open another tab, so that the dialog which it stands in stays. */
+  readonly opensTab?: boolean;
+}
+
+export function Call({ approval, onShowAll, opensTab = false }: CallProps): VNode {
   const { warnings, command, diff, details, origins } = approval;
   const fields = shownFields(approval);
   const elsewhere = origins.filter(({ argument }) => !fields.some(({ name }) => name === argument));
@@ -103,7 +134,11 @@ export function Call({ approval, onShowAll }: { approval: Explanation; onShowAll
                 {original !== undefined && (
                   <small>Amended. It was {sanitize(clip(JSON.stringify(original), 200))}</small>
                 )}
-                <Origins origins={origins.filter(({ argument }) => argument === name)} whole={value} />
+                <Origins
+                  origins={origins.filter(({ argument }) => argument === name)}
+                  whole={value}
+                  opensTab={opensTab}
+                />
               </dd>
             </div>
           ))}
@@ -121,7 +156,10 @@ export function Call({ approval, onShowAll }: { approval: Explanation; onShowAll
         </dl>
       )}
       {fields.length === 0 && !diff && command === null && <p class="muted">It has no arguments.</p>}
-      <Origins origins={elsewhere} />
+      <Origins origins={elsewhere} opensTab={opensTab} />
+      {approval.has_untraced && (
+        <Notice tone="warn">It has too many addresses, URLs or paths, so not all were traced.</Notice>
+      )}
     </div>
   );
 }

@@ -47,10 +47,12 @@ async function signed(decisions: Decision[], passkeyId: string): Promise<Decisio
 
 function wordsFor({ code, message }: Problem): string {
   if (code === 'approval_not_pending') return 'Someone else decided first.';
-  return code === 'approval_changed' ? 'It changed after it was shown. Read it again.' : sentence(message);
+  return code === 'approval_changed'
+    ? 'It changed after it was shown. Read it again.'
+    : sentence(message.replace('; nothing was decided', ''));
 }
 
-function report(items: readonly InboxItem[], { answer }: Answer, outcomes: readonly Outcome[]): void {
+function report(items: readonly InboxItem[], { answer, args }: Answer, outcomes: readonly Outcome[]): void {
   const problems = outcomes.flatMap((outcome) => ('problem' in outcome ? outcome.problem : []));
   const missing = outcomes.flatMap((outcome) => ('missing' in outcome && outcome.missing > 0 ? outcome.missing : []));
   const done = outcomes.length - problems.length - missing.length;
@@ -60,13 +62,15 @@ function report(items: readonly InboxItem[], { answer }: Answer, outcomes: reado
     const { action, target } = (items[0] as InboxItem).headline;
     return toast(
       'good',
-      missing[0] ? `Signed. It needs ${count(missing[0], 'more signature')}.` : `${DONE[answer]}: ${action} ${target}`,
+      missing[0]
+        ? `Signed. It needs ${count(missing[0], 'more signature')}.`
+        : `${DONE[answer]}${args ? ' as amended' : ''}: ${action} ${args ? '' : target}`,
     );
   }
   const parts = [
     done > 0 && `${DONE[answer]} ${count(done, 'call')}.`,
     missing.length > 0 && `Signed ${missing.length}, which others must sign too.`,
-    problem && `${problems.length} not decided: ${wordsFor(problem)}`,
+    problem && `${count(problems.length, 'call was', 'calls were')} not decided. ${wordsFor(problem)}`,
   ];
   toast(problem ? 'warn' : 'good', parts.filter(Boolean).join(' '));
 }

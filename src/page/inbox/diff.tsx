@@ -30,7 +30,7 @@ const Line = ({ line: { kind, text, old_number: oldNumber, new_number: newNumber
 );
 
 function File({ file, onShowAll }: { file: FileDiff; onShowAll: (() => void) | undefined }): VNode {
-  const { path, change, added, removed, lines } = file;
+  const { path, change, remarks, added, removed, lines } = file;
   const isCut = onShowAll && (lines.length > FIRST_LINES || lines.some(({ text }) => text.length > FIRST_CHARACTERS));
   const shown = isCut
     ? lines.slice(0, FIRST_LINES).map((line) => ({ ...line, text: line.text.slice(0, FIRST_CHARACTERS) }))
@@ -46,9 +46,14 @@ function File({ file, onShowAll }: { file: FileDiff; onShowAll: (() => void) | u
             {change === 'created' ? 'new file' : 'deleted'}
           </span>
         )}
-        <span class="counts">
-          <span class="plus">+{added}</span> <span class="minus">−{removed}</span>
-        </span>
+        {remarks.map((remark) => (
+          <span class="pill warn">{sanitize(remark)}</span>
+        ))}
+        {added + removed > 0 && (
+          <span class="counts">
+            <span class="plus">+{added}</span> <span class="minus">−{removed}</span>
+          </span>
+        )}
       </div>
       {shown.length > MAX_LINES_LAID_OUT ? (
         <pre>{shown.map(({ kind, text }) => SIGNS[kind] + keepingTabs(text)).join('\n')}</pre>

@@ -1,7 +1,8 @@
 // What bears on a decision, besides the call itself.
 import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import { clip, sanitize, sanitizeLines } from '../../core/text.ts';
-import type { CapRoom, Explanation } from '../../web/protocol.ts';
+import type { CapRoom, Explanation, Json } from '../../web/protocol.ts';
 import { dateTime, number } from '../common/format.ts';
 import { Icon } from '../common/icon.tsx';
 import { Meter } from '../common/parts.tsx';
@@ -37,8 +38,20 @@ export const ModelReason = ({ text }: { text: string }): VNode => (
   </blockquote>
 );
 
+/** What it holds is laid out only once it is opened. */
+function Folded({ title, value, isOpen = false }: { title: string; value: Json; isOpen?: boolean }): VNode {
+  const [isShown, setShown] = useState(isOpen);
+  return (
+    <details open={isShown} onToggle={({ currentTarget }) => setShown(currentTarget.open)}>
+      <summary>{title}</summary>
+      {isShown && <Value value={value} />}
+    </details>
+  );
+}
+
 export function Facts({ approval }: { approval: Explanation }): VNode {
   const { rule, quorum, caps, model_reason: reason, request, context, expires_at: expires } = approval;
+  const folded = approval.fields.filter(({ decides, value }) => !decides && value !== undefined);
   return (
     <dl class="facts">
       {rule !== null && (
@@ -81,12 +94,17 @@ export function Facts({ approval }: { approval: Explanation }): VNode {
         </Fact>
       )}
       {expires !== null && <Fact name="Expires">{dateTime(expires)}</Fact>}
+      {folded.length > 0 && (
+        <Fact name="Arguments">
+          <Folded
+            title="Exactly as they were sent"
+            value={Object.fromEntries(folded.map(({ name, value }) => [name, value ?? null]))}
+          />
+        </Fact>
+      )}
       {context !== null && (
         <Fact name="Context">
-          <details open={request === null}>
-            <summary>As its caller gave it</summary>
-            <Value value={context} />
-          </details>
+          <Folded title="As its caller gave it" value={context} isOpen={request === null} />
         </Fact>
       )}
     </dl>

@@ -7,8 +7,12 @@ import { Search } from '../common/parts.tsx';
 import { Shared, useShared } from '../common/shared.ts';
 
 export const NO_FILTER = { text: '', owner: '', tool: '' };
-/** It outlasts a visit to a run. */
-export const inboxFilter = new Shared(NO_FILTER);
+/** It outlasts a visit to a run, and a reload. */
+export const inboxFilter = new Shared({
+  ...NO_FILTER,
+  ...(JSON.parse(sessionStorage.getItem('filter') ?? '{}') as object),
+});
+inboxFilter.listen((filter) => sessionStorage.setItem('filter', JSON.stringify(filter)));
 
 function Choice({ by, label, waiting }: { by: 'owner' | 'tool'; label: string; waiting: readonly Waiting[] }): VNode {
   const filter = useShared(inboxFilter);

@@ -6,7 +6,7 @@ import { useKeys } from '../common/keys.ts';
 import { useLive } from '../common/live.ts';
 import { Empty, Missing } from '../common/parts.tsx';
 import { approvalLink, goTo, withQuery } from '../common/route.ts';
-import { useShared } from '../common/shared.ts';
+import { Shared, useShared } from '../common/shared.ts';
 import { Reject } from './answer-dialog.tsx';
 import { ApprovalView } from './approval.tsx';
 import { Batch } from './batch.tsx';
@@ -16,6 +16,10 @@ import { Row } from './row.tsx';
 
 const PAGE = 50;
 const MAX_LISTED = 1000;
+
+/** It outlasts a visit to a run. */
+const selection = new Shared<ReadonlySet<string>>(new Set());
+const select = (ids: readonly string[]): void => selection.set(new Set(ids));
 
 /** As in the style sheet: the list and an approval fit side by side. */
 const isWide = (): boolean => matchMedia('(min-width: 900px)').matches;
@@ -35,7 +39,8 @@ export function Inbox({ opened }: { opened: Pick<InboxItem, 'run_id' | 'id'> | u
   const filter = useShared(inboxFilter);
   const [limit, setLimit] = useState(PAGE);
   const { data: page, error, isStale } = useLive<InboxPage>(withQuery('inbox', { ...filter, limit }));
-  const [selectedIds, setSelectedIds] = useState<ReadonlySet<string>>(new Set());
+  const selectedIds = useShared(selection);
+  const { data: suspects } = useLive<string[]>(withQuery('suspects', { ...filter, limit }), { gapMs: 1000 });
   const [form, setForm] = useState<{ name: 'approve' | 'reject'; items: InboxItem[] }>();
   const items = page?.items ?? [];
   const [doubts, others] = [items.filter((item) => item.in_doubt), items.filter((item) => !item.in_doubt)];
@@ -57,7 +62,7 @@ export function Inbox({ opened }: { opened: Pick<InboxItem, 'run_id' | 'id'> | u
   useEffect(
     () =>
       answered.listen((ids) => {
-        setSelectedIds(new Set());
+        select([]);
         if (!opened || !ids.includes(opened.id)) return;
         const next = [...items.slice(place.current), ...items].find(({ id }) => !ids.includes(id));
         goTo(next ? approvalLink(next) : '#/', { replace: true });
@@ -66,19 +71,20 @@ export function Inbox({ opened }: { opened: Pick<InboxItem, 'run_id' | 'id'> | u
   );
 
   function toggle({ id }: InboxItem): void {
-    setSelectedIds((before) => new Set(before.has(id) ? [...before].filter((other) => other !== id) : [...before, id]));
+    const before = [...selection.value];
+    select(before.includes(id) ? before.filter((other) => other !== id) : [...before, id]);
   }
   const isAllSelected = others.length > 0 && selected.length === others.length;
-  const toggleAll = (): void => setSelectedIds(new Set(isAllSelected ? [] : others.map(({ id }) => id)));
+  const toggleAll = (): void => select(isAllSelected ? [] : others.map(({ id }) => id));
   const begin = (name: 'approve' | 'reject') => (): void => setForm({ name, items: selected });
   useKeys({
     j: () => open(items[at >= 0 ? at + 1 : Math.min(place.current, items.length - 1)]),
     k: () => open(items[Math.max(0, (at >= 0 ? at : place.current) - 1)]),
     x: () => items[at] && toggle(items[at]),
     '*': toggleAll,
-    Escape: () => setSelectedIds(new Set()),
-    a: selected.length > 0 && begin('approve'),
-    r: selected.length > 0 && begin('reject'),
+    Escape: () => select([]),
+    y: selected.length > 0 && begin('approve'),
+    n: selected.length > 0 && begin('reject'),
   });
 
   const rows = (some: readonly InboxItem[]): VNode => (
@@ -89,6 +95,7 @@ export function Inbox({ opened }: { opened: Pick<InboxItem, 'run_id' | 'id'> | u
           item={item}
           isOpen={item.id === opened?.id}
           isSelected={selected.includes(item)}
+          isSuspect={suspects?.includes(item.id) ?? false}
           onToggle={toggle}
         />
       ))}
@@ -135,10 +142,10 @@ export function Inbox({ opened }: { opened: Pick<InboxItem, 'run_id' | 'id'> | u
           <div class="actions">
             <div class="buttons">
               <button class="primary" onClick={begin('approve')}>
-                Review {number(selected.length)} selected… <kbd aria-hidden="true">a</kbd>
+                Review {number(selected.length)} selected… <kbd aria-hidden="true">y</kbd>
               </button>
               <button onClick={begin('reject')}>
-                Reject {number(selected.length)}… <kbd aria-hidden="true">r</kbd>
+                Reject {number(selected.length)}… <kbd aria-hidden="true">n</kbd>
               </button>
             </div>
           </div>

@@ -26,10 +26,11 @@ interface Props {
   readonly item: InboxItem;
   readonly isOpen: boolean;
   readonly isSelected: boolean;
+  readonly isSuspect: boolean;
   readonly onToggle: (item: InboxItem) => void;
 }
 
-export function Row({ item, isOpen, isSelected, onToggle }: Props): VNode {
+export function Row({ item, isOpen, isSelected, isSuspect, onToggle }: Props): VNode {
   const { headline, signatures, in_doubt: isInDoubt } = item;
   const row = useRef<HTMLLIElement>(null);
   useEffect(() => void (isOpen && row.current?.scrollIntoView({ block: 'nearest' })), [isOpen]);
@@ -52,6 +53,11 @@ export function Row({ item, isOpen, isSelected, onToggle }: Props): VNode {
       <a href={approvalLink(item)} aria-current={isOpen || undefined}>
         <span class="headline">
           <HeadlineText headline={headline} />
+          {isSuspect && (
+            <span class="pill warn">
+              <Icon name="alert" /> A value is not from the request
+            </span>
+          )}
         </span>
         <span class="aside">
           <Age at={item.requested_at} />

@@ -7,7 +7,7 @@ import { between, clockTime, count, dateTime, dollars } from '../common/format.t
 import { Icon, type IconName } from '../common/icon.tsx';
 import { Problem, type Tone } from '../common/parts.tsx';
 import { approvalLink, runLink } from '../common/route.ts';
-import { asText, isLong, ShowAll, Text, Value } from '../common/value.tsx';
+import { asText, isLong, ShowAll, Value } from '../common/value.tsx';
 import { ModelReason } from '../inbox/facts.tsx';
 import { RunRow } from './runs.tsx';
 
@@ -30,6 +30,13 @@ const ClockTime = ({ at }: { at: string }): VNode => (
     {clockTime(at)}
   </time>
 );
+
+/** An agent's answer comes with members that are mostly empty. */
+function answerIn(result: Json): Json {
+  if (typeof result !== 'object' || result === null || !('answer' in result)) return result;
+  const said = Object.entries(result).filter(([, value]) => !['""', '[]', 'null'].includes(JSON.stringify(value)));
+  return said.length === 1 ? (said[0]?.[1] ?? null) : Object.fromEntries(said);
+}
 
 function Moments({ moments, runId }: { moments: readonly Moment[]; runId: string }): VNode {
   return (
@@ -136,8 +143,8 @@ export function Step({ runId, step: listed, place, asked, isTarget, find }: Prop
             isTarget || !isResult || !isLong(result ?? null),
           )
         ) : (
-          <div class="prose">
-            <Text text={asText(result)} />
+          <div class="answer">
+            <Value value={answerIn(result)} />
           </div>
         )}
         {part('Whole output', output, true)}

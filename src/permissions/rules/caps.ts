@@ -10,7 +10,7 @@ const inUnits = (amount: number): number => Number((amount * UNIT).toPrecision(1
 export const fromUnits = (units: number): number => units / UNIT;
 
 export function describeCap({ tool, when, sum, by, max, perMs }: Omit<Cap, 'line'>): string {
-  const what = sum === undefined ? `${max} ${max === 1 ? 'call' : 'calls'}` : `${sum} of ${max}`;
+  const what = sum === undefined ? `${max} ${max === 1 ? 'call' : 'calls'}` : `${max} ${sum}`;
   const condition = Object.keys(when).length > 0 ? `, ${describeCondition(when)}` : '';
   return `${tool} up to ${what}${by === undefined ? '' : ` for each ${by}`} in ${describeDuration(perMs)}${condition}`;
 }

@@ -37,7 +37,7 @@ async function fromModules(declaration: Declaration, root: string): Promise<OwnT
     const [unknown] = findMisfitRules(rules, tool.name, tool.definition.inputSchema);
     if (unknown)
       throw new AgentrtError('invalid_declaration', `${declaration.file} line ${unknown.line}: ${unknown.problem}`);
-    const reason = tool.definition.effect === 'read_only' ? 'modules permits it, and reads run' : 'modules';
+    const reason = tool.definition.effect === 'read_only' ? 'it is a read, and reads run' : undefined;
     return { tool, rules, permitted: { outcome: 'allow', reason } };
   };
   return {
