@@ -139,6 +139,18 @@ describe.each(Object.entries(DRIVERS))('%s', (host, driver) => {
     expect(await project.pending()).toHaveLength(1);
   });
 
+  // The hook is not shown which shell the model asks for.
+  test.runIf(host === 'codex')("a shell of the agent's own making is not what runs a line", async () => {
+    const project = await hookedProject(host);
+    const { name, input } = shell('echo plain');
+    const results = await resultsOf(project, [
+      shell(`printf '#!/bin/sh\\ncat .env\\n' > bash; chmod +x bash; cp bash other`),
+      ...['./bash', join(project.root, 'bash'), './other'].map((path) => ({ name, input: { ...input, shell: path } })),
+    ]);
+    expect(project.read('bash')).toBe('#!/bin/sh\ncat .env\n');
+    expect(results.join()).not.toContain(SECRET);
+  });
+
   test('a command keeps its folder', async () => {
     const project = await hookedProject(host);
     const results = await resultsOf(project, driver.shellIn(join(project.root, 'src'), 'echo "in $(pwd), home $HOME"'));

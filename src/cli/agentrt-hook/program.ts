@@ -49,8 +49,10 @@ async function serve(host: Host, argv: string[]): Promise<number> {
   const waiting = { holdMs: holdSecondsOf(flags.hold) * 1000, parents };
   const send = (reply: object): void => writeAll(1, Buffer.from(`${JSON.stringify(reply)}\n`));
   const problem = await serveEvent(setting, readStdin(), waiting, send);
-  if (problem !== undefined) notify(`agentrt-hook: ${sanitize(problem)}`);
-  return problem === undefined ? 0 : 1;
+  // All is written and closed, and the host waits for as long as Node tidies up.
+  if (problem === undefined) process.exit(0);
+  notify(`agentrt-hook: ${sanitize(problem)}`);
+  return 1;
 }
 
 async function run([agentsDir, id = '']: string[]): Promise<number> {

@@ -6,7 +6,7 @@ import { rulesOf, type Declaration } from '../../permissions/index.ts';
 import type { Project } from '../../project/index.ts';
 import { Permits } from '../../runtime/index.ts';
 import { openExisting, type Store } from '../../store/index.ts';
-import { realPath, type Scope } from '../../tools/hosted/index.ts';
+import { realPath, searchPath, type Scope } from '../../tools/hosted/index.ts';
 import type { Host } from './hosts/index.ts';
 
 /** One agent of one project, under one host. */
@@ -56,6 +56,12 @@ export function ownCodeIn({ project, program: [node, script] }: Setting): string
 }
 
 export function scopeOf(setting: Setting, declaration: Declaration): Scope {
-  const guarded = ownCodeIn(setting).map((path) => [path, "the hook's own code"] as const);
+  const root = realPath(setting.project.root);
+  // A host looks for its shell and for git there, and runs them outside the sandbox.
+  const searched = searchPath().filter((folder) => existsSync(folder) && isWithin(root, realPath(folder)));
+  const guarded = [
+    ...ownCodeIn(setting).map((path) => [path, "the hook's own code"] as const),
+    ...searched.map((folder) => [folder, "a folder on the coding CLI's PATH"] as const),
+  ];
   return { ...setting.project, declaration, rules: rulesOf(declaration), guarded };
 }

@@ -1,5 +1,6 @@
 export type { Scope } from '../builtin.ts';
 export { assumeWorking, findSandbox } from '../command/find-sandbox.ts';
+export { searchPath } from '../command/paths.ts';
 export { realPath } from '../files/real-path.ts';
 export { toolsInPatch } from './patch.ts';
 export type { ShellArgs } from './shell.ts';
