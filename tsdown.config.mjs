@@ -38,6 +38,15 @@ const styleSheet = {
 
 const HOOK_LIBRARIES = ['canonicalize', 'diff', 'unbash'];
 
+// Node reads a source several times sooner if it is all ASCII.
+const asciiOnly = {
+  name: 'ascii-only',
+  generateBundle(_, files) {
+    const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    for (const file of Object.values(files)) if (file.code) file.code = file.code.replace(/[\x80-\uffff]/g, escape);
+  },
+};
+
 const common = { platform: 'node', target: 'node20', fixedExtension: false, logLevel: 'warn' };
 
 export default defineConfig([
@@ -67,6 +76,7 @@ export default defineConfig([
     dts: false,
     checks: { legacyCjs: false },
     minify: { compress: false, mangle: false },
+    plugins: [asciiOnly],
     deps: { alwaysBundle: HOOK_LIBRARIES, onlyBundle: HOOK_LIBRARIES },
     copy: HOOK_LIBRARIES.map((name) => ({
       from: `node_modules/${name}/LICENSE`,

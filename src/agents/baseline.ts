@@ -6,6 +6,7 @@ import {
   findingLine,
   lineOf,
   readManifest,
+  remembered,
   sealManifest,
   verifyManifest,
   type Declaration,
@@ -113,7 +114,9 @@ function hashOfTeam(project: Project, model: string | undefined, ...team: Declar
   return sealManifest(agents).manifestSha256;
 }
 
-const rememberedHashOfTeam = rememberLast(hashOfTeam);
+const rememberedHashOfTeam = rememberLast((project: Project, model: string | undefined, ...team: Declaration[]) =>
+  remembered(`manifest ${JSON.stringify([model, team])}`, () => hashOfTeam(project, model, ...team)),
+);
 
 /** The hash that `agentrt manifest generate` would give the team as it is served. Agents that do not load are left out. */
 export function manifestHash(project: Project, { declaration, override }: Served): string {

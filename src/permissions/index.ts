@@ -3,7 +3,7 @@ export { globSet, type GlobSet } from './glob.ts';
 export { escapeGlob, literalsOf, projectGlob } from './glob-syntax.ts';
 export { Denial, rulesOf, type Rules } from './applied.ts';
 export { fieldFrom, keyed, limitOf, numberOf, readSource, textOf, type Field } from './source.ts';
-export { keepParsedYaml } from './parsed-cache.ts';
+export { remembered, rememberIn } from './remembered.ts';
 export { coversFolder } from './containment.ts';
 export { commandLine, hostCovers, normalizeHost, normalizePrefix, prefixWords } from './patterns.ts';
 export { createManifest, type ManifestSubject } from './manifest/create.ts';

@@ -10,7 +10,7 @@ import {
   type Json,
   type Limits,
 } from '../core/index.ts';
-import { parsedOnce } from './parsed-cache.ts';
+import { remembered } from './remembered.ts';
 import { yaml } from './yaml.ts';
 
 /** A scalar, a list or a map. The value of a key has the key's line. */
@@ -111,7 +111,10 @@ export function readSource(text: string, file: string, code: string): Field {
   const failAt: FailAt = (line, problem) => {
     throw new AgentrtError(code, `${file} line ${line}: ${problem}`);
   };
-  return rootField(text === '' ? { line: 1, scalar: null } : parsedOnce(text, () => parseYaml(text, failAt)), failAt);
+  return rootField(
+    text === '' ? { line: 1, scalar: null } : remembered(`yaml ${text}`, () => parseYaml(text, failAt)),
+    failAt,
+  );
 }
 
 function parsedFrom(value: Json): Parsed {

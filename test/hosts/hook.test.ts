@@ -226,7 +226,11 @@ describe.skipIf(!hasSandbox)('a command', () => {
 
 test("a folder on the host's PATH cannot be written", async () => {
   const p = await under('claude', { '.venv/bin/python': '' });
-  const event = { session_id: 's', cwd: p.root, ...p.eventBefore('Write', { file_path: '.venv/bin/git', content: '' }) };
+  const event = {
+    session_id: 's',
+    cwd: p.root,
+    ...p.eventBefore('Write', { file_path: '.venv/bin/git', content: '' }),
+  };
   const options = { cwd: p.root, env: { PATH: `${p.root}/.venv/bin` }, input: JSON.stringify(event) };
   const hook = start(process.execPath, [commandPath('agentrt-hook'), 'claude'], options);
   expect((await p.replyOf(hook)).reason).toContain("a folder on the coding CLI's PATH");

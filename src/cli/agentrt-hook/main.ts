@@ -44,6 +44,8 @@ function compile(filename: string): Script {
 const SELDOM_NEEDED = /^node:(child_process|fs\/promises|timers\/promises|zlib)$/;
 
 function requireOutside(id: string): unknown {
+  // It is at hand, and requiring it would load Node's loader of ES modules.
+  if (id === 'node:module') return module.constructor;
   const loaded = (): object => module.require(id) as object;
   return SELDOM_NEEDED.test(id) ? new Proxy({}, { get: (_, name): unknown => Reflect.get(loaded(), name) }) : loaded();
 }

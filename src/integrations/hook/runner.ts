@@ -2,13 +2,12 @@
 import { loadDeclaration } from '../../agents/index.ts';
 import { messageOf, UnknownOutcomeError, type AttemptReport } from '../../core/index.ts';
 import { livingPid } from '../../disk/index.ts';
-import { keepParsedYaml } from '../../permissions/index.ts';
 import type { Project } from '../../project/index.ts';
 import type { Permits } from '../../runtime/index.ts';
 import { loadShell, type ShellArgs } from '../../tools/hosted/index.ts';
 import { done, failed } from './after.ts';
 import { HOSTS } from './hosts/index.ts';
-import { openDatabase, reportingGate, scopeOf, parsedFolder, type Setting } from './setting.ts';
+import { reportingGate, scopeOf, useCache, withDatabase, type Setting } from './setting.ts';
 import { Tickets, type Ticket } from './tickets.ts';
 
 /** What a shell gives for a command that it cannot run, and for one that was killed. */
@@ -87,18 +86,15 @@ export async function runTicket(
   const tickets = new Tickets(located);
   const found = tickets.byId(id);
   const host = HOSTS.find(({ name }) => name === found?.ticket.host);
-  const used =
-    found?.ticket.work === 'command' &&
-    host &&
-    (await (async () => {
-      const { ticket } = found;
-      const setting = { host, project: { ...located, db: ticket.db }, agent: ticket.agent, program };
-      keepParsedYaml(parsedFolder(located));
-      const store = await openDatabase(setting);
-      const permits = reportingGate(store, ticket.agent);
-      return tickets.use(found, () => runUnderPermit(setting, permits, ticket, terminal)).finally(() => store.close());
-    })());
-  if (used) return used.result;
+  if (found?.ticket.work === 'command' && host) {
+    const { ticket } = found;
+    const setting = { host, project: { ...located, db: ticket.db }, agent: ticket.agent, program };
+    useCache(setting);
+    const used = await withDatabase(setting, (store) =>
+      tickets.use(found, () => runUnderPermit(setting, reportingGate(store, ticket.agent), ticket, terminal)),
+    );
+    if (used) return used.result;
+  }
   terminal.say('the command did not run: its permit was used or has ended. Send the command itself again');
   return NOT_RUN;
 }

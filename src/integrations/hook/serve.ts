@@ -1,25 +1,15 @@
 // One event of a host, from stdin to its reply.
 import { messageOf } from '../../core/index.ts';
-import { commandLine, keepParsedYaml } from '../../permissions/index.ts';
-import type { Store } from '../../store/index.ts';
+import { commandLine } from '../../permissions/index.ts';
 import { leftOver, reportCall, settleAll, ticketsFor } from './after.ts';
 import { callHashOf, judgeCall, runnerWords, type Judged, type Waiting } from './before.ts';
 import { callIn, parseEvent, type HookEvent } from './event.ts';
 import { recordPrompt } from './prompt.ts';
-import { openDatabase, parsedFolder, type Setting } from './setting.ts';
+import { useCache, withDatabase, type Setting } from './setting.ts';
 import { Tickets } from './tickets.ts';
 
 /** Writes the reply in one piece. Throws if the host is not there to read it. */
 export type Send = (reply: object) => void;
-
-async function withDatabase<Result>(setting: Setting, work: (store: Store) => Promise<Result>): Promise<Result> {
-  const store = await openDatabase(setting);
-  try {
-    return await work(store);
-  } finally {
-    await store.close();
-  }
-}
 
 async function answerBefore(setting: Setting, event: HookEvent, waiting: Waiting, send: Send): Promise<void> {
   const { host, project } = setting;
@@ -34,7 +24,7 @@ async function answerBefore(setting: Setting, event: HookEvent, waiting: Waiting
   };
   const call = callIn(host, event, project.root);
   if (!call) return deliver({ answer: { decision: 'pass' } });
-  keepParsedYaml(parsedFolder(project));
+  useCache(setting);
   await withDatabase(setting, async (store) => deliver(await judgeCall(setting, store, event, call, waiting)));
 }
 

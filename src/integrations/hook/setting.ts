@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { codeOf } from '../../core/index.ts';
 import { isWithin } from '../../disk/index.ts';
-import { rulesOf, type Declaration } from '../../permissions/index.ts';
+import { rememberIn, rulesOf, type Declaration } from '../../permissions/index.ts';
 import type { Project } from '../../project/index.ts';
 import { Permits } from '../../runtime/index.ts';
 import { openExisting, type Store } from '../../store/index.ts';
@@ -24,19 +24,32 @@ export const ownerOf = (agent: string): string => `hook/${agent}`;
 /** For what the hook keeps between its processes. No tool or command can see it. */
 export const stateFolder = ({ root }: Project): string => join(root, '.agentrt', 'hook');
 
-export const parsedFolder = (project: Project): string => join(stateFolder(project), 'yaml');
+export const cacheFolder = (project: Project): string => join(stateFolder(project), 'cache');
+
+/** Lets this process use what earlier ones of the same build worked out from the declarations. */
+export const useCache = ({ project, program: [, script] }: Setting): void =>
+  rememberIn(join(cacheFolder(project), String(statSync(script).ctimeMs)));
 
 /** Its time is that of the host's latest prompt. */
 export const heardFile = ({ project, host }: Setting): string => join(stateFolder(project), `${host.name}.heard`);
 
 /** The hook never makes a database: a new one would forget every cap, pause and doubt. */
-export async function openDatabase({ project, host }: Pick<Setting, 'project' | 'host'>): Promise<Store> {
+async function openDatabase({ project, host }: Pick<Setting, 'project' | 'host'>): Promise<Store> {
   try {
     return await openExisting(project.db);
   } catch (error) {
     if (codeOf(error) !== 'store_not_found') throw error;
     const wayOut = `restore it, or start a new one with: agentrt-hook install ${host.name}`;
     throw new Error(`there is no database at ${project.db}; ${wayOut}`, { cause: error });
+  }
+}
+
+export async function withDatabase<Result>(setting: Setting, work: (store: Store) => Promise<Result>): Promise<Result> {
+  const store = await openDatabase(setting);
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
   }
 }
 

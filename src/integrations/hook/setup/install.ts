@@ -4,7 +4,7 @@ import { coderFor, surveyProject } from '../../../authoring/index.ts';
 import { ifPresent, namesIn, remove, replaceFile } from '../../../disk/index.ts';
 import { openStore } from '../../../store/index.ts';
 import { realPath } from '../../../tools/hosted/index.ts';
-import { parsedFolder, type Setting } from '../setting.ts';
+import { cacheFolder, type Setting } from '../setting.ts';
 import { CODEX_RULES_FILE, codexRules, flagsOf, groupsFor, SETTINGS_FILES } from './entries.ts';
 import { ourHandlers, parseSettings, withGroups } from './settings-file.ts';
 
@@ -56,7 +56,7 @@ export async function install(setting: Setting, holdSeconds: number): Promise<Ch
     writeFileSync(declaration, starter, { flag: 'wx' });
   }
   // It may have come with a clone.
-  rmSync(parsedFolder(project), { recursive: true, force: true });
+  rmSync(cacheFolder(project), { recursive: true, force: true });
   await (await openStore(project.db)).close();
   return [
     [isNew ? 'created' : 'kept', declaration],

@@ -1,14 +1,13 @@
-// Loading the YAML parser takes as long as starting Node. A program that is started for every call can keep what the
-// parser made of each text. All that follows the parse is still done each time.
+// A program that is started for every call can keep on disk what depends on a text alone, such as its parse: loading
+// the YAML parser takes as long as starting Node.
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '../core/index.ts';
 
-const VERSION = 1;
 let folder: string | undefined;
 
-/** From now on, in this process. Whoever can write the folder decides what a declaration says. */
-export function keepParsedYaml(path: string): void {
+/** From now on, in this process. The folder is for one build, and whoever can write it decides what a declaration says. */
+export function rememberIn(path: string): void {
   folder = path;
 }
 
@@ -20,21 +19,22 @@ function onlyJson(this: Record<string, unknown>, key: string, value: unknown): u
   return value;
 }
 
-export function parsedOnce<Tree>(text: string, parse: () => Tree): Tree {
-  if (folder === undefined) return parse();
-  const file = join(folder, `${VERSION}-${sha256(text)}.json`);
+/** What `compute` gave for this text before, if `rememberIn` was called. */
+export function remembered<Value>(text: string, compute: () => Value): Value {
+  if (folder === undefined) return compute();
+  const file = join(folder, `${sha256(text)}.json`);
   try {
-    return JSON.parse(readFileSync(file, 'utf8')) as Tree;
+    return JSON.parse(readFileSync(file, 'utf8')) as Value;
   } catch {
     // It is not there yet, or a power cut left a part of it.
   }
   try {
-    const json = JSON.stringify(parse(), onlyJson);
+    const json = JSON.stringify(compute(), onlyJson);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(`${file}.${process.pid}`, json, { mode: 0o600 });
     renameSync(`${file}.${process.pid}`, file);
   } catch {
-    // If the text is at fault, parsing it again says so.
+    // If the text is at fault, computing it again says so.
   }
-  return parse();
+  return compute();
 }
