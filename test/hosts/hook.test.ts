@@ -256,3 +256,25 @@ test("with no sandbox, a named command is left to the host's, which it may not a
     /can write the database and so approve calls[^]*own sandbox is off/,
   );
 });
+
+test('fetches, listings and searches are held to the permissions', async () => {
+  const front = 'tools: [fetch_url, list_files, grep]\npermissions: { network: [example.com] }';
+  const p = await under('gemini', { 'agents/coder/AGENT.md': `---\n${front}\n---\n` });
+  const claude = hostIn(p, 'claude');
+  await p.cli('install', 'claude');
+  const replies = await Promise.all([
+    p.before('web_fetch', { prompt: 'Read https://example.com/a' }),
+    p.before('web_fetch', { prompt: 'Compare https://example.com/a with https://example.net/b' }),
+    claude.before('WebFetch', { url: 'https://example.net/', prompt: 'Read it' }),
+    p.before('list_directory', { dir_path: 'src' }),
+    claude.before('Grep', { pattern: 'sum', path: 'src' }),
+    p.before('grep_search', { pattern: 'TOKEN' }),
+    p.before('read_file', { file_path: 'package.json' }),
+  ]);
+  const outside = expect.stringContaining('example.net is outside permissions.network');
+  expect(replies.map(({ reason }) => reason)).toEqual([
+    ...[undefined, outside, outside, undefined, undefined],
+    expect.stringContaining('run grep in the shell'),
+    expect.stringContaining("read_file is not among this agent's tools"),
+  ]);
+});
