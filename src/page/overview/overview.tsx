@@ -44,7 +44,10 @@ function Figures({ stats }: { stats: Stats }): VNode {
 
 export function Overview(): VNode {
   const [days, setDays] = useState('14');
-  const { data: stats, error } = useLive<Stats>(withQuery('stats', { days, timeZone }), { gapMs: 1000, everyMs: 15_000 });
+  const { data: stats, error } = useLive<Stats>(withQuery('stats', { days, timeZone }), {
+    gapMs: 1000,
+    everyMs: 15_000,
+  });
   return (
     <div class="page wide">
       <div class="title">
