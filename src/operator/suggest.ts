@@ -2,6 +2,7 @@
 import {
   ANY_ONE,
   canonical,
+  INTERRUPTED,
   isAtLeast,
   isObject,
   type ArgumentTest,
@@ -48,6 +49,7 @@ function sampleOf({ approval, run, step }: BoundRecords): Sample | undefined {
   const { review, args } = step;
   const isRuled =
     review && (review.reviews.length > 0 || !review.grantable || !isAtLeast([], review.quorum ?? ANY_ONE));
+  if (approval.kind === INTERRUPTED || review?.repeatsDoubt) return undefined;
   if (isRuled || run.needsApproval || approval.amended || !isObject(args.value)) return undefined;
   const wasAmended = approval.status === 'voided' && step.amended !== null;
   if (approval.status !== 'approved' && approval.status !== 'rejected' && !wasAmended) return undefined;
@@ -140,7 +142,7 @@ export async function suggestRules(
   let decided = 0;
   const last = await store.read.lastApprovalSeq();
   for (let after = 0; after < last; after += APPROVALS_PER_READ) {
-    const page = { ...filter, inDoubt: false, numbered: [after, after + APPROVALS_PER_READ] } as const;
+    const page = { ...filter, numbered: [after, after + APPROVALS_PER_READ] } as const;
     for (const records of await store.read.approvals(page, { limit: APPROVALS_PER_READ, offset: 0 })) {
       const sample = sampleOf(records);
       if (!sample) continue;

@@ -83,6 +83,9 @@ ALTER TABLE approvals ADD COLUMN quorum_json TEXT NOT NULL DEFAULT 'null';
 ALTER TABLE approvals ADD COLUMN amended_json TEXT NOT NULL DEFAULT 'null';
 ALTER TABLE approvals ADD COLUMN decisions_json TEXT NOT NULL DEFAULT '[]';
 
+CREATE INDEX approvals_in_doubt ON approvals (id) WHERE status = 'pending' AND kind = 'interrupted_side_effect';
+CREATE INDEX steps_repeating_doubt ON steps (approval_id) WHERE review_json LIKE '%"repeatsDoubt":true%';
+
 CREATE TABLE grants (
   id TEXT PRIMARY KEY, owner TEXT NOT NULL, tool TEXT NOT NULL, expires_at BIGINT NOT NULL, terms_json TEXT NOT NULL,
   run_id TEXT NOT NULL, approval_id TEXT NOT NULL, approval_hash TEXT NOT NULL, decisions_json TEXT NOT NULL,

@@ -50,6 +50,7 @@ export interface RunFilter extends CallFilter {
 }
 
 export interface ApprovalFilter extends CallFilter {
+  /** Goes with `pendingAt`. */
   readonly inDoubt?: boolean | undefined;
   /** Only those whose number lies after the first of these, up to the second. */
   readonly numbered?: readonly [after: number, last: number];
@@ -127,7 +128,9 @@ const APPROVAL_TEXT = [
   ofStep(`tool || ' ' || args_json`),
   'a.presentation_json',
 ].join(` || ' ' || `);
-const IS_IN_DOUBT = `(a.kind = '${INTERRUPTED}' OR ${ofStep('review_json')} LIKE '%"repeatsDoubt":true%')`;
+/** Each half has an index with the very same condition, so that this reads only what it gives. */
+const IDS_IN_DOUBT = `SELECT id FROM approvals WHERE status = 'pending' AND kind = '${INTERRUPTED}'
+  UNION ALL SELECT approval_id FROM steps WHERE review_json LIKE '%"repeatsDoubt":true%' AND approval_id IS NOT NULL`;
 
 function runsWhere({ owner, tool, since, text, status, reason }: RunFilter, newest: number): [string, Value[]] {
   return whereOf([
@@ -150,7 +153,7 @@ function approvalsWhere(filter: ApprovalFilter): [string, Value[]] {
     [`${ofStep('tool')} = ?`, tool],
     ...holding(APPROVAL_TEXT, text),
     ['a.requested_at >= ?', since?.getTime()],
-    [`CASE WHEN ${IS_IN_DOUBT} THEN 1 ELSE 0 END = ?`, inDoubt === undefined ? undefined : Number(inDoubt)],
+    [`a.id ${inDoubt ? 'IN' : 'NOT IN'} (${IDS_IN_DOUBT}) AND 1 = ?`, inDoubt === undefined ? undefined : 1],
     ['a.id = ?', id],
     ['a.run_id = ?', runId],
     [`a.run_id IN (${FAMILY})`, underRunId],
@@ -307,14 +310,18 @@ export class Reads {
     return this.#number(`SELECT COUNT(*) FROM approvals a WHERE ${where}`, ...params);
   }
 
-  /** How many approvals are stored as pending, for each owner and tool. */
-  async pendingCounts(): Promise<{ owner: string; tool: string; count: number }[]> {
-    const rows = await this.#query(
-      `SELECT r.owner, s.tool, COUNT(*)
-       FROM approvals a JOIN runs r ON r.id = a.run_id JOIN steps s ON s.run_id = a.run_id AND s.idx = a.step_index
-       WHERE a.status = 'pending' GROUP BY r.owner, s.tool ORDER BY r.owner, s.tool`,
+  /** The numbers of the approvals that are stored as pending, in order. It reads only an index. */
+  async pendingSeqs(): Promise<number[]> {
+    return (await this.#query(`SELECT seq FROM approvals WHERE status = 'pending' ORDER BY seq`)).map(([seq]) =>
+      Number(seq),
     );
-    return rows.map(([owner, tool, count]) => ({ owner: String(owner), tool: String(tool), count: Number(count) }));
+  }
+
+  /** Whose they are, for the pending approvals with numbers from `first` to `last`. */
+  async pendingCalls(first: number, last: number): Promise<[seq: number, owner: string, tool: string][]> {
+    const sql = `SELECT a.seq, (SELECT owner FROM runs WHERE id = a.run_id), ${ofStep('tool')}
+      FROM approvals a WHERE a.status = 'pending' AND a.seq BETWEEN ? AND ?`;
+    return (await this.#query(sql, first, last)) as [number, string, string][];
   }
 
   /** The number of the event that began a step. */

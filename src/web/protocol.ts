@@ -19,6 +19,7 @@ export type {
   Origin,
   Transcript,
   TranscriptStep,
+  WaitingCount,
 } from '../operator/inbox/index.ts';
 
 export interface Visitor {
@@ -73,10 +74,4 @@ export type WordedGrant = GrantSummary & Pick<ProposedGrant, 'rule'>;
 export interface RunsPage {
   readonly runs: readonly RunSummary[];
   readonly total: number;
-}
-
-export interface Waiting {
-  readonly owner: string;
-  readonly tool: string;
-  readonly count: number;
 }

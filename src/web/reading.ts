@@ -15,12 +15,12 @@ import {
 import {
   ChainStatus,
   Changes,
-  countPending,
   explainApproval,
   holdupsOf,
   listInbox,
   Suspects,
   transcriptOf,
+  WaitingCounts,
   wholeStep,
 } from '../operator/inbox/index.ts';
 import { bodyOf, checked, ID, WORDS, type SignedIn, type Site } from './requests.ts';
@@ -47,6 +47,7 @@ const json = (value: unknown): Response => Response.json(value);
 
 export function readingRoutes({ store, closing }: Site): Hono<SignedIn> {
   const [changes, chain, suspects] = [new Changes(store), new ChainStatus(store), new Suspects(store)];
+  const waiting = new WaitingCounts(store);
   return new Hono<SignedIn>()
     .get('/changes', async ({ req }) => {
       const { after } = checked(z.object({ after: COUNT.optional() }), req.query());
@@ -63,7 +64,7 @@ export function readingRoutes({ store, closing }: Site): Hono<SignedIn> {
       const { limit, offset, ...filter } = checked(z.object({ ...PAGE, ...FILTER }), req.query());
       return json(await suspects.among((await listInbox(store, filter, { limit, offset })).items));
     })
-    .get('/waiting', async () => json(await countPending(store)))
+    .get('/waiting', async () => json(await waiting.current()))
     .get('/holdups', async () => json(await holdupsOf(store)))
     .get('/grants', async () =>
       json((await listGrants(store)).map((grant) => ({ ...grant, rule: describeGrantRule(grant) }))),

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import * as agentrt from '../../src/api/index.ts';
 import { pendingApproval } from '../../src/api/view.ts';
 import { getApproval, prune } from '../../src/operator/index.ts';
-import { countPending, explainApproval, listInbox, transcriptOf, wholeStep } from '../../src/operator/inbox/index.ts';
+import { WaitingCounts, explainApproval, listInbox, transcriptOf, wholeStep } from '../../src/operator/inbox/index.ts';
 import { onEachStore } from '../support/stores.ts';
 import { call, complete, world } from '../support/world.ts';
 
@@ -29,7 +29,7 @@ onEachStore('what the inbox shows', (kind) => {
     expect(await lines({}, { limit: 2, offset: 2 })).toEqual(['default wants to call pay to=100%_bob usd=6']);
     expect(await lines({ text: 'PAY  ann' })).toHaveLength(1);
     expect(await lines({ text: '%_' })).toHaveLength(1);
-    expect(await countPending(w.store)).toEqual([{ owner: 'default', tool: 'pay', count: 3 }]);
+    expect(await new WaitingCounts(w.store).current()).toEqual([{ owner: 'default', tool: 'pay', count: 3 }]);
   });
 
   test('arguments are laid out by their schema, with the room under the cap as it is now', async () => {

@@ -56,7 +56,3 @@ export async function listInbox(store: Store, filter: CallFilter, { limit, offse
     in_doubt: doubt.total,
   };
 }
-
-/** How many approvals wait for each owner and tool, which is what there is to filter by. */
-export const countPending = (store: Store): Promise<{ owner: string; tool: string; count: number }[]> =>
-  store.read.pendingCounts();

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { sanitize } from '../../core/text.ts';
-import type { Waiting } from '../../web/protocol.ts';
+import type { WaitingCount } from '../../web/protocol.ts';
 import { number, ownerName } from '../common/format.ts';
 import { useLive } from '../common/live.ts';
 import { Search } from '../common/parts.tsx';
@@ -14,7 +14,15 @@ export const inboxFilter = new Shared({
 });
 inboxFilter.listen((filter) => sessionStorage.setItem('filter', JSON.stringify(filter)));
 
-function Choice({ by, label, waiting }: { by: 'owner' | 'tool'; label: string; waiting: readonly Waiting[] }): VNode {
+function Choice({
+  by,
+  label,
+  waiting,
+}: {
+  by: 'owner' | 'tool';
+  label: string;
+  waiting: readonly WaitingCount[];
+}): VNode {
   const filter = useShared(inboxFilter);
   const counts = new Map<string, number>(filter[by] ? [[filter[by], 0]] : []);
   for (const each of waiting) counts.set(each[by], (counts.get(each[by]) ?? 0) + each.count);
@@ -35,7 +43,7 @@ function Choice({ by, label, waiting }: { by: 'owner' | 'tool'; label: string; w
 }
 
 export function Filters(): VNode {
-  const { data: waiting = [] } = useLive<Waiting[]>('waiting', { gapMs: 2000 });
+  const { data: waiting = [] } = useLive<WaitingCount[]>('waiting', { gapMs: 2000 });
   return (
     <div class="filters">
       <Search
