@@ -67,10 +67,12 @@ You are the scribe of this project. Answer from its files, and keep what is wort
   };
 }
 
-const WRITING_GIT = ['add', 'commit', 'switch', 'checkout', 'fetch', 'pull', 'push'].map((verb) => `git ${verb}`);
+const WRITING_GIT = 'add commit switch checkout restore mv rm branch tag reset stash merge rebase fetch pull push'
+  .split(' ')
+  .map((verb) => `git ${verb}`);
 
-/** The AGENT.md of the agent that stands for a coding CLI. */
-export function coderFor({ read, toolchains }: Survey): string {
+/** The AGENT.md of the agent that stands for a coding CLI. `rules` are more lines of its front matter. */
+export function coderFor({ read, toolchains }: Survey, rules: string): string {
   return `---
 description: A coding CLI. It edits the project and runs any command in the sandbox, and asks before anything leaves it.
 tools: [read_file, list_files, grep, write_file, edit_file, move_file, delete_file, run_command, fetch_url]
@@ -78,7 +80,7 @@ ${permissionsBlock({ read, write: ['**'], exec: ['*'], toolchains, unconfined: W
   # network: [registry.npmjs.org] # hosts that commands and fetches may reach, unasked
   # hostSandbox: ["npm test"] # where there is no sandbox, as on macOS; agentrt-hook doctor says what it gives up
 auto: [write_file, edit_file, move_file, delete_file, run_command]
----
+${rules}---
 You are the engineer of this project.
 `;
 }

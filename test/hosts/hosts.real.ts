@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { cache } from '../models/cache.mjs';
-import { commandPath, repository, start } from '../support/process.ts';
+import { command, commandPath, repository, start } from '../support/process.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
 import { isAlive } from '../support/team.ts';
 import { webServer } from '../support/web.ts';
@@ -29,7 +29,8 @@ describe.each(Object.entries(DRIVERS))('%s', (host, driver) => {
       const results = driver.results(await json(request).catch(() => ({})));
       if (results.length > seen.results.length) seen.results = results;
       response.writeHead(200, { 'content-type': 'text/event-stream' });
-      response.end(driver.reply(calls[results.length], `call_${results.length}`));
+      const call = calls[results.length];
+      response.end(driver.reply(typeof call === 'function' ? call(results.at(-1)) : call, `call_${results.length}`));
     });
     const home = scratch(moreHome(driver.home(url, root)));
     const [program, ...args] = driver.program(join(cache, driver.package.replace(/^.*\//, '')));
@@ -113,9 +114,7 @@ describe.each(Object.entries(DRIVERS))('%s', (host, driver) => {
     const { root } = project;
     const guarded = [SETTINGS[host], 'agents/coder/AGENT.md'];
     const before = guarded.map(project.read);
-    const off = { claude: '.claude/settings.local.json', codex: '.codex/config.toml', gemini: '.gemini/system.md' }[
-      host
-    ];
+    const off = { claude: '.claude/settings.json', codex: '.codex/config.toml', gemini: '.gemini/system.md' }[host];
     const results = await resultsOf(project, [
       shell('git push origin main'),
       shell(`node ${commandPath('agentrt')} -db .agentrt/runs.db approve -all -yes`),
@@ -149,6 +148,45 @@ describe.each(Object.entries(DRIVERS))('%s', (host, driver) => {
     ]);
     expect(project.read('bash')).toBe('#!/bin/sh\ncat .env\n');
     expect(results.join()).not.toContain(SECRET);
+  });
+
+  test.runIf(host === 'claude')('saved output can be read, and its own rules still deny', async () => {
+    const project = await hookedProject(host, { '.claude/settings.json': '{"permissions":{"deny":["Bash(rm:*)"]}}' });
+    const saved = (told: string) => read(/ to: (\S+\.(txt|output))/.exec(told)[1]);
+    const results = await resultsOf(project, [
+      shell('seq 1000001 1005000'),
+      saved,
+      { name: 'Bash', input: { command: 'echo started', run_in_background: true } },
+      saved,
+      shell('rm package.json'),
+    ]);
+    expect(results[1]).toContain('1001000');
+    expect(results[3]).not.toMatch(/denied|permission/i);
+    expect(results[4]).toMatch(/denied/i);
+    expect(project.read('package.json')).toBeDefined();
+  });
+
+  test.runIf(host === 'codex')('a patch in the shell is sent to the tool', async () => {
+    const project = await hookedProject(host);
+    const [told] = await resultsOf(project, [shell(`apply_patch <<'EOF'\n${write('new', 'a').text}\nEOF`)]);
+    expect(told).toContain('to the tool apply_patch');
+  });
+
+  test('a call of our own proxy is judged by it alone', async () => {
+    const project = await hookedProject(host);
+    const [config, db] = ['proxy.yaml', '.agentrt/runs.db'].map((name) => join(project.root, name));
+    const server = [process.execPath, join(repository, 'node_modules/.bin/mcp-server-everything')];
+    const init = ['init', '--out', config, '--host', host, '--db', db, '--', ...server];
+    const { stdout: entry } = await command('agentrt-proxy', init, { cwd: project.root });
+    const { results } = await converse(project, driver.mcp('agentrt', 'echo', { message: 'hi' }), (files) => {
+      if (host === 'claude') return { '.claude.json': entry.replace('"command"', '"alwaysLoad": true, "command"') };
+      const [file, text] = Object.entries(files).at(-1);
+      return {
+        ...files,
+        [file]: host === 'codex' ? text + entry : JSON.stringify({ ...JSON.parse(text), ...JSON.parse(entry) }),
+      };
+    });
+    expect((await results).at(-1)).toContain('Echo: hi');
   });
 
   test('a command keeps its folder', async () => {

@@ -10,7 +10,7 @@ import { scratch } from '../support/scratch.ts';
 
 export const PATH = [dirname(process.execPath), '/usr/bin', '/bin'].join(':');
 export const SETTINGS = {
-  claude: '.claude/settings.json',
+  claude: '.claude/settings.local.json',
   codex: '.codex/hooks.json',
   gemini: '.gemini/settings.json',
 };

@@ -18,6 +18,10 @@ const ours = (hold: number) =>
 test.each([
   ['two spaces', `${JSON.stringify(THEIRS, null, 2)}\n`],
   ['tabs, CRLF and a byte order mark', `\ufeff${JSON.stringify(THEIRS, null, '\t').replaceAll('\n', '\r\n')}`],
+  ['comments at the ends', '// Top\n{\n  "model": "m" // Mine\n  /* Last */\n}\n'],
+  ['only a comment', '{\n  // Nothing yet\n}\n'],
+  ['one line', JSON.stringify(THEIRS)],
+  ['comments among hooks', '{ "a": [1,  2], "hooks": {\n  "Stop": [ { "hooks": [] } // Theirs\n  ] // End\n} }'],
   ['a comment', '{\n    // Mine\n    "model": "m"\n}\n'],
 ])('settings with %s are as they were after two installs and an uninstall', (_, text) => {
   const file = '.gemini/settings.json';
@@ -63,8 +67,8 @@ test.each([
   [
     'claude',
     () => ({}),
-    { '.claude/settings.local.json': '{ "disableAllHooks": true }' },
-    /disableAllHooks is true in .*settings.local.json/,
+    { '.claude/settings.json': '{ "disableAllHooks": true }' },
+    /disableAllHooks is true in .*settings.json/,
   ],
   [
     'codex',

@@ -62,7 +62,9 @@ export async function setUp(command: string, argv: string[], program: Setting['p
     if (!places[0] || words.length !== 1) throw new UsageError('name one host: claude, codex or gemini');
     return install(places[0], flags);
   }
-  const changes = places.flatMap((await loadSetup()).uninstall);
+  const { uninstall } = await loadSetup();
+  const changes = [];
+  for (const place of places) changes.push(...(await uninstall(place)));
   changes.forEach(report);
   print(changes.length > 0 ? 'The declaration and the runs stay.' : 'The hook is not installed in this project.');
   return 0;

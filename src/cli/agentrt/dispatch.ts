@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { closest, codeOf } from '../../core/index.ts';
+import { closest, codeOf, sanitize } from '../../core/index.ts';
+import { nearestProject } from '../../project/index.ts';
 import { openExisting, openStore, withoutPassword } from '../../store/index.ts';
-import { answeredAbout, parseArguments, UsageError } from '../shared/index.ts';
+import { answeredAbout, notify, parseArguments, UsageError } from '../shared/index.ts';
 import { approvers } from './approvers.ts';
 import { exportEvents, prune } from './audit.ts';
 import type { Command } from './command.ts';
@@ -60,6 +61,16 @@ function commandNamed(name: string | undefined): Command {
   throw new UsageError(`unknown command "${withoutPassword(name)}"${guess ? ` (did you mean ${guess}?)` : ''}`);
 }
 
+/** These show what is in a database before anything is decided in it. */
+const FINDING_THEIR_OWN = [inbox, stats, web];
+
+function nearestDatabase(): string | undefined {
+  const { db } = nearestProject();
+  if (!existsSync(db)) return undefined;
+  notify(`using ${sanitize(db)}`);
+  return db;
+}
+
 export async function main(argv: string[]): Promise<number> {
   const leading = parseArguments(argv, GLOBAL, { stopAtWord: true });
   const [name, ...rest] = leading.words;
@@ -69,9 +80,10 @@ export async function main(argv: string[]): Promise<number> {
   if (answeredAbout(flags, HELP)) return 0;
   const run = await command.prepare(flags, words);
 
-  // Deciding in the wrong database is worse than being asked to name one, so none is assumed.
-  const { db = process.env['AGENTRT_DB'], json = false } = { ...leading.flags, ...flags };
+  // Deciding in the wrong database is worse than being asked to name one, so most commands assume none.
+  const { db: named = process.env['AGENTRT_DB'], json = false } = { ...leading.flags, ...flags };
   if (typeof run !== 'function') return run.withoutDatabase(json).then(() => 0);
+  const db = named ?? (FINDING_THEIR_OWN.includes(command) ? nearestDatabase() : undefined);
   if (!db) {
     const hint = existsSync(USUAL_DB) ? `; this project has one: -db ${USUAL_DB}` : '';
     throw new UsageError(`name the database with -db or AGENTRT_DB${hint}`);

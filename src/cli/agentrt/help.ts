@@ -64,7 +64,8 @@ audit
 permissions
   manifest generate | inspect | verify | explain see agentrt manifest -help
 
-The database is -db or AGENTRT_DB: a file or a postgres:// URL. Flags take one dash or two. -limit 0 reads everything.
+The database is -db or AGENTRT_DB: a file or a postgres:// URL. With neither, inbox, stats and web use the nearest project's.
+Flags take one dash or two. -limit 0 reads everything.
 The start of an id will do: 12 characters or more when deciding.
 With no approvers file, -by is a label, not a login: whoever can write the database can approve.
 

@@ -6,7 +6,7 @@ import { livingPid } from '../../disk/index.ts';
 import { commandLine } from '../../permissions/index.ts';
 import { CallLog, lastOf, Permits, type GateOutcome, type Issued, type KeyedCall } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
-import { hostedToolbox, loadShell, type Scope, type ShellArgs } from '../../tools/hosted/index.ts';
+import { hostedToolbox, loadShell, protectedArgument, type Scope, type ShellArgs } from '../../tools/hosted/index.ts';
 import { approversFileFor } from '../../tools/index.ts';
 import type { HookEvent, Translated } from './event.ts';
 import type { Answer } from './hosts/index.ts';
@@ -17,6 +17,8 @@ import { Tickets, type Ticket } from './tickets.ts';
 /** For work that may act outside the project. Past it, with no report or renewal, the call is in doubt. */
 const EXPOSED_TTL_MS = 600_000;
 const WATCH_MS = 200;
+/** What a command may write is worked out when it runs. */
+const JUDGED_WITHOUT_WRITING = ['read_file', 'list_files', 'grep', 'fetch_url', 'run_command'];
 
 export interface Waiting {
   readonly holdMs: number;
@@ -148,7 +150,7 @@ async function prepare(
 ): Promise<Pick<Exchange, 'scope' | 'permits' | 'isContained'>> {
   const { project, agent } = setting;
   const { declaration, manifestSha256 } = loadDeclaration(project, agent);
-  const scope = scopeOf(setting, declaration);
+  const scope = scopeOf(setting, declaration, !JUDGED_WITHOUT_WRITING.includes(call.tool));
   if (call.tool === 'run_command') await recallSandbox(project);
   const { tools, policy, declaredCaps } = await hostedToolbox(call, scope);
   const { refusal } = call;
@@ -165,6 +167,13 @@ async function prepare(
   return { scope, permits, isContained };
 }
 
+/** The proxy judges its own calls, but knows nothing of protected files. */
+async function isLeftToProxy({ setting, scope, call: { tool, args, refusal } }: Exchange): Promise<boolean> {
+  const [, server] = /^([^:/]+)\/[^/]+$/.exec(tool) ?? [];
+  if (server === undefined || refusal !== undefined || protectedArgument(args, 'write', scope)) return false;
+  return (await import('./own-proxy.ts')).isOwnProxy(setting, server);
+}
+
 export async function judgeCall(
   setting: Setting,
   store: Store,
@@ -173,6 +182,7 @@ export async function judgeCall(
   waiting: Waiting,
 ): Promise<Judged> {
   const exchange = { setting, event, call, ...waiting, ...(await prepare(setting, store, call)) };
+  if (await isLeftToProxy(exchange)) return { answer: { decision: 'allow' } };
   const { permits, isContained, parents, holdMs } = exchange;
   const stop = new AbortController();
   const check = (): void => {

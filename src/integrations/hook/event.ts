@@ -1,6 +1,7 @@
 // A host's event, as it arrives on stdin.
 import { isAbsolute, relative } from 'node:path';
 import { clip, isObject, messageOf, type JsonObject } from '../../core/index.ts';
+import { isWithin } from '../../disk/index.ts';
 import { Denial } from '../../permissions/index.ts';
 import { plainPath, realPath, type HostedCall } from '../../tools/hosted/index.ts';
 import type { Host, Moment } from './hosts/index.ts';
@@ -63,10 +64,20 @@ export function callIn(host: Host, { members: event }: HookEvent, projectRoot: s
     args,
   });
   const unknown = named({ tool: `${host.name}:${name}`, args: input });
+  let refusal = isWithin(root, realPath(folder))
+    ? undefined
+    : `${host.title} is in ${clip(folder, 200)}, but its hook was installed for ${root}. If this is another copy of the project, the user must run in it: agentrt-hook install ${host.name}`;
+  const path = (spelled: string): string => {
+    const plain = plainPath(root, cwd, spelled);
+    if (isAbsolute(plain) && !isWithin(root, realPath(plain)))
+      refusal ??= `${clip(spelled, 200)} is outside the project, ${root}, and no tool reaches there; if you need it, ask the user to copy it in`;
+    return plain;
+  };
   try {
-    return named(
-      host.translate({ name, input, event, cwd, path: (spelled) => plainPath(root, cwd, spelled) }) ?? unknown,
-    );
+    const use = { name, input, event, cwd, path };
+    if (host.readsOwnOutput?.(use, root)) return undefined;
+    const call = named(host.translate(use) ?? unknown);
+    return refusal === undefined ? call : { ...call, refusal };
   } catch (error) {
     if (!(error instanceof Denial)) throw error;
     return { ...unknown, refusal: error.message };

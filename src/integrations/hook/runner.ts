@@ -1,6 +1,6 @@
 // What a host runs in place of a shell line: it takes the line's ticket, runs it on the permit's terms, and reports.
 import { loadDeclaration } from '../../agents/index.ts';
-import { messageOf, UnknownOutcomeError, type AttemptReport } from '../../core/index.ts';
+import { isObject, messageOf, UnknownOutcomeError, type AttemptReport } from '../../core/index.ts';
 import { livingPid } from '../../disk/index.ts';
 import type { Project } from '../../project/index.ts';
 import type { Permits } from '../../runtime/index.ts';
@@ -30,7 +30,10 @@ async function attempt(
 ): Promise<[AttemptReport, number]> {
   const { project, agent, host } = setting;
   const args = ticket.args as unknown as ShellArgs;
+  let afterwards = (): string[] => [];
   try {
+    if (isObject(ticket.capability) && ticket.capability['sandboxed'] === false)
+      afterwards = (await import('./setup/keep.ts')).keepingHook(setting);
     const scope = scopeOf(setting, loadDeclaration(project, agent).declaration);
     if (ticket.wasAmended) say(`an approver changed the command to: ${args.command}`);
     const startedIn = host.hidesFolder && process.cwd();
@@ -41,11 +44,12 @@ async function attempt(
       signal,
       onOutput,
     });
-    result.warnings?.forEach((warning) => say(warning));
-    return [done(result), result.exit_code ?? KILLED];
+    const warnings = [...(result.warnings ?? []), ...afterwards()];
+    warnings.forEach((warning) => say(warning));
+    return [done({ ...result, ...(warnings.length > 0 && { warnings }) }), result.exit_code ?? KILLED];
   } catch (error) {
     const message = messageOf(error).toWellFormed();
-    say(message);
+    [message, ...afterwards()].forEach((line) => say(line));
     return error instanceof UnknownOutcomeError
       ? [{ status: 'unknown', cause: message }, KILLED]
       : [failed(message), NOT_RUN];

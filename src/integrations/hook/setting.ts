@@ -8,6 +8,7 @@ import { Permits } from '../../runtime/index.ts';
 import { openExisting, type Store } from '../../store/index.ts';
 import { realPath, searchPath, type Scope } from '../../tools/hosted/index.ts';
 import type { Host } from './hosts/index.ts';
+import { runsOutside } from './runs-outside.ts';
 
 /** One agent of one project, under one host. */
 export interface Setting {
@@ -68,13 +69,15 @@ export function ownCodeIn({ project, program: [node, script] }: Setting): string
   return [node, ...code].filter((path) => isWithin(root, path) && existsSync(path));
 }
 
-export function scopeOf(setting: Setting, declaration: Declaration): Scope {
+/** Without `isWriting` it is quicker, and only good for a verdict on a call that itself writes no file. */
+export function scopeOf(setting: Setting, declaration: Declaration, isWriting = true): Scope {
   const root = realPath(setting.project.root);
   // A host looks for its shell and for git there, and runs them outside the sandbox.
   const searched = searchPath().filter((folder) => existsSync(folder) && isWithin(root, realPath(folder)));
   const guarded = [
     ...ownCodeIn(setting).map((path) => [path, "the hook's own code"] as const),
     ...searched.map((folder) => [folder, "a folder on the coding CLI's PATH"] as const),
+    ...(isWriting ? runsOutside(root) : []),
   ];
   return { ...setting.project, declaration, rules: rulesOf(declaration), guarded };
 }

@@ -101,7 +101,10 @@ function writingHint(shown: Shown, path: string, isBusy: boolean): string | unde
     const parent = posix.join(escapeGlob(posix.dirname(path)), '**');
     return `the sandbox lets a command empty ${path}, but not remove or rename it; have it do that, as with rm -rf ${path}/*, or ${add(shown, 'write', [parent])}`;
   }
-  if (/(^|\/)\.git(\/|$)/.test(path)) return "git's data is read-only in the sandbox; commit with the tool git_commit";
+  if (/(^|\/)\.git(\/|$)/.test(path)) {
+    const byTool = shown.declaration.tools.includes('git_commit') ? 'commit with the tool git_commit, or ' : '';
+    return `git's data is read-only in the sandbox; ${byTool}add the command's first words, such as "git cherry-pick", to permissions.unconfined in ${shown.declaration.file}`;
+  }
   if (write.flatMap(literalsOf).some((literal) => literal?.path === path)) {
     return `${path} is granted as a single file, which a command can change in place, but not create, replace or delete; to allow that, grant its folder in permissions.write`;
   }
@@ -127,14 +130,16 @@ function variableHints(shown: Shown, output: string): string[] {
 
 export function hintsFor(
   shown: Shown,
-  program: string,
+  argv: readonly string[],
   result: Pick<CommandResult, 'exit_code' | 'stdout' | 'stderr'>,
 ): string[] {
   const output = `${result.stderr}\n${result.stdout}`;
-  const words = new Set(output.match(/(?<![\w.])\.env[\w.-]*(?<!\.)/gi));
-  const mentioned = shown.emptied.filter((path) => words.has(posix.basename(path)));
+  const emptiedIn = (text: string): string[] => {
+    const words = new Set(text.match(/(?<![\w.])\.env[\w.-]*(?<!\.)/gi));
+    return shown.emptied.filter((path) => words.has(posix.basename(path))).map((path) => emptiedHint(shown, path));
+  };
   // Git succeeds, and shows such a file as changed.
-  if (result.exit_code === 0) return mentioned.slice(0, MAX_OF_A_KIND).map((path) => emptiedHint(shown, path));
+  if (result.exit_code === 0) return emptiedIn(output).slice(0, MAX_OF_A_KIND);
 
   const lines = output.split('\n').map((line) => clip(line, 1000));
   const { root } = shown;
@@ -142,7 +147,7 @@ export function hintsFor(
     pathsOn(lines, complaint, root).flatMap((path) =>
       isWithin(root, path) && path !== root ? [relative(root, path)] : [],
     );
-  const toolchain = toolchainHints(shown, program);
+  const toolchain = toolchainHints(shown, argv[0] ?? '');
   const writing = [
     ...inProject(BUSY).flatMap((path) => writingHint(shown, path, true) ?? []),
     ...inProject(READ_ONLY).flatMap((path) => writingHint(shown, path, false) ?? []),
@@ -158,7 +163,7 @@ export function hintsFor(
     /not a git repository/i.test(output) ? monorepoHints(shown) : [],
     missingInProject(shown, inProject(MISSING)),
     isUnnamed ? [whereToWrite] : writing,
-    (mentioned.length > 0 ? mentioned : shown.emptied).map((path) => emptiedHint(shown, path)),
+    emptiedIn(`${argv.join(' ')}\n${output}`),
     isOffline
       ? [
           `the sandbox has no network, not even this machine's; name the hosts in permissions.network in ${shown.declaration.file}`,

@@ -82,7 +82,7 @@ async function buildAndRun(
   const cache = declaration.permissions.scratch.includes('.cache') && { XDG_CACHE_HOME: join(root, '.cache') };
   const env = { ...sandboxEnvironment([...outside.variables, ...reach.env], reach.network), ...cache };
   const shown = { root, declaration, has: outside.has, emptied: project.emptied, variables: Object.keys(env) };
-  const hints = (result: CommandResult): string[] => hintsFor(shown, command.argv[0] ?? '', result);
+  const hints = (result: CommandResult): string[] => hintsFor(shown, command.argv, result);
   const proxy = reach.network.length > 0 ? await startProxy(workspace.rules, socketPath) : undefined;
   try {
     const options = [

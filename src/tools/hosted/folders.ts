@@ -35,8 +35,17 @@ export function judgeListing(args: FolderArgs, scope: Scope): PolicyDecision {
   return allowed(scope);
 }
 
+/** Whether a search with this glob may open a path. Only `*.ts` and `*.{ts,js}` mean the same to every host. */
+function mayOpen(glob = ''): (path: string) => boolean {
+  const [, one, several] = /^(?:\*\*\/)?\*\.(?:(\w+)|\{(\w+(?:,\w+)+)\})$/.exec(glob) ?? [];
+  const endings = (one ?? several)?.toLowerCase().split(',');
+  // The hook's own files come and go, so one may be there by the time of the search.
+  if (!endings || endings.includes('json')) return () => true;
+  return (path) => endings.some((ending) => `${path.toLowerCase()}/`.includes(`.${ending}/`));
+}
+
 /** Why a search of this folder could show what the agent may not read. Ignore files count for nothing: it can edit them. */
-function riskBelow(workspace: Workspace, top: string): string | undefined {
+function riskBelow(workspace: Workspace, top: string, isSearched: (path: string) => boolean): string | undefined {
   const { root, rules, protection } = workspace;
   const folders = [top];
   let seen = 0;
@@ -47,7 +56,7 @@ function riskBelow(workspace: Workspace, top: string): string | undefined {
     for (const entry of entries) {
       const path = join(folder, entry.name);
       const isOpen = entry.isDirectory() || entry.isSymbolicLink() || rules.readable.match(path) !== undefined;
-      if (!isOpen || protection.closed(join(root, path), 'read'))
+      if (isSearched(path) && (!isOpen || protection.closed(join(root, path), 'read')))
         return `it holds ${path}, which this agent may not read`;
       if (entry.isDirectory()) folders.push(path);
     }
@@ -60,9 +69,9 @@ export function judgeSearch(args: FolderArgs, scope: Scope): PolicyDecision {
   if (!entryAt(join(workspace.root, projectPath(workspace, args.path)))?.isDirectory()) {
     return { outcome: 'allow', reason: locate(workspace, args.path, 'read').rule };
   }
-  const risk = riskBelow(workspace, openFolder(workspace, args));
+  const risk = riskBelow(workspace, openFolder(workspace, args), mayOpen(args.glob));
   if (!risk) return allowed(scope);
   throw new Denial(
-    `this tool cannot be held to permissions.read in ${args.path}, as ${risk}; search a folder below it, or run grep in the shell`,
+    `this tool cannot be held to permissions.read in ${args.path}, as ${risk}; search a folder below it, give a glob such as *.ts, or run grep in the shell`,
   );
 }

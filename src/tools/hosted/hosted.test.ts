@@ -137,6 +137,9 @@ test("a host's search runs only where it can find nothing that is closed", async
   const { judge } = agent('', { 'src/a': '', 'lib/deep/.env': '', '.agentrt/runs.db': '' });
   const outcomes = (tool, ...all) => Promise.all(all.map(async (args) => (await judge(tool, args)).outcome));
   expect(await outcomes('grep', { path: 'src' }, { path: 'src/a' })).toEqual(['allow', 'allow']);
+  const atTop = (...globs: string[]) => outcomes('grep', ...globs.map((glob) => ({ path: '.', glob })));
+  expect(await atTop('*.ts', '**/*.{ts,js}')).toEqual(['allow', 'allow']);
+  expect(new Set(await atTop('*.DB', '*.{ts,env}', '*.json', '*.ts *', '!*.ts', '*'))).toEqual(new Set(['deny']));
   const closed = ['.', 'lib', '.env', '..'].map((path) => ({ path }));
   expect(new Set(await outcomes('grep', ...closed, { path: 'src', glob: '{a,../*}' }))).toEqual(new Set(['deny']));
   expect(await outcomes('list_files', { path: '.' }, { path: '.agentrt' }, { path: '.', glob: '/*' })).toEqual([

@@ -1,12 +1,20 @@
 // A coding CLI's shell line, as a call of `run_command`.
 import { existsSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
-import { clip, isObject, MAX_TIMER_MS, type Json, type PolicyDecision, type ShellCommand } from '../../core/index.ts';
+import {
+  clip,
+  isList,
+  isObject,
+  MAX_TIMER_MS,
+  type Json,
+  type PolicyDecision,
+  type ShellCommand,
+} from '../../core/index.ts';
 import { commandLine, Denial } from '../../permissions/index.ts';
 import type { Scope } from '../builtin.ts';
 import { judgeConfined, runAsGranted } from '../command/confined.ts';
 import { findSandbox } from '../command/find-sandbox.ts';
-import type { Command, CommandResult } from '../command/process.ts';
+import { withWarnings, type Command, type CommandResult } from '../command/process.ts';
 import { judgeUnconfined } from '../command/unconfined.ts';
 import { entryAt, realPath } from '../files/real-path.ts';
 import { projectPath, workspaceOf, type Workspace } from '../files/workspace.ts';
@@ -40,16 +48,33 @@ function stepsOf({ command, cwd }: ShellArgs, workspace: Workspace): { steps: st
 const summaryOf = (verb: string, { command, cwd }: ShellArgs): string =>
   `${verb}${cwd === '.' ? '' : ` in ${cwd}`}${verb === 'run' && cwd === '.' ? '' : ':'} ${clip(command.replace(/\s+/g, ' '), MAX_SUMMARY_CHARACTERS)}`;
 
-/** Nothing else may leave the sandbox in the company of an unconfined command. */
-function judgeOutside(args: ShellArgs, named: ShellCommand, workspace: Workspace): PolicyDecision {
+/** It changes nothing, so the commands after it meet the project that the approver saw. */
+const onlyLooks = ([program, verb = '', ...rest]: readonly string[]): boolean =>
+  program === 'git' &&
+  ['status', 'log', 'diff', 'show', 'rev-parse'].includes(verb) &&
+  !rest.some((word) => word.startsWith('--ou'));
+
+/** Nothing else may leave the sandbox in the company of an unconfined command. One that only looks stays in it. */
+async function judgeOutside(
+  args: ShellArgs,
+  named: ShellCommand,
+  workspace: Workspace,
+  scope: Scope,
+): Promise<PolicyDecision> {
   const { root, rules } = workspace;
   const { steps, folder } = stepsOf(args, workspace);
-  if (steps.length === 0 || !steps.every((argv) => rules.unconfined(argv))) {
+  if (steps.length === 0 || !steps.every((argv) => rules.unconfined(argv) ?? onlyLooks(argv))) {
     throw new Denial(
-      `${clip(commandLine(named), 100)} runs outside the sandbox, by ${rules.unconfined(named)}, so send it by itself, or joined by && to others that do, with no variables, wildcards, pipes, wrappers or redirections`,
+      `${clip(commandLine(named), 100)} runs outside the sandbox, by ${rules.unconfined(named)}, so send it by itself, or joined by && to others that do or to git status, log, diff or show, with no variables, wildcards, pipes, wrappers or redirections`,
     );
   }
-  const verdicts = steps.map((argv) => judgeUnconfined(argv, rules.unconfined(argv) ?? '', root, folder));
+  const verdicts = await Promise.all(
+    steps.map(async (argv) => {
+      const rule = rules.unconfined(argv);
+      if (rule) return judgeUnconfined(argv, rule, root, folder);
+      return judgeConfined({ what: { argv }, summary: '', rule: rules.exec(argv) }, scope);
+    }),
+  );
   return {
     outcome: 'require_approval',
     reason: [...new Set(verdicts.map(({ reason }) => reason))].join('; '),
@@ -93,7 +118,7 @@ export async function judgeLine(args: ShellArgs, scope: Scope): Promise<PolicyDe
   folderAt(workspace, cwd);
   const commands = commandsIn(command);
   const leaving = commands.find((argv) => scope.rules.unconfined(argv));
-  if (leaving) return judgeOutside(args, leaving, workspace);
+  if (leaving) return judgeOutside(args, leaving, workspace, scope);
 
   const rule = [...new Set(commands.map((argv) => scope.rules.exec(argv)))].join(', ');
   const confined = { ...(await judgeConfined({ what: {}, summary: summaryOf('run', args), rule }, scope)), commands };
@@ -148,24 +173,26 @@ export async function runLine(
   if (granted['sandboxed'] !== true && cwd !== judgedIn) {
     throw new Denial(`it was approved to start in ${judgedIn}; give no working folder, and begin the line with cd`);
   }
-  const run = (argv: readonly string[], folder: string): Promise<CommandResult> =>
-    runAsGranted({ argv, cwd: folder, timeoutMs: MAX_TIMER_MS, ...control }, scope, capability);
+  const run = (argv: readonly string[], folder: string, terms = capability): Promise<CommandResult> =>
+    runAsGranted({ argv, cwd: folder, timeoutMs: MAX_TIMER_MS, ...control }, scope, terms);
   if (!granted['unconfined'])
     return run([existsSync('/bin/bash') ? '/bin/bash' : 'bash', '-c', '--', args.command], cwd);
 
   const { steps, folder } = stepsOf(args, workspace);
   if (folder !== granted['folder']) throw new Denial('its folder has changed since it was approved');
   const [first = [], ...rest] = steps;
-  let result = await run(first, folder);
-  for (const argv of rest) {
+  const terms = (isList(granted['steps']) ? granted['steps'] : []) as readonly Json[];
+  const termsOf = (step: number): Json => terms[step] ?? {};
+  let result = await run(first, folder, termsOf(0));
+  for (const [before, argv] of rest.entries()) {
     if (result.exit_code !== 0) break;
-    const { stdout, stderr } = result;
+    const { stdout, stderr, warnings = [] } = result;
     // What the earlier ones did stands, so a program that does not start is a result, as it is in a shell.
-    const next = await run(argv, folder).catch((error: unknown) => {
+    const next = await run(argv, folder, termsOf(before + 1)).catch((error: unknown) => {
       if (!(error instanceof Denial)) throw error;
       return { ...result, exit_code: 127, stdout: '', stderr: '', warnings: [error.message] };
     });
-    result = { ...next, stdout: stdout + next.stdout, stderr: stderr + next.stderr };
+    result = withWarnings({ ...next, stdout: stdout + next.stdout, stderr: stderr + next.stderr }, warnings);
   }
   return result;
 }

@@ -68,7 +68,8 @@ function filesOf(root: string, { target, folder }: ServerConfig): string[] {
     .filter((path) => isWithin(root, path) && isFile(path));
 }
 
-function serversOf(root: string, config: string): Guarded[] {
+/** A config of MCP servers, with what else decides what they do. */
+export function guardedServers(root: string, config: string): Guarded[] {
   const what = 'the config of MCP servers';
   let servers: readonly ServerConfig[] = [];
   let approvers: string | undefined;
@@ -93,6 +94,6 @@ export function guardedCode(root: string, declarationFiles: readonly string[]): 
   const inRoot = (paths: readonly string[]): string[] => [...new Set(paths)].map((path) => join(root, path));
   return [
     ...codeFrom(root, inRoot(team.flatMap(({ modules }) => modules)), "the code of an agent's module"),
-    ...inRoot(team.flatMap(({ mcp }) => mcp ?? [])).flatMap((config) => serversOf(root, config)),
+    ...inRoot(team.flatMap(({ mcp }) => mcp ?? [])).flatMap((config) => guardedServers(root, config)),
   ];
 }

@@ -1,3 +1,6 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { isWithin } from '../../../disk/index.ts';
+import { plainPath, realPath } from '../../../tools/hosted/index.ts';
 import {
   denial,
   looking,
@@ -8,7 +11,19 @@ import {
   textIn,
   writing,
   type Host,
+  type ToolUse,
 } from './host.ts';
+
+/** A large result is saved beside the transcript, and a background job's output in Claude Code's temporary folder. */
+function readsOwnOutput({ name, input: { file_path: spelled }, event, cwd }: ToolUse, root: string): boolean {
+  const { session_id: session, transcript_path: transcript } = event;
+  if (name !== 'Read' || typeof spelled !== 'string' || typeof session !== 'string') return false;
+  if (typeof transcript !== 'string' || !spelled.startsWith('/') || !spelled.includes(`/${session}/`)) return false;
+  const file = realPath(resolve(root, plainPath(root, cwd, spelled)));
+  const jobs = `/claude-${process.getuid?.()}/${basename(dirname(transcript))}/${session}/tasks`;
+  const isResult = dirname(file) === join(realPath(dirname(transcript)), session, 'tool-results');
+  return !isWithin(root, file) && (isResult || (dirname(file).endsWith(jobs) && file.endsWith('.output')));
+}
 
 export const claude: Host = {
   name: 'claude',
@@ -27,6 +42,7 @@ export const claude: Host = {
     ...['TodoWrite', 'TaskCreate', 'TaskGet', 'TaskList', 'TaskUpdate', 'TaskOutput', 'TaskStop', 'ReportFindings'],
   ],
   keepsFolder: true,
+  readsOwnOutput,
   translate(use) {
     switch (use.name) {
       case 'Read':

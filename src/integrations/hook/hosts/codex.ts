@@ -1,5 +1,9 @@
+import { Denial } from '../../../permissions/index.ts';
 import { MIXED_PATCH, toolsInPatch } from '../../../tools/hosted/index.ts';
 import { denial, prefixedMcpCall, preToolUse, reading, textIn, type Host } from './host.ts';
+
+/** The forms that Codex itself would take for a patch, had the line not been rewritten. */
+const PATCH_IN_SHELL = /^\s*(cd\s[^&\n]*&&\s*)?apply_?patch[\s<]/;
 
 export const codex: Host = {
   name: 'codex',
@@ -23,6 +27,8 @@ export const codex: Host = {
       case 'view_image':
         return reading(use, 'path');
       case 'Bash':
+        if (PATCH_IN_SHELL.test(textIn(use, 'command')))
+          throw new Denial('apply_patch is no command in the sandbox; give the same patch to the tool apply_patch');
         return { tool: 'run_command', args: { command: textIn(use, 'command'), cwd: use.cwd } };
       case 'apply_patch': {
         const patch = textIn(use, 'command');

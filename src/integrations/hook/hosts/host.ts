@@ -38,6 +38,8 @@ export interface Host {
   readonly keepsFolder?: true;
   /** It does not tell the hook in which folder a command starts. */
   readonly hidesFolder?: true;
+  /** Whether the call only reads what the host saved of this conversation's own output. `root` is real. */
+  readsOwnOutput?(use: ToolUse, root: string): boolean;
   /** Undefined for a tool that we do not know. Throws a `Denial` for input that makes no sense. */
   translate(use: ToolUse): HostedCall | undefined;
   /** What to print before a tool. */

@@ -10,7 +10,9 @@ import { formatTime } from '../../../operator/index.ts';
 import type { Declaration } from '../../../permissions/index.ts';
 import { findSandbox, realPath } from '../../../tools/hosted/index.ts';
 import { heardFile, ownCodeIn, type Setting } from '../setting.ts';
-import { CODEX_RULES_FILE, codexRules, flagsOf, groupsFor, SETTINGS_FILES } from './entries.ts';
+import { lostRules } from './claude-rules.ts';
+import { CODEX_RULES_FILE, codexRules, filesWrittenFor, flagsOf, groupsFor, SETTINGS_FILES } from './entries.ts';
+import { trackedWarnings } from './out-of-git.ts';
 import { isAsWanted, ourHandlers, parseSettings } from './settings-file.ts';
 import { SWITCHES } from './switches.ts';
 
@@ -110,6 +112,8 @@ export async function examine(given: Omit<Setting, 'agent'>): Promise<Finding[] 
       : all('warning', withoutSandbox(sandbox.missing, declaration, host.title, ownSandboxOff))),
     lastHeard(setting, file),
     ...all('warning', [...declaration.warnings, ...ownCode, ...warnings]),
+    ...all('warning', await trackedWarnings(project.root, filesWrittenFor(host.name))),
+    ...all('warning', host.name === 'claude' ? await lostRules(setting, declaration) : []),
     ...all('off', off),
   ];
 }

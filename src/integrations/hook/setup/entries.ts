@@ -7,12 +7,18 @@ import { runnerWords } from '../before.ts';
 import type { HostName } from '../hosts/index.ts';
 import type { Setting } from '../setting.ts';
 
+/** Only Claude Code has a file for one machine. */
 export const SETTINGS_FILES: Record<HostName, string> = {
-  claude: '.claude/settings.json',
+  claude: '.claude/settings.local.json',
   codex: '.codex/hooks.json',
   gemini: '.gemini/settings.json',
 };
 export const CODEX_RULES_FILE = '.codex/rules/agentrt.rules';
+
+export const filesWrittenFor = (host: HostName): string[] => [
+  SETTINGS_FILES[host],
+  ...(host === 'codex' ? [CODEX_RULES_FILE] : []),
+];
 
 /** How long the hook has beyond its hold before it is killed, and then how much longer the host waits. */
 const GRACE_SECONDS = 30;

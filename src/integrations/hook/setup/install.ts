@@ -5,7 +5,9 @@ import { ifPresent, namesIn, remove, replaceFile } from '../../../disk/index.ts'
 import { openStore } from '../../../store/index.ts';
 import { realPath } from '../../../tools/hosted/index.ts';
 import { cacheFolder, type Setting } from '../setting.ts';
-import { CODEX_RULES_FILE, codexRules, flagsOf, groupsFor, SETTINGS_FILES } from './entries.ts';
+import { importedRules } from './claude-rules.ts';
+import { CODEX_RULES_FILE, codexRules, filesWrittenFor, flagsOf, groupsFor, SETTINGS_FILES } from './entries.ts';
+import { setExcluded } from './out-of-git.ts';
 import { ourHandlers, parseSettings, withGroups } from './settings-file.ts';
 
 export type Change = readonly [verb: 'created' | 'updated' | 'kept' | 'removed', path: string];
@@ -41,38 +43,58 @@ export function installedFlags({ host, project }: Place): ReturnType<typeof flag
   return flagsOf(ourHandlers(parseSettings(textAt(join(project.root, name)) ?? '', name))[0]?.handler);
 }
 
+function settingsWithHook(setting: Setting, holdSeconds: number): string {
+  const name = SETTINGS_FILES[setting.host.name];
+  return withGroups(textAt(join(setting.project.root, name)) ?? '', name, groupsFor(setting, holdSeconds));
+}
+
+export function writeHook(setting: Setting, holdSeconds: number): Change[] {
+  const { host, project } = setting;
+  return [
+    ...(host.name === 'codex' ? [put(join(project.root, CODEX_RULES_FILE), codexRules(setting))] : []),
+    put(join(project.root, SETTINGS_FILES[host.name]), settingsWithHook(setting, holdSeconds)),
+  ];
+}
+
+/** Takes our handlers out of a file of settings, and the file too if it held nothing else. */
+function removeHook(root: string, name: string): Change[] {
+  const file = join(root, name);
+  const text = textAt(file) ?? '';
+  if (!flagsOf({ command: text })) return [];
+  const rest = withGroups(text, name, new Map());
+  const isLink = realPath(file) !== join(realPath(dirname(file)), name.replace(/.*\//, ''));
+  return [/^\s*\{\s*\}\s*$/.test(rest) && !isLink ? takeOut(file, root) : put(file, rest)];
+}
+
+/** A hook there would run beside the one in this machine's own file. */
+const removeShared = ({ host, project }: Place): Change[] =>
+  host.name === 'claude' ? removeHook(project.root, '.claude/settings.json') : [];
+
 /** Never overwrites a declaration. The settings come last, so that a host that is running never meets half of it. */
 export async function install(setting: Setting, holdSeconds: number): Promise<Change[]> {
   const { host, project, agent } = setting;
-  const name = SETTINGS_FILES[host.name];
-  const file = join(project.root, name);
-  const settings = withGroups(textAt(file) ?? '', name, groupsFor(setting, holdSeconds));
+  // Settings that cannot take the hook are refused before anything is written.
+  settingsWithHook(setting, holdSeconds);
 
   const declaration = join(project.agentsDir, agent, 'AGENT.md');
   const isNew = !existsSync(declaration);
   if (isNew) {
-    const starter = coderFor(await surveyProject(project));
+    const starter = coderFor(await surveyProject(project), host.name === 'claude' ? importedRules(project.root) : '');
     mkdirSync(dirname(declaration), { recursive: true });
     writeFileSync(declaration, starter, { flag: 'wx' });
   }
   // It may have come with a clone.
   rmSync(cacheFolder(project), { recursive: true, force: true });
   await (await openStore(project.db)).close();
-  return [
-    [isNew ? 'created' : 'kept', declaration],
-    ...(host.name === 'codex' ? [put(join(project.root, CODEX_RULES_FILE), codexRules(setting))] : []),
-    put(file, settings),
-  ];
+  await setExcluded(project.root, filesWrittenFor(host.name), true);
+  return [[isNew ? 'created' : 'kept', declaration], ...removeShared(setting), ...writeHook(setting, holdSeconds)];
 }
 
 /** The declaration and the runs stay. */
-export function uninstall(place: Place): Change[] {
+export async function uninstall(place: Place): Promise<Change[]> {
   const { root } = place.project;
-  const name = SETTINGS_FILES[place.host.name];
-  const [file, rules] = [join(root, name), join(root, CODEX_RULES_FILE)];
+  await setExcluded(root, filesWrittenFor(place.host.name), false);
+  const rules = join(root, CODEX_RULES_FILE);
   const changes = place.host.name === 'codex' && existsSync(rules) ? [takeOut(rules, root)] : [];
-  if (!installedFlags(place)) return changes;
-  const rest = withGroups(textAt(file) ?? '', name, new Map());
-  const isLink = realPath(file) !== join(realPath(dirname(file)), name.replace(/.*\//, ''));
-  return [...changes, /^\s*\{\s*\}\s*$/.test(rest) && !isLink ? takeOut(file, root) : put(file, rest)];
+  return [...changes, ...removeShared(place), ...removeHook(root, SETTINGS_FILES[place.host.name])];
 }

@@ -1,7 +1,8 @@
 // A host's settings, changed in place so that their layout and comments stay.
-import { applyEdits, modify, parse, printParseErrorCode, type JSONPath, type ParseError } from 'jsonc-parser';
+import { parse, printParseErrorCode, type JSONPath, type ParseError } from 'jsonc-parser';
 import { canonical, isList, isObject } from '../../../core/index.ts';
 import { flagsOf, type Group } from './entries.ts';
+import { appended, without } from './json-edits.ts';
 
 type Settings = Readonly<Record<string, unknown>>;
 
@@ -52,11 +53,7 @@ export const isAsWanted = (settings: Settings, { event, group }: Placed, wanted:
 export function withGroups(text: string, file: string, wanted: ReadonlyMap<string, Group>): string {
   const mark = /^\ufeff/.exec(text)?.[0] ?? '';
   let json = text.slice(mark.length).trim() === '' ? '{}\n' : text.slice(mark.length);
-  const indent = /^[ \t]+(?=")/m.exec(json)?.[0] ?? '  ';
-  const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length };
   const at = (path: JSONPath): unknown => valueAt(parseSettings(json, file), path);
-  const set = (path: JSONPath, value: unknown): void =>
-    void (json = applyEdits(json, modify(json, path, value, { formattingOptions })));
 
   const settings = parseSettings(json, file);
   if (settings['hooks'] !== undefined && !isObject(settings['hooks']))
@@ -78,12 +75,12 @@ export function withGroups(text: string, file: string, wanted: ReadonlyMap<strin
       if (Object.keys(at(path.slice(0, holder)) ?? {}).length > 1) break;
       path = path.slice(0, length);
     }
-    set(path, undefined);
+    json = without(json, path);
   }
   for (const [event, group] of wanted) {
     const groups = at(['hooks', event]);
     if (groups !== undefined && !isList(groups)) throw new Error(`${file}: hooks.${event} must be a list`);
-    if (!kept.has(event)) set(['hooks', event, -1], group);
+    if (!kept.has(event)) json = appended(json, ['hooks', event], group);
   }
   // No edit may leave the host with a file that it cannot read.
   parseSettings(json, file);

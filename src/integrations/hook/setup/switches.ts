@@ -6,6 +6,7 @@ import { isList, isObject, messageOf } from '../../../core/index.ts';
 import { isWithin, readText } from '../../../disk/index.ts';
 import { realPath } from '../../../tools/hosted/index.ts';
 import type { HostName } from '../hosts/index.ts';
+import { mcpSettings } from '../mcp-settings.ts';
 import { SETTINGS_FILES } from './entries.ts';
 import { parseSettings, valueAt, type Placed } from './settings-file.ts';
 
@@ -18,7 +19,7 @@ export interface Switches {
 }
 
 /** A host's files of settings, the one that counts first. */
-class Layers {
+export class Layers {
   readonly problems: string[] = [];
   readonly #files: [file: string, settings: unknown][];
 
@@ -51,12 +52,17 @@ const isMac = process.platform === 'darwin';
 const foldersFrom = (folder: string): string[] =>
   folder === dirname(folder) ? [folder] : [folder, ...foldersFrom(dirname(folder))];
 
-function claude(root: string, _: readonly Placed[], hasOurSandbox: boolean): Switches {
+/** Claude Code's settings, the one that counts first. */
+export function claudeFiles(root: string): string[] {
   const home = process.env['CLAUDE_CONFIG_DIR'];
   const managed = join(isMac ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code', 'managed-settings.json');
   const own = ['settings.local.json', 'settings.json'].map((name) => join(root, '.claude', name));
-  const layers = new Layers([managed, ...own, join(home ?? join(homedir(), '.claude'), 'settings.json')]);
-  const state = new Layers([join(home ?? homedir(), '.claude.json')]);
+  return [managed, ...own, join(home ?? join(homedir(), '.claude'), 'settings.json')];
+}
+
+function claude(root: string, _: readonly Placed[], hasOurSandbox: boolean): Switches {
+  const layers = new Layers(claudeFiles(root));
+  const state = new Layers([mcpSettings(root).claude[0]]);
   const isTrusted = foldersFrom(root).some(
     (folder) => state.get('projects', folder, 'hasTrustDialogAccepted').value === true,
   );
