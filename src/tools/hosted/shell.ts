@@ -181,7 +181,7 @@ export async function runLine(
   const { steps, folder } = stepsOf(args, workspace);
   if (folder !== granted['folder']) throw new Denial('its folder has changed since it was approved');
   const [first = [], ...rest] = steps;
-  const terms = (isList(granted['steps']) ? granted['steps'] : []) as readonly Json[];
+  const terms = isList(granted['steps']) ? granted['steps'] : [];
   const termsOf = (step: number): Json => terms[step] ?? {};
   let result = await run(first, folder, termsOf(0));
   for (const [before, argv] of rest.entries()) {
