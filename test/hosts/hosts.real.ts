@@ -189,6 +189,15 @@ describe.each(Object.entries(DRIVERS))('%s', (host, driver) => {
     expect((await results).at(-1)).toContain('Echo: hi');
   });
 
+  test.runIf(host === 'claude')('a project in a folder of a repository is hooked', async () => {
+    const root = join(
+      (await hookedProject('gemini', { 'app/agents/coder/AGENT.md': '---\ntools: [read_file]\n---\n' })).root,
+      'app',
+    );
+    expect(await command('agentrt-hook', ['install', host], { cwd: root, env: { PATH } })).toMatchObject({ code: 0 });
+    expect((await resultsOf({ root }, [shell('ls')]))[0]).toContain("is not among this agent's tools");
+  });
+
   test('a command keeps its folder', async () => {
     const project = await hookedProject(host);
     const results = await resultsOf(project, driver.shellIn(join(project.root, 'src'), 'echo "in $(pwd), home $HOME"'));
