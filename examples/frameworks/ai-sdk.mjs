@@ -29,7 +29,8 @@ const store = await openStore(':memory:');
 const { tools, pending, resume } = gateTools({ pay }, { store, conversation: 'chat-1' });
 
 const messages = [{ role: 'user', content: 'Pay the invoice.' }];
-messages.push(...(await generateText({ model, tools, messages })).response.messages);
+const result = await generateText({ model, tools, messages });
+messages.push(...(result.responseMessages ?? result.response.messages)); // AI SDK 7, or 6
 
 // A person would do this, with `agentrt approve` or through a relay.
 for (const approval of await pending(messages)) {

@@ -4,3 +4,4 @@ export {
   type GatedLangGraph,
   type LangGraphOptions,
 } from '../integrations/frameworks/langgraph/index.ts';
+export type { GatedCall } from '../integrations/frameworks/adapter.ts';

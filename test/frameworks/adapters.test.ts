@@ -10,8 +10,9 @@ import { MockLanguageModelV3 } from 'ai/test';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { verifyState } from '../../src/api/audit.ts';
-import { UnknownOutcomeError } from '../../src/api/index.ts';
+import { createGate, defineTool, UnknownOutcomeError } from '../../src/api/index.ts';
 import { listPending, listRuns } from '../../src/api/view.ts';
+import { open } from '../support/stores.ts';
 import { world } from '../support/world.ts';
 import { graphFor } from './apps/langgraph.mjs';
 import { modelFor } from './apps/openai-agents.mjs';
@@ -112,6 +113,45 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     expect([(await listPending(w.store)).approvals, w.effects]).toMatchObject([[{ interrupted: true }], ['sent']]);
   });
 
+  test('a tool is told its run, and a key that is the same for each attempt and for no other call', async () => {
+    const w = await setUp();
+    // On the real clock, which ends the pause before a retry.
+    const store = await open(':memory:');
+    const told = [];
+    async function execute(name, _, { idempotencyKey, runId }) {
+      if (told.push({ idempotencyKey, runId }) === 1) throw new UnknownOutcomeError();
+      return { receipt: name };
+    }
+    const options = { store, declare: { pay: { effect: 'local_mutation', idempotent: true } } };
+    for (const id of ['a', 'b']) await w.appFor([pay(id)], { execute, options }).start();
+    expect(told).toEqual([told[0], told[0], told[2]]);
+    expect(told[2].idempotencyKey).not.toBe(told[0].idempotencyKey);
+    expect([told[0].runId, told[2].runId].sort()).toEqual((await listRuns(store)).runs.map(({ id }) => id).sort());
+  });
+
+  test('one id is a new call for another tool or another gate, and the same call otherwise', async () => {
+    const w = await setUp();
+    const policy = () => ({ outcome: 'allow' });
+    for (const [call, name] of [
+      [pay(), 'billing'],
+      [{ ...look, id: 'call_0' }, 'billing'],
+      [pay(), 'mail'],
+      [pay(), 'mail'],
+    ])
+      await w.appFor([call], { options: { policy, name } }).start();
+    expect(w.effects).toEqual(['pay 4242', 'look 0', 'pay 4242']);
+  });
+
+  test('G3: a call that was recorded by its id alone, as release 0.1 did, is not run again', async () => {
+    const w = await setUp();
+    const policy = () => ({ outcome: 'allow' });
+    const old = defineTool({ name: 'pay', description: '', input, effect: 'remote_mutation', execute: () => result });
+    const result = framework === 'langgraph' ? { value: { receipt: 'old' } } : { receipt: 'old' };
+    const gate = createGate({ store: w.store, tools: [old], policy });
+    await gate.call({ scope: 'c1', key: 'call_0', tool: 'pay', args: pay().args });
+    expect([await w.appFor([pay()], { options: { policy } }).start(), w.effects]).toEqual([{ text: 'old' }, []]);
+  });
+
   test('a mistake in the options fails at once', async () => {
     const w = await setUp();
     expect(() => w.appFor([], { options: { declare: { lok: 'read_only' } } })).toThrow('did you mean look?');
@@ -144,7 +184,8 @@ describe('ai-sdk', () => {
       const model = new MockLanguageModelV3({
         doStream: { stream: simulateReadableStream({ chunks: [...chunks, finish] }) },
       });
-      return [...messages, ...(await streamText({ model, tools: gated.tools, messages }).response).messages];
+      const result = streamText({ model, tools: gated.tools, messages });
+      return [...messages, ...((await result.responseMessages) ?? (await result.response).messages)];
     }
     const call = { type: 'tool-call', toolCallId: 'call_0', toolName: 'book', input: '{"on":"2027-01-02"}' };
     const paused = await turn([{ role: 'user', content: 'go' }], call);

@@ -20,6 +20,10 @@ const sdk = aiSdk.gateTools(tools, { store, conversation: 'c', declare: { pay: '
 const [result] = (await generateText({ model, tools: sdk.tools, messages: await sdk.resume([]) })).staticToolResults;
 expectTypeOf(result!.input).toEqualTypeOf<{ amount: number }>();
 expectTypeOf(result!.output).toEqualTypeOf<{ receipt: string }>();
+tool({
+  inputSchema: input,
+  execute: (_, { idempotencyKey }: { toolCallId: string } & Partial<aiSdk.GatedCall>) => idempotencyKey,
+});
 // @ts-expect-error There is no such tool.
 aiSdk.gateTools(tools, { store, conversation: 'c', declare: { pai: 'read_only' } });
 

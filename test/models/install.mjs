@@ -19,7 +19,7 @@ const WHERE_TO_GET = {
   python3: 'version 3.10 or later, with its venv module',
 };
 
-function run(program, ...args) {
+export function run(program, ...args) {
   const env = { ...process.env, HF_HUB_DISABLE_TELEMETRY: '1' };
   const { status, error } = spawnSync(program, args, { env, stdio: ['ignore', 2, 2] });
   if (error) throw new Error(`Cannot run ${program}. Install it: ${WHERE_TO_GET[program] ?? error.message}`);
@@ -27,7 +27,7 @@ function run(program, ...args) {
 }
 
 /** `make` fills the folder `name` of the cache, and says whether it succeeded. */
-function install(name, make) {
+export function install(name, make) {
   const folder = join(cache, name);
   const mark = join(folder, '.installed');
   if (existsSync(mark)) return;

@@ -4,8 +4,8 @@ import {
   AgentrtError,
   amendmentNote,
   closest,
+  codeOf,
   isObject,
-  toJson,
   type Effect,
   type JsonObject,
   type Policy,
@@ -22,13 +22,13 @@ import {
   type Approval,
   type GateOptions,
   type GateOutcome,
-  type KeyedCall,
   type PeekOutcome,
   type Tool,
   type ToolTraits,
   type ToolCode,
 } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
+import { keyedById, keyOf, type FrameworkCall, type ScopedCall } from './keys.ts';
 
 export interface GateToolsOptions<Name extends string = string> extends Omit<GateOptions, 'tools' | 'policy'> {
   /** `defaultPolicy()` if left out. */
@@ -51,15 +51,12 @@ export interface Described {
   readonly parsed: boolean;
 }
 
-export interface FrameworkCall {
-  readonly tool: string;
-  readonly id: string | undefined;
-  readonly conversation: string | undefined;
-  readonly args: unknown;
-  readonly context: unknown;
-  readonly signal?: AbortSignal | undefined;
-  /** The tool's own `needsApproval`. It can add an approval, and never waive one. */
-  readonly needsApproval?: () => unknown;
+/** What a gated tool is told of its call, beside what its framework tells it. */
+export interface GatedCall {
+  /** The same for every attempt at the call, and for no other call. */
+  readonly idempotencyKey: string;
+  /** The call's run, as `agentrt show` takes it. */
+  readonly runId: string;
 }
 
 export type CallResult =
@@ -173,18 +170,6 @@ function checkDeclared(declared: Iterable<string>, names: readonly string[]): vo
   }
 }
 
-function keyed({ tool, id: key, conversation: scope, ...call }: FrameworkCall): KeyedCall & { scope: string } {
-  if (!key || !scope) {
-    const missing = key ? 'the conversation that it belongs to' : 'the id of its tool call';
-    throw new AgentrtError('invalid_argument', `a call to ${tool} needs ${missing}, which the gate remembers it by`);
-  }
-  if (typeof scope !== 'string') {
-    throw new AgentrtError('invalid_argument', `conversation must be text, not a ${typeof scope}; try String(id)`);
-  }
-  const args = toJson(call.args ?? {}, 'args', { useToJson: true });
-  return { key, scope, tool, args, context: call.context, needsApproval: call.needsApproval };
-}
-
 export function createAdapter(described: readonly Described[], options: GateToolsOptions): Adapter {
   const { declare = {}, policy = defaultPolicy(), ...shared } = options;
   const declared = new Map(Object.entries(declare));
@@ -196,6 +181,25 @@ export function createAdapter(described: readonly Described[], options: GateTool
   const permits = new Permits({ ...shared, tools, policy });
   const log = new CallLog(shared.store, permits.runtime.name);
 
+  /** Whether release 0.1 recorded this call. If so it keeps that key, or its effect would be repeated. */
+  async function isKnownById(call: FrameworkCall, byId: ScopedCall): Promise<boolean> {
+    if ((await log.byKey(byId.scope, byId.key))?.tool !== call.tool) return false;
+    if (!call.earlier) return true;
+    // The record may be that of an earlier call with this id. Only other arguments show that it is.
+    try {
+      await permits.peek(byId, { signal: call.signal });
+      return true;
+    } catch (error) {
+      if (codeOf(error) === 'key_conflict') return false;
+      throw error;
+    }
+  }
+
+  async function keyed(call: FrameworkCall): Promise<ScopedCall> {
+    const byId = keyedById(call);
+    return (await isKnownById(call, byId)) ? byId : { ...byId, key: keyOf(permits.runtime.name, call) };
+  }
+
   /** A framework has no way to say "still running", so a call that another process is running is waited for. */
   async function waitForOther(runId: string, signal: AbortSignal | undefined): Promise<void> {
     await permits.wait(runId, { signal });
@@ -204,7 +208,7 @@ export function createAdapter(described: readonly Described[], options: GateTool
 
   async function peek(call: FrameworkCall): Promise<PeekOutcome> {
     const { signal } = call;
-    const request = keyed(call);
+    const request = await keyed(call);
     for (;;) {
       const outcome = await permits.peek(request, { signal });
       if (outcome.status !== 'running') return outcome;
@@ -213,7 +217,8 @@ export function createAdapter(described: readonly Described[], options: GateTool
   }
 
   async function askedByGate<Paused extends FrameworkCall>(paused: readonly Paused[]): Promise<Paused[]> {
-    const records = await Promise.all(paused.map(keyed).map(({ scope, key }) => log.byKey(scope, key)));
+    const requests = await Promise.all(paused.map(keyed));
+    const records = await Promise.all(requests.map(({ scope, key }) => log.byKey(scope, key)));
     // The OpenAI SDK pauses on malformed arguments in the gate's stead. The gate can only refuse those.
     return paused.filter(({ args }, index) => records[index]?.wasAsked || !isObject(args ?? {}));
   }
@@ -231,7 +236,7 @@ export function createAdapter(described: readonly Described[], options: GateTool
 
     async run(call, code) {
       const { signal } = call;
-      const request = keyed(call);
+      const request = await keyed(call);
       for (;;) {
         const { outcome, returned, thrown } = await perform(permits, request, { code, signal });
         if (returned) return { status: 'returned', value: returned.value, amendment: amendmentOf(outcome) };

@@ -28,18 +28,26 @@ const modelFor = (calls) =>
   });
 
 export function app({ execute, calls, conversation, options, asks = !options, secret }) {
-  const make = (name) => tool({ inputSchema: input, execute: (args) => execute(name, args), needsApproval: asks });
+  const make = (name) =>
+    tool({ inputSchema: input, execute: (args, told) => execute(name, args, told), needsApproval: asks });
   const tools = { pay: make('pay'), look: make('look') };
   const gated = options ? gateTools(tools, { ...options, conversation }) : { tools };
   async function go(messages) {
     const settings = { stopWhen: stepCountIs(3), experimental_toolApprovalSecret: secret };
-    const { text, response } = await generateText({
+    const {
+      text,
+      response,
+      responseMessages = response.messages,
+    } = await generateText({
       model: modelFor(calls),
       tools: gated.tools,
       messages,
       ...settings,
     });
-    return text ? { text } : { saved: JSON.stringify([...messages, ...response.messages]) };
+    // Version 7 puts an error's name before its message.
+    return text
+      ? { text: text.replaceAll('AgentrtError: ', '') }
+      : { saved: JSON.stringify([...messages, ...responseMessages]) };
   }
   return {
     start: () => go([{ role: 'user', content: 'go' }]),

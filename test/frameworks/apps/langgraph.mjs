@@ -33,7 +33,10 @@ const load = (saved = '{}') =>
 
 export function app({ execute, calls, conversation, options }) {
   const make = (name) =>
-    tool(async (args) => (options || interrupt('may I?'), execute(name, args)), { name, schema: input });
+    tool(async (args, config) => (options || interrupt('may I?'), execute(name, args, config.configurable)), {
+      name,
+      schema: input,
+    });
   const tools = [make('pay'), make('look')];
   const gated = options ? gateTools(tools, options) : { tools };
   const config = { configurable: { thread_id: conversation } };

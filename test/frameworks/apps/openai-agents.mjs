@@ -24,7 +24,7 @@ export function app({ execute, calls, conversation, options, asks = !options }) 
       name,
       description: name,
       parameters: input,
-      execute: (args) => execute(name, args),
+      execute: (args, _, details) => execute(name, args, details),
       needsApproval: asks,
       errorFunction: null,
     });

@@ -1,11 +1,4 @@
-import {
-  asSchema,
-  type ModelMessage,
-  type Tool,
-  type ToolApprovalResponse,
-  type ToolExecutionOptions,
-  type ToolSet,
-} from 'ai';
+import { asSchema, type ModelMessage, type Tool, type ToolApprovalResponse, type ToolSet } from 'ai';
 import type { Approval } from '../../../runtime/index.ts';
 import {
   cannotGate,
@@ -13,23 +6,31 @@ import {
   createAdapter,
   stillPending,
   withAmendment,
-  type FrameworkCall,
   type Described,
   type GateToolsOptions,
   type ResumeOptions,
 } from '../adapter.ts';
 import { isObject } from '../../../core/index.ts';
 import { argumentsToRun } from '../arguments.ts';
+import type { FrameworkCall } from '../keys.ts';
 
 export interface AiSdkOptions<Tools extends ToolSet> extends GateToolsOptions<keyof Tools & string> {
-  /** Names the conversation. A tool call's id must not be used twice within it. */
+  /** Names the conversation. */
   readonly conversation: string;
   /** Who asks, and for whom, as JSON. The policy and the approver see it. */
   readonly context?: unknown;
 }
 
+interface ToolApprovalQuestion {
+  readonly toolCall: { readonly toolName: string; readonly toolCallId: string; readonly input: unknown };
+  readonly messages: ModelMessage[];
+  readonly toolsContext?: unknown;
+}
+
 export interface GatedAiSdk<Tools extends ToolSet> {
   readonly tools: Tools;
+  /** For AI SDK 7, where a `toolApproval` of your own keeps the tools from pausing. Have it give what this gives. */
+  readonly toolApproval: (asked: ToolApprovalQuestion) => Promise<'user-approval' | undefined>;
   /** The approvals that the conversation waits on. */
   pending(messages: readonly ModelMessage[]): Promise<Approval[]>;
   /** Waits for their decisions, and gives the messages to go on with. It answers no other pause. */
@@ -37,12 +38,19 @@ export interface GatedAiSdk<Tools extends ToolSet> {
 }
 
 type AnyTool = Tool<unknown, unknown>;
+type Given = Parameters<NonNullable<AnyTool['execute']>>[1];
 
-function describe(name: string, { description = '', inputSchema, execute }: AnyTool): Described {
+function describe(name: string, { description, inputSchema, execute }: AnyTool): Described {
   if (!execute) throw cannotGate(name, 'it has no execute, so it runs elsewhere');
   const { jsonSchema: schema, validate } = asSchema(inputSchema);
   if ('then' in schema && typeof schema.then === 'function') throw cannotGate(name, 'its JSON Schema is a promise');
-  return { name, description, schema, parsed: validate !== undefined };
+  // In AI SDK 7 it may be a function, whose words change from call to call. No approval can be bound to those.
+  return {
+    name,
+    description: typeof description === 'string' ? description : '',
+    schema,
+    parsed: validate !== undefined,
+  };
 }
 
 /** The result of a tool that streams is the last value that it yields. */
@@ -85,6 +93,11 @@ function pausedIn(
   return paused;
 }
 
+function resultsFor(toolCallId: string, messages: readonly ModelMessage[] = []): number {
+  const parts = messages.flatMap(({ role, content }) => (role === 'tool' ? content : []));
+  return parts.filter((part) => part.type === 'tool-result' && part.toolCallId === toolCallId).length;
+}
+
 /** The pauses that the application has refused. No decision at the gate overrules that. */
 function refusedIn(messages: readonly ModelMessage[]): Set<string> {
   const parts = messages.flatMap(({ role, content }) => (role === 'tool' ? content : []));
@@ -101,12 +114,13 @@ export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOpt
   const described = [...originals].map(([name, tool]) => describe(name, tool));
   const adapter = createAdapter(described, gateOptions);
 
-  function callOf(name: string, input: unknown, given: ToolExecutionOptions): FrameworkCall {
+  function callOf(name: string, input: unknown, given: Given): FrameworkCall {
     const own = originals.get(name)?.needsApproval;
     const needsApproval = (): unknown => (typeof own === 'function' ? own(input, given) : own);
     return {
       tool: name,
       id: given.toolCallId,
+      earlier: resultsFor(given.toolCallId, given.messages),
       conversation,
       context,
       args: input,
@@ -121,24 +135,30 @@ export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOpt
       .filter(([, { name, approvalId }]) => originals.has(name) && !refused.has(approvalId))
       .map(([toolCallId, { name, input, approvalId }]) => ({
         ...callOf(name, input, { toolCallId, messages: [...messages] }),
+        // It may need the context of a generation, and there is none here. It is asked again before the call runs.
+        needsApproval: undefined,
         approvalId,
       }));
   }
 
+  async function needsApproval(name: string, input: unknown, given: Given): Promise<boolean> {
+    const outcome = await adapter.peek(callOf(name, input, given));
+    if (!pausedIn(given.messages).has(given.toolCallId)) return outcome.status === 'pending';
+    // The history says "approved" and the store does not. The SDK cannot pause twice on one call.
+    if (outcome.status === 'pending') throw stillPending(outcome.approval);
+    // AI SDK 6 denies a resumed call that no longer needs approval.
+    return true;
+  }
+
   const wrap = ({ name }: Described, tool = originals.get(name)): Partial<AnyTool> => ({
     ...tool,
-    async needsApproval(input, given) {
-      const outcome = await adapter.peek(callOf(name, input, given));
-      if (!pausedIn(given.messages).has(given.toolCallId)) return outcome.status === 'pending';
-      // The history says "approved" and the store does not. The SDK cannot pause twice on one call.
-      if (outcome.status === 'pending') throw stillPending(outcome.approval);
-      // It denies a resumed call that no longer needs approval.
-      return true;
-    },
+    needsApproval: (input, given) => needsApproval(name, input, given),
     async execute(input, given) {
       const answer = await adapter.run(callOf(name, input, given), {
-        execute: (args, { signal }) =>
-          finalOf(tool?.execute?.(argumentsToRun(args, input), { ...given, abortSignal: signal })),
+        execute: (args, { signal, idempotencyKey, runId }) => {
+          const told = { ...given, abortSignal: signal, idempotencyKey, runId };
+          return finalOf(tool?.execute?.(argumentsToRun(args, input), told));
+        },
       });
       if (answer.status === 'pending') throw stillPending(answer.approval);
       if (answer.status === 'none') throw answer.error;
@@ -149,6 +169,10 @@ export function gateTools<Tools extends ToolSet>(tools: Tools, options: AiSdkOpt
 
   return {
     tools: Object.fromEntries(described.map((tool) => [tool.name, wrap(tool)])) as Tools,
+    async toolApproval({ toolCall: { toolName, toolCallId, input }, messages, toolsContext }) {
+      const given = { toolCallId, messages, context: isObject(toolsContext) ? toolsContext[toolName] : undefined };
+      return originals.has(toolName) && (await needsApproval(toolName, input, given)) ? 'user-approval' : undefined;
+    },
     pending: (messages) => adapter.pending(pausedCalls(messages)),
     async resume(messages, waiting) {
       const decided = await adapter.decided(pausedCalls(messages), waiting);

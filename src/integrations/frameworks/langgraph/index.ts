@@ -79,6 +79,19 @@ async function amongSiblings(
   }
 }
 
+/** The nodes whose subgraphs a task runs in. Its namespace also has task ids, which change when a thread is replayed. */
+function agentsOf(namespace = ''): string[] {
+  const tasks = namespace.split('|').filter((part) => part.includes(':'));
+  return tasks.slice(0, -1).map((task) => task.slice(0, task.indexOf(':')));
+}
+
+/** `ToolNode` hands a tool its input as `state`: a list of messages, or an object that has one. */
+function resultsFor(id: string | undefined, { state }: ToolRunnableConfig & { state?: unknown }): number {
+  const messages = isObject(state) ? state['messages'] : state;
+  if (!Array.isArray(messages)) return 0;
+  return messages.filter((message) => ToolMessage.isInstance(message) && message.tool_call_id === id).length;
+}
+
 /** Calls the tool to its end. One that streams yields progress, and returns its result. */
 async function resultOf(
   tool: Inside,
@@ -130,12 +143,19 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
       string | number | undefined
     >;
     const args = isObject(input) ? input : { input };
+    const place = {
+      conversation: thread?.toString(),
+      agents: agentsOf(task?.toString()),
+      earlier: resultsFor(id, config),
+    };
     const running = adapter.run(
-      { tool: name, id, conversation: thread?.toString(), args, context: context?.(config), signal },
+      { tool: name, id, ...place, args, context: context?.(config), signal },
       {
-        execute(judged, attempt) {
+        execute(judged, { signal, idempotencyKey, runId }) {
           const toRun = argumentsToRun(args === input ? judged : (judged['input'] ?? null), input);
-          return resultOf(tool, toRun, runManager, { ...config, signal: attempt.signal });
+          // Not in the config itself, where `runId` is LangChain's own.
+          const configurable = { ...config.configurable, idempotencyKey, runId };
+          return resultOf(tool, toRun, runManager, { ...config, configurable, signal });
         },
         record,
       },

@@ -2,22 +2,24 @@ import type { FunctionTool, RunContext, RunState, RunToolApprovalItem } from '@o
 import { parseJson } from '../../../core/index.ts';
 import type { Approval } from '../../../runtime/index.ts';
 import {
+  allOrNone,
   cannotGate,
   checkForm,
   createAdapter,
   stillPending,
   withAmendment,
-  type FrameworkCall,
+  type Adapter,
   type GateToolsOptions,
   type ResumeOptions,
 } from '../adapter.ts';
+import type { FrameworkCall } from '../keys.ts';
 
 /** Any function tool: the SDK's own type cannot say so without `any`. */
 type SomeTool = Pick<FunctionTool, 'type' | 'name' | 'description' | 'parameters'>;
 type SomeState = Pick<RunState<unknown, never>, 'getInterruptions' | 'approve' | 'reject' | 'toJSON' | '_context'>;
 
 export interface OpenAiAgentsOptions<Context> extends GateToolsOptions {
-  /** Names the conversation, or finds its name in the run's context. A call's id must not be used twice within it. */
+  /** Names the conversation, or finds its name in the run's context. No two runs in it may use one call id. */
   readonly conversation: string | ((context: Context) => string);
   /** Who asks, and for whom, as JSON. The policy and the approver see it. */
   readonly context?: (context: Context) => unknown;
@@ -29,6 +31,32 @@ export interface GatedOpenAiAgents<Tools> {
   pending(state: SomeState): Promise<Approval[]>;
   /** Waits for their decisions, notes them in `state`, and gives it back to run again. */
   resume<State extends SomeState>(state: State, options?: ResumeOptions): Promise<State>;
+}
+
+/** On a wrapped tool, and on copies of it. Agents in one run may have different tools of the same name. */
+const GUARD = Symbol('agentrt guard');
+
+interface Guard {
+  readonly adapter: Adapter;
+  /** Equal where `gateTools` was called twice for one tool and gate name. Either's `resume` then serves both. */
+  readonly identity: string;
+  callOf(runContext: RunContext, args: unknown, id: string): FrameworkCall;
+}
+
+type Guarded<Context> = FunctionTool<Context> & { readonly [GUARD]?: Guard };
+
+interface Paused {
+  readonly item: RunToolApprovalItem;
+  readonly adapter: Adapter;
+  readonly call: FrameworkCall;
+}
+
+/** The guard of the tool that the paused agent called, if that is `ours` or the same as it. */
+function guardFor({ agent }: RunToolApprovalItem, name: string, ours: Guard): Guard | undefined {
+  const guards = agent.tools.filter((tool) => tool.name === name).map((tool) => (tool as Guarded<unknown>)[GUARD]);
+  // An agent may also get its tools as it runs, and then lists none.
+  if (guards.length === 0 || guards.includes(ours)) return ours;
+  return guards.find((guard) => guard?.identity === ours.identity);
 }
 
 /** Puts function tools behind the gate. A call that needs approval pauses as one of the run's `interruptions`. */
@@ -64,28 +92,37 @@ export function gateTools<Tools extends readonly SomeTool[] | [], Context = unkn
   // Text that is not JSON goes to the gate as it is, to be refused there.
   const argumentsIn = (text: string): unknown => parseJson(text) ?? text;
 
-  function pausedCalls(state: SomeState): (FrameworkCall & { item: RunToolApprovalItem })[] {
-    const runContext = state.toJSON().context as unknown as RunContext<Context>;
+  function pausedCalls(state: SomeState): Paused[] {
+    const runContext = state.toJSON().context as unknown as RunContext;
     return state.getInterruptions().flatMap((item) => {
-      const { rawItem } = item;
+      const { rawItem, agent } = item;
       if (rawItem.type !== 'function_call') return [];
-      const tool = originals.find(({ name }) => name === rawItem.name);
+      const { name, callId } = rawItem;
+      const ours = wrapped.find((tool) => tool.name === name)?.[GUARD];
+      const guard = ours && guardFor(item, name, ours);
+      // The SDK's types leave out `agent`, without which another agent's call with this id would count.
+      const asked = { toolName: name, callId, agent };
       // No decision at the gate overrules the application's own refusal.
-      if (state._context.isToolApproved({ toolName: rawItem.name, callId: rawItem.callId }) === false) return [];
-      return tool ? [{ ...callOf(tool, runContext, argumentsIn(rawItem.arguments), rawItem.callId), item }] : [];
+      if (!guard || state._context.isToolApproved(asked) === false) return [];
+      return [{ item, adapter: guard.adapter, call: guard.callOf(runContext, argumentsIn(rawItem.arguments), callId) }];
     });
   }
 
-  const wrap = (tool: FunctionTool<Context>): FunctionTool<Context> => ({
+  const wrap = (tool: FunctionTool<Context>): Guarded<Context> => ({
     ...tool,
+    [GUARD]: {
+      adapter,
+      identity: JSON.stringify([options.name, tool.description, tool.parameters]),
+      callOf: (runContext, args, id) => callOf(tool, runContext as RunContext<Context>, args, id),
+    },
     needsApproval: async (runContext, args, id) =>
       (await adapter.peek(callOf(tool, runContext as RunContext<Context>, args, id))).status === 'pending',
     async invoke(runContext, text, details = {}) {
       const call = { ...callOf(tool, runContext, argumentsIn(text), details.toolCall?.callId), signal: details.signal };
       const answer = await adapter.run(call, {
         // Changed in place: the SDK keeps more about the call in weak maps on this very object.
-        execute: (args, { signal }) =>
-          tool.invoke(runContext, JSON.stringify(args), Object.assign(details, { signal })),
+        execute: (args, { signal, idempotencyKey, runId }) =>
+          tool.invoke(runContext, JSON.stringify(args), Object.assign(details, { signal, idempotencyKey, runId })),
       });
       if (answer.status === 'pending') throw stillPending(answer.approval);
       // Our words would not fit an output schema; only the tool's own errorFunction can make them.
@@ -97,11 +134,17 @@ export function gateTools<Tools extends readonly SomeTool[] | [], Context = unkn
     },
   });
 
+  const wrapped = originals.map(wrap);
+
   return {
-    tools: originals.map(wrap) as unknown as Tools,
-    pending: (state) => adapter.pending(pausedCalls(state)),
-    async resume(state, waiting) {
-      for (const { call, rejection } of await adapter.decided(pausedCalls(state), waiting)) {
+    tools: [...wrapped] as unknown as Tools,
+    pending: async (state) =>
+      (await Promise.all(pausedCalls(state).map(({ adapter, call }) => adapter.pending([call])))).flat(),
+    async resume(state, waiting = {}) {
+      const decided = await allOrNone(pausedCalls(state), waiting, ({ adapter, call, item }, each) =>
+        adapter.decided([{ ...call, item }], each),
+      );
+      for (const { call, rejection } of decided.flat()) {
         if (rejection === undefined) state.approve(call.item);
         else state.reject(call.item, { message: rejection });
       }
