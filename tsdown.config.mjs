@@ -36,6 +36,17 @@ const styleSheet = {
   },
 };
 
+const HOOK_LIBRARIES = ['canonicalize', 'diff', 'unbash'];
+
+// Node reads a source several times sooner if it is all ASCII.
+const asciiOnly = {
+  name: 'ascii-only',
+  generateBundle(_, files) {
+    const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    for (const file of Object.values(files)) if (file.code) file.code = file.code.replace(/[\x80-\uffff]/g, escape);
+  },
+};
+
 const common = { platform: 'node', target: 'node20', fixedExtension: false, logLevel: 'warn' };
 
 export default defineConfig([
@@ -56,6 +67,23 @@ export default defineConfig([
     deps: { alwaysBundle: ['canonicalize'], onlyBundle: ['canonicalize'] },
     copy: [{ from: 'node_modules/canonicalize/LICENSE', to: 'dist/bin/chunks', rename: 'canonicalize.LICENSE' }],
     outputOptions: { chunkFileNames: 'bin/chunks/[name]-[hash].cjs', codeSplitting: { groups } },
+  },
+  // A coding CLI starts the hook for every call. Built by itself, it holds only the code that it uses.
+  {
+    ...common,
+    entry: { 'bin/hook/program': 'src/cli/agentrt-hook/program.ts' },
+    format: 'cjs',
+    dts: false,
+    checks: { legacyCjs: false },
+    minify: { compress: false, mangle: false },
+    plugins: [asciiOnly],
+    deps: { alwaysBundle: HOOK_LIBRARIES, onlyBundle: HOOK_LIBRARIES },
+    copy: HOOK_LIBRARIES.map((name) => ({
+      from: `node_modules/${name}/LICENSE`,
+      to: 'dist/bin/hook',
+      rename: `${name}.LICENSE`,
+    })),
+    outputOptions: { chunkFileNames: 'bin/hook/[name]-[hash].cjs', dynamicImportInCjs: false },
   },
   // The page of `agentrt web` is one script and one style sheet, with the licences of the libraries in it.
   {

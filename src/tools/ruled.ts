@@ -6,9 +6,10 @@ import { judgeByRules, type RuledCall, type RuleSet } from '../permissions/rules
  * `permitted` is the verdict of the permissions. Its `allow` leaves the call to the rules. Its `require_approval` means
  * that the call always waits, whatever `auto` or a standing grant says.
  */
-export function withRules(rules: RuleSet, call: Omit<RuledCall, 'paths'>, permitted: PolicyDecision): PolicyDecision {
+export function withRules(rules: RuleSet, call: RuledCall, permitted: PolicyDecision): PolicyDecision {
   if (permitted.outcome === 'deny') return permitted;
-  const { rule, ...verdict } = judgeByRules(rules, { ...call, paths: permitted.paths });
+  const { paths, commands } = permitted;
+  const { rule, ...verdict } = judgeByRules(rules, { ...call, paths, commands });
   if (verdict.outcome === 'deny') return { outcome: 'deny', reason: rule };
   const joined = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('; ');
   if (permitted.outcome === 'require_approval') {
@@ -17,7 +18,7 @@ export function withRules(rules: RuleSet, call: Omit<RuledCall, 'paths'>, permit
   }
   const isUncovered = verdict.outcome === 'require_approval' && rule === undefined;
   const reason = isUncovered
-    ? `${permitted.reason} permits it, and no auto rule covers it`
+    ? `${permitted.reason ? `${permitted.reason} permits it, and ` : ''}no auto rule covers it`
     : joined(permitted.reason, rule);
   return { ...permitted, ...verdict, reason };
 }

@@ -45,7 +45,7 @@ const fromPyPi =
   (folder) =>
     run('python3', '-m', 'venv', folder) && run(join(folder, 'bin/pip'), 'install', '-q', ...requirements);
 
-const fromNpm = (name) => (folder) => run('npm', 'install', '--prefix', folder, '--ignore-scripts', name);
+export const fromNpm = (name) => (folder) => run('npm', 'install', '--prefix', folder, '--ignore-scripts', name);
 
 function fromHuggingFace(name, folder) {
   const weights = join(folder, 'weights');

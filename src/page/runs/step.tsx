@@ -6,8 +6,8 @@ import { get, messageOf } from '../common/api.ts';
 import { between, clockTime, count, dateTime, dollars } from '../common/format.ts';
 import { Icon, type IconName } from '../common/icon.tsx';
 import { Problem, type Tone } from '../common/parts.tsx';
-import { approvalLink } from '../common/route.ts';
-import { asText, isLong, ShowAll, Text, Value } from '../common/value.tsx';
+import { approvalLink, runLink } from '../common/route.ts';
+import { asText, isLong, ShowAll, Value } from '../common/value.tsx';
 import { ModelReason } from '../inbox/facts.tsx';
 import { RunRow } from './runs.tsx';
 
@@ -30,6 +30,13 @@ const ClockTime = ({ at }: { at: string }): VNode => (
     {clockTime(at)}
   </time>
 );
+
+/** An agent's answer comes with members that are mostly empty. */
+function answerIn(result: Json): Json {
+  if (typeof result !== 'object' || result === null || !('answer' in result)) return result;
+  const said = Object.entries(result).filter(([, value]) => !['""', '[]', 'null'].includes(JSON.stringify(value)));
+  return said.length === 1 ? (said[0]?.[1] ?? null) : Object.fromEntries(said);
+}
 
 function Moments({ moments, runId }: { moments: readonly Moment[]; runId: string }): VNode {
   return (
@@ -55,6 +62,8 @@ function Moments({ moments, runId }: { moments: readonly Moment[]; runId: string
 interface Props {
   readonly runId: string;
   readonly step: TranscriptStep;
+  /** Its number in a conversation, where each step is a run of its own. */
+  readonly place?: number;
   /** The runs that it asked. */
   readonly asked: readonly RunSummary[];
   /** It is the one that the link named, and `find` is what to mark in it. */
@@ -62,7 +71,7 @@ interface Props {
   readonly find: string | undefined;
 }
 
-export function Step({ runId, step: listed, asked, isTarget, find }: Props): VNode {
+export function Step({ runId, step: listed, place, asked, isTarget, find }: Props): VNode {
   const [isWhole, setWhole] = useState(isTarget);
   const [whole, setWholeStep] = useState<TranscriptStep>();
   const [problem, setProblem] = useState<string>();
@@ -106,7 +115,7 @@ export function Step({ runId, step: listed, asked, isTarget, find }: Props): VNo
           {listed.status !== 'done' && <span class={`pill ${tone}`}>{status}</span>}
         </header>
         <p class="muted">
-          Step {index}
+          {place === undefined ? `Step ${index}` : <a href={runLink(runId)}>Call {place}</a>}
           {began && (
             <>
               {' '}
@@ -134,8 +143,8 @@ export function Step({ runId, step: listed, asked, isTarget, find }: Props): VNo
             isTarget || !isResult || !isLong(result ?? null),
           )
         ) : (
-          <div class="prose">
-            <Text text={asText(result)} />
+          <div class="answer">
+            <Value value={answerIn(result)} />
           </div>
         )}
         {part('Whole output', output, true)}

@@ -3,10 +3,11 @@ import { basename, dirname, join, relative, sep } from 'node:path';
 import { isWithin } from '../../disk/index.ts';
 import { keyPath } from '../../operator/index.ts';
 import { Denial } from '../../permissions/index.ts';
-import { APPROVERS_NAMES } from '../../project/index.ts';
+import { APPROVERS_NAMES, loginsFolder } from '../../project/index.ts';
 import type { Scope } from '../builtin.ts';
 import { guardedCode } from '../own/guarded.ts';
 import { GIT_DATA, isDotGit } from './git.ts';
+import { HOST_NAMES, HOST_SETTINGS, isHostSetting } from './host-settings.ts';
 import { listFolder } from './listing.ts';
 import { entryAt, foldCase, nearestAbove, realPath } from './real-path.ts';
 
@@ -44,6 +45,7 @@ const BASELINE = /^permissions\.baseline\.(json|ya?ml)$/;
 function reservedName(name: string): string | undefined {
   const folded = foldCase(name);
   if (isDotGit(name)) return GIT_DATA;
+  if (isHostSetting(name)) return HOST_SETTINGS;
   if (folded === 'agent.md') return "an agent's declaration";
   return BASELINE.test(folded) ? 'a permission baseline' : undefined;
 }
@@ -55,8 +57,17 @@ function agentState(name: string, isOwn: boolean): string | undefined {
   return /^memory([.-]|$)/.test(name) && !isOwn ? "another agent's memory" : undefined;
 }
 
+/** Nothing for a user with no home folder that they can enter, as in some services. No login can be kept there. */
+export function realLoginsFolder(follow: (path: string) => string = realPath): string | undefined {
+  try {
+    return follow(loginsFolder());
+  } catch {
+    return undefined;
+  }
+}
+
 /** A snapshot of what is protected from the scope's agent. Links are followed, so their targets are protected too. */
-export function protectionOf({ root, agentsDir, db, declaration }: Scope): Protection {
+export function protectionOf({ root, agentsDir, db, declaration, guarded = [] }: Scope): Protection {
   const places: Place[] = [];
   const sensitiveFolders = new Set<string>();
   const add = (path: string, what: string, hidden: boolean): void => void places.push({ path, what, hidden });
@@ -90,6 +101,8 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
   for (const key of [process.env['AGENTRT_KEY'], process.env['AGENTRT_SLACK_KEY']]) {
     if (key && entryAt(keyPath(key))) add(follow(keyPath(key)), "an approver's key", true);
   }
+  const logins = realLoginsFolder(follow);
+  if (logins) add(logins, 'the logins to MCP servers', true);
   const agentFolders = [team];
   const declarationFiles: string[] = [];
   const visit = (folder: string, entry: Dirent, hidden?: string): string => {
@@ -98,6 +111,12 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
     if (what) add(path, what, hidden !== undefined);
     return path;
   };
+  for (const path of HOST_NAMES.map((name) => join(root, name)).filter(entryAt)) {
+    const real = follow(path);
+    add(real, HOST_SETTINGS, false);
+    const links = listFolder(real).entries.filter((entry) => entry.isSymbolicLink() && !entry.name.endsWith('.md'));
+    for (const link of links) add(target(real, link), HOST_SETTINGS, false);
+  }
   const agents = listFolder(team);
   if (agents.problem) {
     throw new Denial(`the agents folder cannot be listed (${agents.problem}), so its files cannot be protected`);
@@ -117,7 +136,7 @@ export function protectionOf({ root, agentsDir, db, declaration }: Scope): Prote
   }
 
   const realRoot = realPath(root);
-  for (const [path, what] of guardedCode(realRoot, declarationFiles)) {
+  for (const [path, what] of [...guardedCode(realRoot, declarationFiles), ...guarded]) {
     const real = follow(path);
     if (!entryAt(real)) sensitiveFolders.add(nearestAbove(real));
     add(real, what, false);

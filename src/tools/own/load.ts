@@ -37,7 +37,7 @@ async function fromModules(declaration: Declaration, root: string): Promise<OwnT
     const [unknown] = findMisfitRules(rules, tool.name, tool.definition.inputSchema);
     if (unknown)
       throw new AgentrtError('invalid_declaration', `${declaration.file} line ${unknown.line}: ${unknown.problem}`);
-    const reason = tool.definition.effect === 'read_only' ? 'modules permits it, and reads run' : 'modules';
+    const reason = tool.definition.effect === 'read_only' ? 'it is a read, and reads run' : undefined;
     return { tool, rules, permitted: { outcome: 'allow', reason } };
   };
   return {
@@ -46,7 +46,11 @@ async function fromModules(declaration: Declaration, root: string): Promise<OwnT
   };
 }
 
-async function fromServers(declaration: Declaration, root: string, hosting: Hosting | undefined): Promise<OwnTools> {
+export async function fromServers(
+  declaration: Declaration,
+  root: string,
+  hosting: Hosting | undefined,
+): Promise<OwnTools> {
   const declared = serverToolsOf(declaration, root);
   const unlisted = (each: ServerTool): OwnTool => ({
     tool: unlistedTool(each),
