@@ -12,6 +12,8 @@ const layers = [
   'store',
   'runtime',
   'operator',
+  'remote',
+  'service',
   'notify',
   'mcp',
   'models',

@@ -43,6 +43,7 @@ export {
   type ShownDecision,
 } from '../operator/index.ts';
 export { rulesPolicy, type CapOptions, type RulesOptions } from '../permissions/rules/index.ts';
+export { connectGate, type ConnectOptions } from '../remote/index.ts';
 export {
   createDriver,
   createGate,

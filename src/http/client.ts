@@ -1,10 +1,10 @@
-import type { RequestInit as UndiciInit } from 'undici';
+import type { Dispatcher, fetch as undiciFetch, RequestInit as UndiciInit } from 'undici';
 import { proxySettings } from './proxies.ts';
 
 /** A slow model or tool can be silent for many minutes, so only the caller's signal ends a wait. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 
-async function createClient(): Promise<typeof httpFetch> {
+async function createClient(): Promise<{ fetch: typeof undiciFetch; dispatcher: Dispatcher }> {
   const { EnvHttpProxyAgent, fetch, Pool } = await import('undici');
   const dispatcher = new EnvHttpProxyAgent({
     ...proxySettings(process.env),
@@ -12,8 +12,7 @@ async function createClient(): Promise<typeof httpFetch> {
     proxyTunnel: false,
     factory: (origin, options) => new Pool(origin, { ...options, ...NO_TIMEOUTS }),
   });
-  // The package's types and Node's describe the same standard, in two versions.
-  return (url, init) => fetch(url, { ...(init as UndiciInit), dispatcher });
+  return { fetch, dispatcher };
 }
 
 let client: ReturnType<typeof createClient> | undefined;
@@ -23,5 +22,32 @@ let client: ReturnType<typeof createClient> | undefined;
  * it. The client is loaded, and the variables are read, at the first request.
  */
 export async function httpFetch(url: string | URL, init?: RequestInit): Promise<Response> {
-  return (await (client ??= createClient()))(url, init);
+  const { fetch, dispatcher } = await (client ??= createClient());
+  // The package's types and Node's describe the same standard, in two versions.
+  return fetch(url, { ...(init as UndiciInit), dispatcher });
+}
+
+export interface HttpReply {
+  readonly status: number;
+  readonly text: string;
+}
+
+/** One POST through the same client, at a fraction of the cost of `fetch`. It follows no redirect, and fails after `timeoutMs` of silence. */
+export async function httpPost(
+  { origin, pathname: path }: URL,
+  {
+    timeoutMs,
+    ...request
+  }: { headers: Record<string, string>; body: string; timeoutMs: number; signal: AbortSignal | undefined },
+): Promise<HttpReply> {
+  const { dispatcher } = await (client ??= createClient());
+  const { statusCode, body } = await dispatcher.request({
+    origin,
+    path,
+    method: 'POST',
+    ...request,
+    headersTimeout: timeoutMs,
+    bodyTimeout: timeoutMs,
+  });
+  return { status: statusCode, text: await body.text() };
 }

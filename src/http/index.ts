@@ -1,2 +1,2 @@
-export { httpFetch } from './client.ts';
+export { httpFetch, httpPost, type HttpReply } from './client.ts';
 export { proxySettings, proxyVariables } from './proxies.ts';

@@ -1,18 +1,21 @@
 // Reads the proxy's config. docs/proxy.md states the format.
-import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { AgentrtError, didYouMean, EFFECTS, type Effect, type Limits } from '../core/index.ts';
 import {
-  AgentrtError,
-  codeOf,
-  didYouMean,
-  EFFECTS,
-  MAX_LIMIT,
-  messageOf,
-  type Effect,
-  type Limits,
-} from '../core/index.ts';
-import { keyed, limitOf, numberOf, readSource, textOf, type Field } from '../permissions/index.ts';
-import { listRules, readRuleSet, RULE_KEYS, type RuleSet } from '../permissions/rules/index.ts';
+  choiceOf,
+  keyed,
+  namesOf,
+  numberOf,
+  pathOf,
+  readConfigText,
+  readRulesAbout,
+  readSource,
+  textOf,
+  TTL_KEYS,
+  ttlsOf,
+  type Field,
+} from '../permissions/index.ts';
+import { RULE_KEYS, type RuleSet } from '../permissions/rules/index.ts';
 import { filled, readTarget, TARGET_KEYS, type Target } from './target.ts';
 
 export const CONFIG_VERSION = 1;
@@ -73,19 +76,6 @@ export interface ProxyConfig {
   readonly limits: Pick<Limits, 'approvalTtlMs' | 'grantTtlMs'>;
 }
 
-function choiceOf<Choice extends string>(
-  field: Field | undefined,
-  choices: readonly Choice[],
-  fallback: Choice,
-): Choice {
-  if (!field) return fallback;
-  const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
-  const typed = textOf(field);
-  return (
-    choices.find((choice) => fold(choice) === fold(typed)) ?? field.fail(`is unknown; ${didYouMean(typed, choices)}`)
-  );
-}
-
 function timesOf(
   { timeoutSeconds, replaySeconds }: Partial<Record<(typeof TIMES)[number], Field>>,
   outer: Times,
@@ -106,7 +96,7 @@ function readTool(name: string, field: Field, times: Times): ToolConfig {
   if (access === 'open' && !/^sha256:[0-9a-f]{64}$/.test(pin)) {
     (fields.pin ?? field).fail('needs a whole pin; remove the tool, and agentrt-proxy pin adds it again');
   }
-  const sensitive = (fields.sensitive?.items() ?? []).flatMap((item) => textOf(item).split(/\s*,\s*/)).filter(Boolean);
+  const sensitive = namesOf(fields.sensitive);
   const effect = choiceOf(fields.effect, EFFECTS, 'remote_mutation');
   return { name, pin, effect, access, sensitive, line: field.line, ...timesOf(fields, times) };
 }
@@ -136,11 +126,7 @@ function readServer(name: string, field: Field, folder: string): ServerConfig {
   const tools = new Map((fields.tools?.entries() ?? []).map(([tool, item]) => [tool, readTool(tool, item, times)]));
   const prefix = fields.prefix ? textOf(fields.prefix) : '';
   if (!/^[\w.-]{0,65}$/.test(prefix)) fields.prefix?.fail('is at most 65 letters, digits or any of _ . -');
-  const rules = readRuleSet(fields);
-  for (const { key, tool, line } of listRules(rules).filter((rule) => !tools.has(rule.tool))) {
-    const item = fields[key]?.items().find((each) => each.line === line) ?? field;
-    item.fail(`${tool} is not one of this server's tools; ${didYouMean(tool, [...tools.keys()])}`);
-  }
+  const rules = readRulesAbout([...tools.keys()], fields, "this server's tools");
   const protocol = choiceOf(fields.protocol, PROTOCOLS, 'auto');
   const passed = { resources: entriesOf(fields.resources), prompts: entriesOf(fields.prompts) };
   return {
@@ -188,11 +174,9 @@ export function parseConfig(text: string, file: string): ProxyConfig {
   });
   if (servers.length === 0) (fields.servers ?? root).fail('name at least one server under "servers"');
 
-  const { maxPending, ...ttls } = keyed(fields.limits, ['maxPending', 'approvalTtlMs', 'grantTtlMs']);
-  const limits = Object.fromEntries(
-    Object.entries(ttls).map(([key, field]) => [key, Math.min(limitOf(key as keyof Limits, field), MAX_LIMIT)]),
-  );
-  const approvers = fields.approvers && { approvers: resolve(dirname(file), textOf(fields.approvers)) };
+  const { maxPending, ...ttls } = keyed(fields.limits, ['maxPending', ...TTL_KEYS]);
+  const limits = ttlsOf(ttls);
+  const approvers = fields.approvers && { approvers: pathOf(fields.approvers, file) };
   return { servers, salt, ...approvers, maxPending: maxPending ? numberOf(maxPending) : DEFAULT_MAX_PENDING, limits };
 }
 
@@ -203,17 +187,8 @@ export function saltOf({ salt }: ProxyConfig): string {
   return value;
 }
 
-export function readText(file: string): string {
-  try {
-    return new TextDecoder().decode(readFileSync(file)).replace(/\r\n?/g, '\n');
-  } catch (cause) {
-    const problem = codeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause);
-    throw new AgentrtError('invalid_config', `cannot read ${file}: ${problem}; check the path`, { cause });
-  }
-}
-
 export function loadConfig(file: string): ProxyConfig {
-  return parseConfig(readText(file), file);
+  return parseConfig(readConfigText(file), file);
 }
 
 /** Where each tool's definition is kept as it was pinned. */

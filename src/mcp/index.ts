@@ -4,7 +4,6 @@ export {
   CONFIG_VERSION,
   loadConfig,
   parseConfig,
-  readText,
   RESUME_TOOL,
   reviewedFileFor,
   saltOf,

@@ -26,6 +26,7 @@ export { verifyState, type StateProblem, type StateReport } from './audit/state.
 export { commandFor, formatApproval, formatTime } from './format.ts';
 export { resolveId, resolveOwner } from './ids.ts';
 export { MAX_STATS_DAYS, statsOf, type Stats } from './stats.ts';
+export { metricsOf } from './metrics.ts';
 export { keepSweeping } from './sweep.ts';
 export { eventJson, eventText, jsonlObserver, textObserver, type TraceObserver } from './trace.ts';
 export { verifyChain, type ChainReport } from './verify.ts';

@@ -9,6 +9,7 @@ import {
   canonical,
   clip,
   closest,
+  hashOf,
   interruptStep,
   isObject,
   isOpen,
@@ -27,6 +28,7 @@ import {
   type Json,
   type JsonObject,
   type Judged,
+  type PermitRecord,
   type RunInfo,
   type RunState,
   type Secrets,
@@ -78,6 +80,8 @@ export interface CallSite {
   readonly ttlMs: number;
   /** The caller asks for an approval, whatever the stored run says. */
   readonly needsApproval?: boolean | undefined;
+  /** With it, the permit's token is that of `tokenFromNonce`, and not random. */
+  readonly nonce?: string | undefined;
 }
 
 export type RawArguments = { readonly value: Json } | { readonly problem: string };
@@ -110,6 +114,19 @@ export function runInfo({ run }: RunState, goal: string): RunInfo {
 
 /** The run that a permit's token belongs to. The rest of the token is a secret, of which only a hash is stored. */
 export const runIdIn = (token: string): string => token.slice(0, token.indexOf('.'));
+
+/**
+ * A token that whoever has the nonce can be given again, although it is not stored. It follows from all that the
+ * permit says, so no altered call has it, and from the permit before, so no two permits of a call share one.
+ */
+export function tokenFromNonce(
+  nonce: string,
+  { runId, args, capability, context }: Pick<Permit, 'runId' | 'args' | 'capability' | 'context'>,
+  tool: string,
+  before: PermitRecord | undefined,
+): string {
+  return `${runId}.${hashOf([nonce, runId, tool, args, capability, context, before?.hash ?? null]).slice(0, 32)}`;
+}
 
 function unknownTool(name: string, known: Iterable<string>): Verdict {
   const guess = closest(name, known);
@@ -168,11 +185,19 @@ async function admissionOf(
   prepare: Transition,
   open?: StepRecord,
 ): Promise<Admission> {
-  const { runtime, state, ttlMs } = site;
+  const { runtime, state, ttlMs, nonce } = site;
   const { id: runId, context } = state.run;
   const { secrets, verdict } = judged;
   const tool = runtime.tools.get(name);
-  const token = `${runId}.${runtime.store.newId()}`;
+  const token =
+    nonce !== undefined && 'capability' in verdict
+      ? tokenFromNonce(
+          nonce,
+          { runId, args, capability: verdict.capability, context },
+          name,
+          state.step?.permits.at(-1),
+        )
+      : `${runId}.${runtime.store.newId()}`;
   const hash = sha256(token);
   const call = permissible(judged, args, open);
   let standing = call ? await readStanding(runtime, call, open !== undefined) : NOTHING_SHARED;

@@ -9,6 +9,7 @@ import {
   reportAttempt,
   toJson,
   type AttemptReport,
+  type Clock,
 } from '../core/index.ts';
 import type { Permit } from './admission.ts';
 import { WithAttachment } from './attachments.ts';
@@ -57,16 +58,20 @@ export function reportOfResult(result: () => unknown, attachment?: string): Atte
   }
 }
 
-export function reportOfError(status: 'failed' | 'unknown', error: unknown): AttemptReport {
+/** With `done`, the error says why a call that happened has no result. */
+export function reportOfError(status: 'done' | 'failed' | 'unknown', error: unknown): AttemptReport {
   const message = cutMiddle(messageOf(error), MAX_ERROR_BYTES).toWellFormed();
+  if (status === 'done') return { status, kind: 'unrecordable_result', value: message };
   return status === 'unknown' ? { status, cause: message } : { status, kind: 'tool_error', value: message };
 }
 
-async function run<Value>(
-  permit: Permit,
-  code: ToolCode<Value>,
-  controller: AbortController,
-): Promise<Execution<Value>> {
+/** What running a tool needs of its permit. */
+interface Job extends Pick<Permit, 'runId' | 'args' | 'context' | 'capability'> {
+  readonly tool: Pick<Permit['tool'], 'definition'>;
+  readonly attempt: Pick<Permit['attempt'], 'stepId' | 'attempt'>;
+}
+
+async function run<Value>(permit: Job, code: ToolCode<Value>, controller: AbortController): Promise<Execution<Value>> {
   const { runId, context, capability, attempt } = permit;
   try {
     const value = await code.execute(permit.args, {
@@ -103,12 +108,23 @@ export interface Bounds {
 export async function execute<Value>(
   { store, observer }: Runtime,
   permit: Permit,
-  { cancel, cancelOrDeadline }: Bounds,
+  bounds: Bounds,
   code = permit.tool.code as ToolCode<Value> | undefined,
 ): Promise<Execution<Value>> {
   if (!code) throw new Error(`the tool ${permit.tool.name} has no code`);
+  const reportLate = (report: AttemptReport): Promise<unknown> =>
+    store.apply(permit.runId, (draft) => reportAttempt(draft, permit.attempt, report), observer);
+  return executeJob(permit, code, bounds, { clock: store.clock, reportLate });
+}
+
+/** As `execute`, for a permit of any gate, also one in another process. */
+export async function executeJob<Value>(
+  permit: Job,
+  code: ToolCode<Value>,
+  { cancel, cancelOrDeadline }: Bounds,
+  { clock, reportLate }: { clock: Clock; reportLate: (success: AttemptReport) => Promise<unknown> },
+): Promise<Execution<Value>> {
   if (cancel.aborted) return { report: { status: 'not_started' } };
-  const { clock } = store;
   const { timeoutMs, effect } = permit.tool.definition;
   const controller = new AbortController();
   const running = run(permit, code, controller);
@@ -122,12 +138,8 @@ export async function execute<Value>(
   const inGrace = cancel.aborted ? await raceAbort(running, { clock, timeoutMs: GRACE_MS }) : ABORTED;
   if (inGrace !== ABORTED) return inGrace;
 
-  const reportLate = async ({ report }: Execution<Value>): Promise<void> => {
-    if (report.status !== 'done') return;
-    await store.apply(permit.runId, (draft) => reportAttempt(draft, permit.attempt, report), observer);
-  };
   // If this fails, the outcome stays unknown, which is what the run already says.
-  running.then(reportLate).catch(() => {});
+  running.then(({ report }) => report.status === 'done' && reportLate(report)).catch(() => {});
   if (!limit.aborted) return { report: reportOfError('unknown', timedOut) };
   if (cancel.aborted) return { report: reportOfError('unknown', cancel.reason) };
   return { report: { status: 'failed', kind: 'timeout', value: 'the active time ran out' } };

@@ -31,6 +31,8 @@ export interface KeyedCall {
   readonly context?: unknown;
   /** @internal Asked when the call is first sent. It can add an approval, and never waive one. */
   readonly needsApproval?: (() => unknown) | undefined;
+  /** @internal Why the caller's own check refused the arguments. The call is then recorded as refused. */
+  readonly argsProblem?: string | undefined;
 }
 
 export interface CheckedCall extends Omit<KeyedCall, 'args' | 'context'> {
@@ -47,7 +49,8 @@ export function checkCall(call: KeyedCall): CheckedCall {
   const key = checkName('key', call.key);
   const scope = call.scope === undefined || call.scope === '' ? undefined : checkName('scope', call.scope);
   const context = checkContext(call.context);
-  return { runId: gateRunId(scope, key), key, scope, tool, raw: rawArguments(call.args), context, needsApproval };
+  const raw = call.argsProblem === undefined ? rawArguments(call.args) : { problem: call.argsProblem };
+  return { runId: gateRunId(scope, key), key, scope, tool, raw, context, needsApproval };
 }
 
 const fingerprintOf = (tool: string, raw: RawArguments): string => hashOf([tool.toWellFormed(), raw]);

@@ -5,7 +5,7 @@ import type { KeyedCall } from './gate-call.ts';
 import { checkKeys, invalid, refuseMisspelt } from './options.ts';
 import type { GateOutcome } from './outcome.ts';
 import { perform } from './perform.ts';
-import { Permits, type GateOptions, type GateWait } from './permits.ts';
+import { Permits, type GateOptions, type GateWait, type Issued } from './permits.ts';
 
 export interface GateCall extends KeyedCall, GateWait {}
 
@@ -57,15 +57,15 @@ export interface Gate {
   report(token: string, report: PermitReport): Promise<PeekOutcome>;
 }
 
-const CALL_MEMBERS = ['key', 'scope', 'tool', 'args', 'context', 'waitMs', 'signal'];
+export const CALL_MEMBERS = ['key', 'scope', 'tool', 'args', 'context', 'waitMs', 'signal'];
 
-function checkMembers(call: GateCall, known: readonly string[]): void {
+export function checkMembers(call: GateCall, known: readonly string[]): void {
   if (!isObject(call)) throw invalid('a call is an object with key, tool and args');
   checkKeys(call, known);
   if (typeof call.tool !== 'string') throw invalid("tool must be a tool's name");
 }
 
-function checkReport(report: PermitReport): AttemptReport {
+export function checkReport(report: PermitReport): AttemptReport {
   const statuses = 'done, failed, unknown or not_started';
   if (!isObject(report)) throw invalid(`a report is an object whose status is ${statuses}`);
   checkKeys(report, ['status', 'result', 'message']);
@@ -82,13 +82,18 @@ function checkReport(report: PermitReport): AttemptReport {
   }
 }
 
+export function gatePermitOf({ permit: { token, args, capability, attempt }, expiresAt }: Issued): GatePermit {
+  return { token, args, idempotencyKey: attempt.stepId, capability, expiresAt: new Date(expiresAt).toISOString() };
+}
+
+export const noCode = (name: string): Error =>
+  invalid(`${name} was made by declareTool, so this gate cannot run it; use begin and report`);
+
 /** For when someone else owns the loop: one call is one run, remembered by its key. */
 export function createGate(options: GateOptions): Gate {
   const permits = new Permits(options);
   const { store, tools, leaseTtlMs } = permits.runtime;
   const hasNoCode = (name: string): boolean => tools.has(name) && !tools.get(name)?.code;
-  const noCode = (name: string): Error =>
-    invalid(`${name} was made by declareTool, so this gate cannot run it; use begin and report`);
 
   return {
     async call(call) {
@@ -116,10 +121,7 @@ export function createGate(options: GateOptions): Gate {
       }
       const begun = await permits.begin(call, { kind: 'elsewhere', ttlMs }, call);
       if (begun.status !== 'permitted') return begun;
-      const { token, args, capability, attempt } = begun.permit;
-      const expiresAt = new Date(begun.expiresAt).toISOString();
-      const permit = { token, args, idempotencyKey: attempt.stepId, capability, expiresAt };
-      return { status: 'permitted', runId: begun.runId, permit };
+      return { status: 'permitted', runId: begun.runId, permit: gatePermitOf(begun) };
     },
 
     async peek(call) {

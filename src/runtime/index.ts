@@ -1,11 +1,17 @@
+export { rawArguments } from './admission.ts';
 export { readApproval, type Approval } from './approval.ts';
 export { attachmentOf, currentStepOf, WithAttachment } from './attachments.ts';
 export { CallLog, type CallRecord } from './call-log.ts';
 export { manualClock, scriptedAgent, scriptedModel, type ManualClock, type ScriptedModel } from './doubles.ts';
 export { createDriver, runIdFor, type Driver, type DriverOptions, type StartOptions } from './driver.ts';
-export { waitForRun } from './executor.ts';
+export { executeJob, reportOfError, waitForRun, type Execution } from './executor.ts';
 export {
+  CALL_MEMBERS,
+  checkMembers,
+  checkReport,
+  noCode,
   createGate,
+  gatePermitOf,
   type BeginCall,
   type BeginOutcome,
   type Gate,
@@ -17,10 +23,11 @@ export {
 export { gateRunId, type KeyedCall } from './gate-call.ts';
 export { isAliveHere } from './holder.ts';
 export { lastOf } from './last-of.ts';
-export { refuseMisspelt } from './options.ts';
+export { onAbort, stopped } from './lease.ts';
+export { checkContext, checkKeys, invalid, refuseMisspelt, toolsByName } from './options.ts';
 export type { GateOutcome } from './outcome.ts';
-export { perform, type Performed } from './perform.ts';
-export { Permits, type CallTarget, type GateOptions, type Issued } from './permits.ts';
+export { perform, performedAfter, type Performed } from './perform.ts';
+export { noSuchPermit, Permits, type CallTarget, type GateOptions, type GateWait, type Issued } from './permits.ts';
 export { askPolicy, defaultPolicy } from './policy.ts';
 export { childrenOf, endedStepsOf, runRecordOf, stepOutputOf, stepRecordsOf } from './recorded.ts';
 export { findUnknownField, foreignRegExp, fromJsonSchema, uncheckedSchema, type Schema } from './schema.ts';

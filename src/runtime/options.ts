@@ -125,20 +125,25 @@ function checkRules({ tools, policy, caps: given, declaredCaps }: RuntimeOptions
   return declaredCaps ?? new Map(tools.map(({ name }) => [name, caps.filter(({ tool }) => tool === name)]));
 }
 
+export function toolsByName(list: readonly Tool[]): Map<string, Tool> {
+  if (!isList(list) || !list.every((tool) => typeof tool?.parse === 'function')) {
+    throw invalid('tools must be a list of what defineTool or declareTool returns');
+  }
+  const tools = new Map<string, Tool>();
+  for (const tool of list) {
+    if (tools.has(tool.name)) throw invalid(`two tools are named ${tool.name}`);
+    tools.set(tool.name, tool);
+  }
+  return tools;
+}
+
 export function runtimeFrom(kind: Runtime['kind'], options: RuntimeOptions): Runtime {
   const { store, policy, name = 'default', observer, leaseTtlMs = 30_000, takeOverDead = false } = options;
   if (typeof store?.close !== 'function')
     throw invalid('store must be what openStore resolved to; is an await missing?');
   if (typeof policy !== 'function') throw invalid('policy must be a function, such as defaultPolicy()');
   if (!Number.isSafeInteger(leaseTtlMs) || leaseTtlMs < 1) throw invalid('leaseTtlMs must be a whole number above 0');
-  if (!isList(options.tools) || !options.tools.every((tool) => typeof tool?.parse === 'function')) {
-    throw invalid('tools must be a list of what defineTool or declareTool returns');
-  }
-  const tools = new Map<string, Tool>();
-  for (const tool of options.tools) {
-    if (tools.has(tool.name)) throw invalid(`two tools are named ${tool.name}`);
-    tools.set(tool.name, tool);
-  }
+  const tools = toolsByName(options.tools);
   const manifestSha256 = options.manifestSha256 ?? null;
   return {
     kind,

@@ -35,6 +35,19 @@ async function executeUnderLease<Value>(
   }
 }
 
+/** What an attempt and the answer to its report come to. Undefined if the call is to be sent again. */
+export function performedAfter<Value>(
+  { returned, thrown }: Execution<Value>,
+  outcome: GateOutcome,
+  signal: AbortSignal | undefined,
+): Performed<Value> | undefined {
+  if (outcome.status === 'done') return { outcome, returned };
+  if (outcome.status === 'failed' && outcome.reason === 'tool_error') return { outcome, thrown };
+  if (outcome.status !== 'running' && outcome.status !== 'pending') return { outcome };
+  if (outcome.status === 'running' && signal?.aborted) throw stopped(outcome.runId);
+  return undefined;
+}
+
 /** Takes a call as far as it can go, with as many attempts as the gate permits. With no `code`, the tool's own code runs. */
 export async function perform<Value = unknown>(
   permits: Permits,
@@ -46,12 +59,10 @@ export async function perform<Value = unknown>(
   let begun = await permits.begin(target, { kind: 'here' }, { waitMs, signal });
   while (begun.status === 'permitted') {
     const { runId, state, permit } = begun;
-    const { report, returned, thrown } = await executeUnderLease(runtime, begun, code, signal);
-    const outcome = await permits.report(state, permit.attempt, report);
-    if (outcome.status === 'done') return { outcome, returned };
-    if (outcome.status === 'failed' && outcome.reason === 'tool_error') return { outcome, thrown };
-    if (outcome.status !== 'running' && outcome.status !== 'pending') return { outcome };
-    if (outcome.status === 'running' && signal?.aborted) throw stopped(runId);
+    const execution = await executeUnderLease(runtime, begun, code, signal);
+    const outcome = await permits.report(state, permit.attempt, execution.report);
+    const performed = performedAfter(execution, outcome, signal);
+    if (performed) return performed;
     const leftMs = Math.max(0, startedAt + waitMs - runtime.store.clock.now());
     begun = await permits.begin({ runId, known: state }, { kind: 'here' }, { waitMs: leftMs, signal });
   }

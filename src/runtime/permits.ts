@@ -9,6 +9,9 @@ import {
   reportAttempt,
   secretsInStep,
   sha256,
+  unseal,
+  codeOf,
+  type JsonObject,
   type AttemptReport,
   type Limits,
   type PermitRecord,
@@ -17,7 +20,15 @@ import {
   type Transition,
 } from '../core/index.ts';
 import type { LoadedRun } from '../store/index.ts';
-import { admitNew, admitOpen, runIdIn, type Admission, type CallSite, type Permit } from './admission.ts';
+import {
+  admitNew,
+  admitOpen,
+  runIdIn,
+  tokenFromNonce,
+  type Admission,
+  type CallSite,
+  type Permit,
+} from './admission.ts';
 import { assertSameCall, checkCall, newGateRun, type CheckedCall, type KeyedCall } from './gate-call.ts';
 import { newHolder } from './holder.ts';
 import { stopped } from './lease.ts';
@@ -44,8 +55,11 @@ export type CallTarget = KeyedCall | { readonly runId: string; readonly known?: 
 export type Taker =
   /** This process, which is about to run the tool. */
   | { readonly kind: 'here' }
-  /** Whoever is given the token. It outlives this process. */
-  | { readonly kind: 'elsewhere'; readonly ttlMs: number };
+  /**
+   * Whoever is given the token. It outlives this process. A caller who may lose the answer makes up a secret `nonce`:
+   * sent again with it, the call gives the same permit for as long as that is live.
+   */
+  | { readonly kind: 'elsewhere'; readonly ttlMs: number; readonly nonce?: string | undefined };
 
 export interface Permitted {
   readonly status: 'permitted';
@@ -69,6 +83,12 @@ interface Taking {
   /** The caller asks for an approval, though the stored run does not say so. */
   readonly needsApproval?: boolean;
 }
+
+export const noSuchPermit = (): AgentrtError =>
+  new AgentrtError('permit_not_found', 'no permit has this token; pass permit.token just as begin gave it');
+
+const nonceOf = (taker: Taker | undefined): string | undefined =>
+  taker?.kind === 'elsewhere' ? taker.nonce : undefined;
 
 export class Permits {
   readonly runtime: Runtime;
@@ -155,9 +175,7 @@ export class Permits {
     const state = isToken ? await this.runtime.store.read.run(runIdIn(token)) : undefined;
     const wanted = isToken && sha256(token);
     const permit = state?.step?.permits.find(({ hash }) => hash === wanted);
-    if (!state?.step || !permit) {
-      throw new AgentrtError('permit_not_found', 'no permit has this token; pass permit.token just as begin gave it');
-    }
+    if (!state?.step || !permit) throw noSuchPermit();
     assertOwner(this.runtime, state.run);
     return { state, step: state.step, permit };
   }
@@ -170,7 +188,7 @@ export class Permits {
   #site(state: RunState, { taker, signal, needsApproval }: Taking): CallSite {
     const { runtime } = this;
     const ttlMs = taker?.kind === 'elsewhere' ? taker.ttlMs : runtime.leaseTtlMs;
-    return { runtime, state, goal: state.run.goal, signal, ttlMs, needsApproval };
+    return { runtime, state, goal: state.run.goal, signal, ttlMs, needsApproval, nonce: nonceOf(taker) };
   }
 
   async #send(call: CheckedCall, taking: Taking): Promise<Progress> {
@@ -203,10 +221,33 @@ export class Permits {
     for (let stored = loaded; ; stored = await store.load(loaded.run.id)) {
       const trusted = taking.known ? withKnownCall(stored, taking.known) : stored;
       const { state, claim } = await claimIfFree(this.runtime, trusted, this.#newHolder(taking));
-      if (!claim || !state.step || backoffLeftMs(state.step, store.clock.now()) > 0) return outcomeOf(store, state);
+      if (!claim) return (await this.#sameAgain(state, nonceOf(taking.taker))) ?? outcomeOf(store, state);
+      if (!state.step || backoffLeftMs(state.step, store.clock.now()) > 0) return outcomeOf(store, state);
       const site = this.#site(state, taking);
       const progress = await this.#commit(site, claim, await admitOpen(site, state.step), taking);
       if (progress) return progress;
+    }
+  }
+
+  /** The live permit, renewed, if it was made from this nonce. A capability is not stored, so only one with none is found. */
+  async #sameAgain(state: RunState, nonce: string | undefined): Promise<Issued | undefined> {
+    const { run, step } = state;
+    const tool = step && this.runtime.tools.get(step.tool);
+    if (nonce === undefined || step?.status !== 'executing' || !tool) return undefined;
+    const bodies = await this.runtime.store.read.bodiesOf(step, [argsToRun(step)]);
+    const args = unseal(argsToRun(step), bodies) as JsonObject;
+    const terms = { runId: run.id, args, capability: null, context: run.context };
+    const token = tokenFromNonce(nonce, terms, step.tool, step.permits.at(-2));
+    const permitHash = sha256(token);
+    if (permitHash !== step.permits.at(-1)?.hash) return undefined;
+    const secrets = secretsInStep(argsToRun(step), bodies, tool.definition.sensitive);
+    const attempt = { stepId: step.id, stepIndex: step.index, attempt: step.attempts, permitHash, secrets };
+    try {
+      const expiresAt = await this.renew(token);
+      return { status: 'permitted', runId: run.id, permit: { ...terms, token, tool, attempt }, state, expiresAt };
+    } catch (error) {
+      if (codeOf(error) === 'permit_lapsed') return undefined;
+      throw error;
     }
   }
 

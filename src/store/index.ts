@@ -5,6 +5,6 @@ export { copyStore, openExisting, openStore, type StoreOptions } from './open.ts
 export { creditFor } from './caps.ts';
 export type { BoundRecords, CallFilter, LoadedRun, Page, RunFilter } from './reads.ts';
 export type { StuckReason } from './stats.ts';
-export { identityOf, memoriesIn, noticesIn, sessionsIn, type Store } from './store.ts';
+export { identityOf, isAnswering, memoriesIn, noticesIn, sessionsIn, type Store } from './store.ts';
 export type { Snapshot } from './audit.ts';
 export { whileUnchanged } from './while-unchanged.ts';

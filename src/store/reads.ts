@@ -88,7 +88,7 @@ const LOAD_UNSETTLED_CHANGES = loadWith(
    AND (s.status = 'executing' OR s.doubt IS NOT NULL)`,
 );
 /** An earlier release gave questions about doubt a time to expire, which no longer counts. */
-const CAN_EXPIRE = `a.expires_at IS NOT NULL AND a.kind <> '${INTERRUPTED}'`;
+export const CAN_EXPIRE = `a.expires_at IS NOT NULL AND a.kind <> '${INTERRUPTED}'`;
 
 export function stateIn(row: Row): RunState {
   return {

@@ -1,7 +1,9 @@
 // The queries of the overview.
-import { INTERRUPTED, PAUSED } from '../core/index.ts';
+import { INTERRUPTED, PAUSED, type TypedEvent } from '../core/index.ts';
 import type { Backend } from './backend.ts';
 import { isPaused } from './grants.ts';
+import { CAN_EXPIRE } from './reads.ts';
+import { marks } from './tables.ts';
 
 /** Every time zone's day begins on a quarter of an hour, so sums by quarter add up to any zone's days. */
 const QUARTER_MS = 15 * 60_000;
@@ -82,6 +84,35 @@ export class StatsReads {
       },
     );
     return { runs, total: Number(rows[0]?.at(-1) ?? 0) };
+  }
+
+  /** The stored approvals that wait at `now`, by owner and by whether they are about doubt. */
+  async waiting(now: number): Promise<{ owner: string; inDoubt: boolean; count: number; oldestAt: number }[]> {
+    const rows = await this.#backend.query(
+      `SELECT r.owner, a.kind, COUNT(*), MIN(a.requested_at) FROM approvals a JOIN runs r ON r.id = a.run_id
+       WHERE a.status = 'pending' AND NOT (${CAN_EXPIRE} AND a.expires_at <= ?) GROUP BY 1, 2`,
+      [now],
+    );
+    return (rows as [string, string, number, number][]).map(([owner, kind, count, oldestAt]) => {
+      return { owner, inDoubt: kind === INTERRUPTED, count, oldestAt };
+    });
+  }
+
+  /** The events of these types from after `afterSeq` up to `lastSeq`, each with the owner of its run. */
+  async ownedEvents(
+    types: readonly TypedEvent['type'][],
+    afterSeq: number,
+    lastSeq: number,
+  ): Promise<(TypedEvent & { owner: string })[]> {
+    const rows = await this.#backend.query(
+      `SELECT (SELECT owner FROM runs WHERE id = e.run_id), type, payload_json FROM events e
+       WHERE seq > ? AND seq <= ? AND type IN (${marks(types.length)})`,
+      [afterSeq, lastSeq, ...types],
+    );
+    return (rows as [string, string, string][]).map(
+      ([owner, type, json]) =>
+        ({ owner, type, payload: JSON.parse(json) as unknown }) as TypedEvent & { owner: string },
+    );
   }
 
   /** How many calls that were approved between these times still wait for their owner, and not for a pause to end. */

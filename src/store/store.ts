@@ -1,5 +1,7 @@
 import {
+  ABORTED,
   AgentrtError,
+  raceAbort,
   clip,
   plan,
   sha256,
@@ -45,6 +47,15 @@ export const noticesIn = (store: Store, target: string): Notices => store.notice
 
 /** Equal for two stores only if they are one database. */
 export const identityOf = (store: Store): Promise<string> => store.identity();
+
+const HEALTH_MS = 2000;
+
+/** For a health check, which must not wait out an outage as other reads do. */
+export const isAnswering = (store: Store): Promise<boolean> =>
+  raceAbort(store.read.head(), { clock: store.clock, timeoutMs: HEALTH_MS }).then(
+    (head) => head !== ABORTED,
+    () => false,
+  );
 
 /** A runs database. Get one from `openStore` or `openExisting`. */
 export class Store {

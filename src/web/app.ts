@@ -7,6 +7,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { etag } from 'hono/etag';
 import { secureHeaders } from 'hono/secure-headers';
 import { AgentrtError } from '../core/index.ts';
+import { metricsRoute } from '../service/index.ts';
 import { controlRoutes } from './controls.ts';
 import { decidingRoutes } from './deciding.ts';
 import { readingRoutes } from './reading.ts';
@@ -68,7 +69,10 @@ function onlyFrom(origins: readonly string[]): MiddlewareHandler {
 }
 
 export function createApp(site: Site): Hono<SignedIn> {
-  const app = new Hono<SignedIn>().use(HEADERS, onlyFrom(site.origins));
+  const app = new Hono<SignedIn>().use(HEADERS);
+  // Prometheus may know this server by any address. Its token is one that no browser sends by itself.
+  app.get('/metrics', metricsRoute(site.store, site.metricsToken));
+  app.use(onlyFrom(site.origins));
   app.onError((error, context) => {
     const problem = problemOf(error);
     return context.json({ problem }, statusOf(problem));

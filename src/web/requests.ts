@@ -13,6 +13,7 @@ export interface Site {
   readonly origins: readonly string[];
   /** What the log calls someone who came by a link. */
   readonly guestName: string;
+  readonly metricsToken: string | undefined;
   /** Aborts when the server closes. */
   readonly closing: AbortSignal;
 }

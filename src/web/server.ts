@@ -17,6 +17,8 @@ export interface InboxOptions {
   readonly approversFile: () => string | undefined;
   /** What the log calls someone who came by a link. */
   readonly guestName: string;
+  /** What opens `/metrics`. */
+  readonly metricsToken?: string | undefined;
 }
 
 export interface InboxServer {
@@ -50,7 +52,7 @@ async function listenOnLocalhost(port: number): Promise<[Server, ...Server[]]> {
 }
 
 export async function serveInbox(store: Store, options: InboxOptions): Promise<InboxServer> {
-  const { host, port, origin, approversFile, guestName } = options;
+  const { host, port, origin, approversFile, guestName, metricsToken } = options;
   const listening = host === undefined ? listenOnLocalhost(port) : listen(host, port).then((only): [Server] => [only]);
   const servers = await listening.catch((error: unknown) => {
     const problem = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : codeOf(error);
@@ -70,7 +72,7 @@ export async function serveInbox(store: Store, options: InboxOptions): Promise<I
     const local = new URL(`http://localhost:${portOf(servers[0])}`).origin;
     const origins = origin === undefined ? [local] : [origin, local];
     const access = new Access(store, portOf(servers[0]), approversFile);
-    const app = createApp({ store, access, origins, guestName, closing: closing.signal });
+    const app = createApp({ store, access, origins, guestName, metricsToken, closing: closing.signal });
     const answer = getRequestListener(app.fetch, { overrideGlobalObjects: false });
     for (const server of servers) server.on('request', (request, response) => void answer(request, response));
     return { origin: origin ?? local, newLinks: () => origins.map((each) => access.newLink(each)).reverse(), close };

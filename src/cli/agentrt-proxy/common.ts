@@ -1,6 +1,5 @@
-import { dirname, resolve } from 'node:path';
 import { sanitize } from '../../core/index.ts';
-import { notify, UsageError } from '../shared/index.ts';
+import { notify } from '../shared/index.ts';
 
 export const HELP = `agentrt-proxy: the gate in front of MCP servers
 
@@ -29,16 +28,3 @@ export const log = (line: string): void => notify(`agentrt-proxy: ${sanitize(lin
 
 export const loadProxy = (): Promise<typeof import('../../integrations/proxy/index.ts')> =>
   import('../../integrations/proxy/index.ts');
-
-export function required(flag: string, value: string | undefined): string {
-  if (!value) throw new UsageError(`name the config with --${flag} FILE`);
-  return value;
-}
-
-/** Hosts start a server in any folder, so the default goes by the config's. */
-export function databaseFor(config: string, given: string | undefined): string {
-  const named = given || process.env['AGENTRT_DB'];
-  if (named === ':memory:') throw new UsageError('nobody could approve a call in :memory:, so name a file');
-  if (named?.includes('://')) return named;
-  return named ? resolve(named) : resolve(dirname(config), '.agentrt/runs.db');
-}

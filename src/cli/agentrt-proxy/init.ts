@@ -4,7 +4,8 @@ import { sanitize } from '../../core/index.ts';
 import type { ProxyConfig, Target } from '../../integrations/proxy/index.ts';
 import { answeredAbout, formatTable, notify, parseArguments, print, UsageError, type Flags } from '../shared/index.ts';
 import { withUnseenEscaped } from '../shared/program.ts';
-import { databaseFor, HELP, loadProxy, log, required } from './common.ts';
+import { databaseFor, required } from '../shared/serving.ts';
+import { HELP, loadProxy, log } from './common.ts';
 
 const FLAGS = {
   out: 'text',

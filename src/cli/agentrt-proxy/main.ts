@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
-import { databaseFor, HELP, loadProxy, log, required } from './common.ts';
+import { databaseFor, required } from '../shared/serving.ts';
+import { HELP, loadProxy, log } from './common.ts';
 import { init } from './init.ts';
 import { login } from './login.ts';
 import { pin } from './pin.ts';

@@ -2,7 +2,8 @@ import { createInterface } from 'node:readline';
 import { isatty } from 'node:tty';
 import { AgentrtError, hashOf } from '../../core/index.ts';
 import { answeredAbout, parseArguments, print, UsageError } from '../shared/index.ts';
-import { HELP, loadProxy, log, required } from './common.ts';
+import { required } from '../shared/serving.ts';
+import { HELP, loadProxy, log } from './common.ts';
 
 async function confirmed(): Promise<boolean> {
   if (!isatty(0)) return false;

@@ -1,6 +1,7 @@
 import { exportLine, follow, formatTime, prune as pruneRuns } from '../../operator/index.ts';
 import { flushed, print, printJson, UsageError } from '../shared/index.ts';
-import { command, noWords, untilStopped } from './command.ts';
+import { untilStopped } from '../shared/serving.ts';
+import { command, noWords } from './command.ts';
 import { attributionOf } from './decide.ts';
 import { parseTime } from './filters.ts';
 

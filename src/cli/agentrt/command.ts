@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { codeOf } from '../../core/index.ts';
 import { withoutPassword, type Page, type Store } from '../../store/index.ts';
 import { UsageError, type Flags, type FlagSpec } from '../shared/index.ts';
 
@@ -56,29 +54,4 @@ export function runWord([run, ...rest]: readonly string[]): string {
   if (!run) throw new UsageError('name a run');
   noWords(rest);
   return run;
-}
-
-/** Aborts on the first SIGINT or SIGTERM, for a command that runs until it is told to stop. */
-export function untilStopped(): AbortSignal {
-  const stop = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort());
-  return stop.signal;
-}
-
-/** The value of `-listen`. */
-export function parseAddress(text: string): { host?: string; port: number } {
-  const [, bracketed, plain, port] = /^(?:\[(.+)\]:|([^:]+):|:)?(\d{1,5})$/.exec(text) ?? [];
-  if (!(Number(port) <= 65535)) throw new UsageError('-listen takes PORT or HOST:PORT');
-  return { host: bracketed ?? plain, port: Number(port) };
-}
-
-/** The secret in a variable, or in the file that its `_FILE` names. Never a flag's value, which others can read. */
-export function secretIn(variable: string): string | undefined {
-  const { [variable]: given, [`${variable}_FILE`]: file } = process.env;
-  if (given && file) throw new UsageError(`set ${variable} or ${variable}_FILE, not both`);
-  try {
-    return file ? readFileSync(file, 'utf8') : given || undefined;
-  } catch (error) {
-    throw new UsageError(`cannot read the file that ${variable}_FILE names (${codeOf(error)})`);
-  }
 }

@@ -4,7 +4,8 @@ import type { Channel } from '../../operator/approver/index.ts';
 import { readApprovers } from '../../permissions/approvers/index.ts';
 import { whileUnchanged } from '../../store/index.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
-import { command, noWords, parseAddress, secretIn, untilStopped } from './command.ts';
+import { parseAddress, secretIn, untilStopped } from '../shared/serving.ts';
+import { command, noWords } from './command.ts';
 
 const DEFAULT_PORT = '7787';
 const ANNOUNCE_SECRET = 'AGENTRT_ANNOUNCE_SECRET';

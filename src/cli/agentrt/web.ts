@@ -9,7 +9,8 @@ import { whileUnchanged, type Store } from '../../store/index.ts';
 import { openInBrowser } from '../shared/browser.ts';
 import { notify, print, UsageError } from '../shared/index.ts';
 import { defaultName } from '../shared/signer.ts';
-import { command, noWords, parseAddress, secretIn, untilStopped } from './command.ts';
+import { metricsToken, parseAddress, secretIn, untilStopped } from '../shared/serving.ts';
+import { command, noWords } from './command.ts';
 
 const DEFAULT_PORT = '7790';
 const LOCALHOST = ['localhost', '127.0.0.1', '::1'];
@@ -52,6 +53,7 @@ export const web = command({
     const { agentsDir } = nearestProject();
     const approversFile = (): string | undefined =>
       approvers === undefined ? approversPath(agentsDir) : resolve(approvers);
+    const settings = { host, port, origin, approversFile, metricsToken: metricsToken() };
     const notifier = flags.notify && (await notifierFor(flags.notify, approversFile()));
 
     return async ({ store, json }) => {
@@ -59,7 +61,7 @@ export const web = command({
       if (file !== undefined) readApprovers(file);
       const stopped = untilStopped();
       const { serveInbox } = await import('../../web/index.ts');
-      const server = await serveInbox(store, { host, port, origin, approversFile, guestName: defaultName() });
+      const server = await serveInbox(store, { ...settings, guestName: defaultName() });
 
       function printLinks(): void {
         const links = server.newLinks();

@@ -7,7 +7,7 @@ usage: agentrt manifest <command> [options]
   verify --baseline FILE [source | --current FILE]      report all that is wider than the baseline
          [--json | --sarif]
   explain <agent> <tool> '<args as JSON>'               the verdict on one call, and its rule; nothing runs
-                                                        (with --proxy FILE, a server stands in for the agent)
+                                                        (with --proxy or --gate, name a server or a client)
          [--agents DIR] [--json]
 
 source
@@ -15,6 +15,7 @@ source
   --model MODEL         with --agents: stands for each agent's own model, as in ask --model
   --entrypoint MODULE   a JavaScript module that exports agents or permissionManifest(); it is run
   --proxy FILE          a config of agentrt-proxy; no server is started
+  --gate FILE           a config of agentrt-gate
 
 --baseline defaults to permissions.baseline.json in the agents folder. While that file exists, an agent that is wider
 than it does not start. To accept a change: agentrt manifest generate --out agents/permissions.baseline.json

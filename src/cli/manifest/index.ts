@@ -105,7 +105,7 @@ const verify = command(
   async (flags) => {
     if (flags.json && flags.sarif) throw new UsageError('give only one of --json and --sarif');
     const load = sourceOf(flags);
-    const isTeam = (flags.entrypoint ?? flags.proxy ?? flags.current) === undefined;
+    const isTeam = (flags.entrypoint ?? flags.proxy ?? flags.gate ?? flags.current) === undefined;
     if (flags.baseline === undefined && !isTeam) throw new UsageError('name the baseline with --baseline FILE');
     const file = flags.baseline ?? shown(baselinePath(projectOf(flags).agentsDir));
     if (flags.baseline === undefined && !existsSync(file)) {
@@ -126,7 +126,9 @@ const verify = command(
       printJson({ ok, ...hashes, findings: findings.map((finding) => ({ ...finding, ...locate(finding) })) });
     } else {
       for (const finding of findings)
-        print(findingLine(finding, (isTeam || flags.proxy) && finding.agent ? locate(finding) : undefined));
+        print(
+          findingLine(finding, (isTeam || flags.proxy || flags.gate) && finding.agent ? locate(finding) : undefined),
+        );
       if (ok) print('ok: nothing is wider than the baseline');
     }
     if (ok) return 0;
@@ -157,8 +159,14 @@ async function explainForProxy(file: string, server: string, tool: string, args:
   return explainInConfig(loadConfig(file), server, tool, args);
 }
 
+async function explainForGate(file: string, client: string, tool: string, args: Json): Promise<Explanation> {
+  if (!isObject(args)) throw new UsageError('the arguments must be a JSON object');
+  const { explainInGateConfig, loadGateConfig } = await import('../../service/index.ts');
+  return explainInGateConfig(loadGateConfig(file), client, tool, args);
+}
+
 const explain = command(
-  { agents: 'text', proxy: 'text', json: 'switch' },
+  { agents: 'text', proxy: 'text', gate: 'text', json: 'switch' },
   [
     2,
     3,
@@ -166,10 +174,13 @@ const explain = command(
   ],
   async (flags, [agent = '', tool = '', text = '{}']) => {
     const args = argumentsOf(text);
-    if (flags.agents && flags.proxy) throw new UsageError('give only one of --agents and --proxy');
+    const given = (['agents', 'proxy', 'gate'] as const).filter((name) => flags[name]);
+    if (given.length > 1) throw new UsageError(`give only one of --${given.join(' and --')}`);
     const verdict = await (flags.proxy
       ? explainForProxy(flags.proxy, agent, tool, args)
-      : explainForAgent(projectOf(flags), agent, tool, args));
+      : flags.gate
+        ? explainForGate(flags.gate, agent, tool, args)
+        : explainForAgent(projectOf(flags), agent, tool, args));
     if (flags.json) {
       printJson(verdict);
       return 0;

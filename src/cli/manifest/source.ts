@@ -17,7 +17,7 @@ import { locateProject, type Project } from '../../project/index.ts';
 import { approversFileFor, manifestAgent } from '../../tools/index.ts';
 import { notify, UsageError, type Flags } from '../shared/index.ts';
 
-export const SOURCE_FLAGS = { agents: 'text', model: 'text', entrypoint: 'text', proxy: 'text' } as const;
+export const SOURCE_FLAGS = { agents: 'text', model: 'text', entrypoint: 'text', proxy: 'text', gate: 'text' } as const;
 export const CANNOT_LOAD = 3;
 
 export interface Source {
@@ -74,6 +74,17 @@ async function fromProxy(file: string): Promise<Source> {
   };
 }
 
+async function fromGate(file: string): Promise<Source> {
+  const { lineInGateConfig, loadGateConfig, manifestOfGate } = await import('../../service/index.ts');
+  const config = loadGateConfig(file);
+  return {
+    team: [],
+    manifest: manifestOfGate(config),
+    locate: (finding) =>
+      placeInApprovers(finding, config.approvers) ?? { file: shown(file), line: lineInGateConfig(config, finding) },
+  };
+}
+
 /**
  * Loads a user's module for its manifest. It may print, throw, exit or leave timers running, and none of that may
  * corrupt our output or exit code.
@@ -111,12 +122,15 @@ async function fromEntrypoint(path: string): Promise<Source['manifest']> {
 
 /** Checks the flags that name the current manifest, and gives the function that loads it. */
 export function sourceOf(flags: Flags<typeof SOURCE_FLAGS> & { current?: string }): () => Promise<Source> {
-  const given = (['agents', 'entrypoint', 'proxy', 'current'] as const).filter((name) => flags[name] !== undefined);
+  const given = (['agents', 'entrypoint', 'proxy', 'gate', 'current'] as const).filter(
+    (name) => flags[name] !== undefined,
+  );
   if (given.length > 1) throw new UsageError(`give only one of --${given.join(' and --')}`);
-  const file = flags.entrypoint ?? flags.proxy ?? flags.current;
+  const file = flags.entrypoint ?? flags.proxy ?? flags.gate ?? flags.current;
   if (file === undefined) return async () => fromAgents(projectOf(flags), flags.model);
   if (flags.model !== undefined) throw new UsageError('--model goes only with a folder of agents');
   if (flags.proxy !== undefined) return () => fromProxy(file);
+  if (flags.gate !== undefined) return () => fromGate(file);
   return async () => ({
     team: [],
     manifest: flags.entrypoint === undefined ? readManifest(file) : await fromEntrypoint(file),

@@ -9,12 +9,12 @@ import {
   parseConfig,
   pinOf,
   proposedEffect,
-  readText,
   sensitiveProblem,
   survey,
   type Listing,
   type ToolConfig,
 } from '../../mcp/index.ts';
+import { readConfigText } from '../../permissions/index.ts';
 import { entryFor, usable } from './init.ts';
 import { readReviewed, writeReviewed } from './reviewed.ts';
 
@@ -36,7 +36,7 @@ export async function findDrift(
 ): Promise<{ drift: Drift[]; unreached: number }> {
   const reviewed = readReviewed(file);
   const found = await Promise.all(
-    parseConfig(readText(file), file).servers.map(async (server) => {
+    parseConfig(readConfigText(file), file).servers.map(async (server) => {
       const surveyed = await survey(server, log).catch((error) => log(messageOf(error)));
       if (!surveyed) return undefined;
       const listed = new Set(surveyed.listings.map(({ name }) => name));
@@ -92,7 +92,7 @@ function mapAt(map: unknown, path: readonly string[], file: string): YAMLMap {
 
 /** Writes the new pins into the config. Its comments and other settings stay. */
 export function acceptDrift(file: string, drift: readonly Drift[]): void {
-  const document = parseDocument(readText(file));
+  const document = parseDocument(readConfigText(file));
   for (const { server, listing, pinned, effect } of drift) {
     const tools = mapAt(document.contents, ['servers', server, 'tools'], file);
     if (pinned) {

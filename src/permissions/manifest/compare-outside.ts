@@ -8,7 +8,7 @@ const isBelow = (known: string, folder: string): boolean =>
 
 /** Each way in which an agent reaches further beyond the sandbox than it did. */
 export function* outsideDifferences(now: Required<Outside>, before: Outside = {}): Generator<Difference> {
-  const { modules = {}, servers = {}, unconfined = [], hostSandbox = [], toolchains = [] } = before;
+  const { modules = {}, servers = {}, unconfined = [], hostSandbox = [], toolchains = [], tokens = [] } = before;
   const widened = (member: keyof Outside, pattern: string, message: string): Difference => ({
     code: 'agent.outside.widened',
     at: `outside.${member}`,
@@ -36,5 +36,8 @@ export function* outsideDifferences(now: Required<Outside>, before: Outside = {}
   for (const folder of now.toolchains) {
     if (toolchains.some((known) => isBelow(known, folder))) continue;
     yield widened('toolchains', folder, `may now read ${folder} from its commands`);
+  }
+  for (const hash of now.tokens.filter((each) => !tokens.includes(each))) {
+    yield widened('tokens', hash, `may now sign in with the token whose hash begins ${hash.slice(0, 8)}`);
   }
 }

@@ -5,7 +5,7 @@ export const FINDING_CODES = {
   'agent.limit.raised': ['medium', 'A limit is higher, or counts a lower price'],
   'agent.limit.removed': ['medium', 'A limit is gone'],
   'agent.delegation.widened': ['high', 'An agent may ask another that it could not'],
-  'agent.outside.widened': ['high', 'A module, MCP server, unconfined command or toolchain is new or changed'],
+  'agent.outside.widened': ['high', 'A module, MCP server, unconfined command, toolchain or token is new or changed'],
   'agent.approvers.widened': ['high', 'An approver, key, Slack id or role is new, or the approvers file is gone'],
   'agent.capability.added': ['medium', 'A skill, memory or MCP server of an Agents.KT agent reaches further'],
   'agent.guard.removed': ['medium', 'A guardrail or constraint of an Agents.KT agent is gone'],

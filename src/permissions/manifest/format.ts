@@ -59,6 +59,8 @@ export interface Outside {
   readonly hostSandbox?: readonly string[];
   /** Folders outside the project that commands may read. */
   readonly toolchains?: readonly string[];
+  /** For a client of agentrt-gate: the SHA-256 of each token whose holder can act as it. */
+  readonly tokens?: readonly string[];
 }
 
 export interface ManifestAgent {
@@ -146,7 +148,7 @@ export function contentHash(content: object): string {
 
 /** Undefined if it is empty, so that an agent with none of this keeps the hash that earlier releases gave it. */
 function sortedOutside(outside: Outside = {}): Outside | undefined {
-  const { modules = {}, servers = {}, unconfined, hostSandbox, toolchains } = outside;
+  const { modules = {}, servers = {}, unconfined, hostSandbox, toolchains, tokens } = outside;
   const byKey = (hashes: Readonly<Record<string, string>>): object =>
     Object.fromEntries(Object.entries(hashes).sort(([a], [b]) => order(a, b)));
   const members = Object.entries({
@@ -155,6 +157,7 @@ function sortedOutside(outside: Outside = {}): Outside | undefined {
     unconfined: sorted(unconfined),
     hostSandbox: sorted(hostSandbox),
     toolchains: sorted(toolchains),
+    tokens: sorted(tokens),
   }).filter(([, value]) => Object.keys(value).length > 0);
   return members.length > 0 ? Object.fromEntries(members) : undefined;
 }

@@ -107,6 +107,7 @@ function outsideOf(outside: Shape): Required<Outside> {
     unconfined: outside.at('unconfined').texts(),
     hostSandbox: outside.at('hostSandbox').texts(),
     toolchains: outside.at('toolchains').texts(),
+    tokens: outside.at('tokens').texts(),
   };
 }
 

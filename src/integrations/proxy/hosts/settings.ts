@@ -4,8 +4,8 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { AgentrtError, codeOf, isList, isObject, messageOf, parseJson, type JsonObject } from '../../../core/index.ts';
-import { readText } from '../../../mcp/index.ts';
-import { fieldFrom, keyed, readSource, textOf, type Field } from '../../../permissions/index.ts';
+import {} from '../../../mcp/index.ts';
+import { readConfigText, fieldFrom, keyed, readSource, textOf, type Field } from '../../../permissions/index.ts';
 import { hostNamed, type Host } from './proxy-entry.ts';
 import { importServer, type Imported } from './server-entry.ts';
 
@@ -84,7 +84,7 @@ function layersIn(file: string, host: Host | undefined): Layer[] {
   const isUsers = host !== undefined && dirname(filesOf(host)[0] ?? '') === beside && basename(file) !== '.mcp.json';
   const isBelowProject = /^\.(vscode|cursor|codex|gemini)$/.test(basename(beside));
   const folder = isUsers ? process.cwd() : isBelowProject ? dirname(beside) : beside;
-  const text = readText(file);
+  const text = readConfigText(file);
   if (host === 'codex') return [{ file, folder, settings: codexSettings(text) }];
   if (basename(file) === '.claude.json') {
     const { user, project } = claudeSettings(text);
