@@ -13,7 +13,7 @@ import {
   type Tool,
 } from '../runtime/index.ts';
 import { Link } from './link.ts';
-import { lacksTool, RemotePermits } from './permits.ts';
+import { lacksTool, RemotePermits, type RemoteSettings } from './permits.ts';
 
 export interface ConnectOptions {
   /** Where agentrt-gate listens. With a list of its replicas, the next is tried when one fails. */
@@ -26,6 +26,15 @@ export interface ConnectOptions {
   readonly retryMs?: number;
   /** How long a permit lasts unless it is renewed. 30 seconds by default. */
   readonly leaseTtlMs?: number;
+}
+
+const connections = new WeakMap<Gate, RemoteSettings>();
+
+/** The permits of a gate that `connectGate` made, for an adapter that brings its own tools. */
+export function permitsBehind(gate: Gate, tools: readonly Tool[]): RemotePermits {
+  const settings = connections.get(gate);
+  if (!settings) throw invalid('gate must be what connectGate returned; for a gate in this process, give store');
+  return new RemotePermits({ ...settings, tools: toolsByName(tools) });
 }
 
 /** Makes no request yet. Whatever the gate does not permit does not run, and so nothing does while it cannot be reached. */
@@ -79,5 +88,6 @@ export function connectGate(options: ConnectOptions): Gate {
 
     report: async (token, report) => permits.report(token, checkReport(report)),
   };
+  connections.set(gate, permits.settings);
   return gate;
 }

@@ -1,2 +1,2 @@
 export { MAX_WAIT_MS, toWire, type RemoteOutcome } from './protocol.ts';
-export { connectGate, type ConnectOptions } from './gate.ts';
+export { connectGate, permitsBehind, type ConnectOptions } from './gate.ts';

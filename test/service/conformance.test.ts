@@ -12,6 +12,7 @@ beforeAll(async () => {
   const child = spawn(process.execPath, [join(import.meta.dirname, 'harness.mjs')], {
     stdio: ['pipe', 'pipe', 'inherit'],
   });
+  child.on('exit', (code) => code && child.stdout.destroy(new Error('the harness did not start')));
   harness = JSON.parse((await once(child.stdout, 'data'))[0]);
   return async () => void (await once((child.stdin.end(), child), 'exit'));
 }, 60_000);

@@ -1,7 +1,8 @@
 import { AgentrtError, didYouMean, sanitize } from '../../core/index.ts';
 import { openInBrowser } from '../shared/browser.ts';
 import { answeredAbout, isAttended, notify, parseArguments, print } from '../shared/index.ts';
-import { HELP, loadProxy, required } from './common.ts';
+import { required } from '../shared/serving.ts';
+import { HELP, loadProxy } from './common.ts';
 
 export async function login(verb: 'login' | 'logout', argv: string[]): Promise<number> {
   const { flags, words } = parseArguments(argv, { config: 'text' });

@@ -1,38 +1,21 @@
 // What the adapters share: a framework's tools behind the gate. Only the gate's record ever lets one run.
 import { setMaxListeners } from 'node:events';
+import { AgentrtError, amendmentNote, closest, isObject, type Effect, type JsonObject } from '../../core/index.ts';
 import {
-  AgentrtError,
-  amendmentNote,
-  closest,
-  codeOf,
-  isObject,
-  type Effect,
-  type JsonObject,
-  type Policy,
-} from '../../core/index.ts';
-import {
-  CallLog,
   declareTool,
-  defaultPolicy,
-  perform,
-  Permits,
   toolWithSchema,
   uncheckedSchema,
-  waitUntilResumable,
   type Approval,
-  type GateOptions,
   type GateOutcome,
   type PeekOutcome,
   type Tool,
   type ToolTraits,
   type ToolCode,
 } from '../../runtime/index.ts';
-import type { Store } from '../../store/index.ts';
-import { keyedById, keyOf, type FrameworkCall, type ScopedCall } from './keys.ts';
+import { keeperFor, type KeeperOptions } from './keeper.ts';
+import type { FrameworkCall } from './keys.ts';
 
-export interface GateToolsOptions<Name extends string = string> extends Omit<GateOptions, 'tools' | 'policy'> {
-  /** `defaultPolicy()` if left out. */
-  readonly policy?: Policy;
+export interface GateToolsOptions<Name extends string = string> extends KeeperOptions {
   /** By tool name. A tool that is left out counts as a remote change. */
   readonly declare?: { readonly [Key in Name]?: Effect | ToolTraits };
 }
@@ -82,6 +65,10 @@ export interface Adapter {
   pending(paused: readonly FrameworkCall[]): Promise<Approval[]>;
   /** Waits for the decisions. A pause that the gate did not ask for is left out: it is the application's to answer. */
   decided<Paused extends FrameworkCall>(paused: readonly Paused[], options?: ResumeOptions): Promise<Decided<Paused>[]>;
+  /** That approval of the run, if it still waits. */
+  pendingApproval(runId: string, approvalId: string): Promise<Approval | undefined>;
+  /** Resolves once the run can go on, and throws if the wait is cut short. */
+  untilDecided(runId: string, options: ResumeOptions): Promise<void>;
 }
 
 export function stillPending({ id, runId, interrupted }: Approval): AgentrtError {
@@ -120,13 +107,6 @@ export async function allOrNone<Item, Result>(
   } finally {
     ended.abort();
   }
-}
-
-/** Resolves once the run can go on, and throws if the wait is cut short. */
-export async function untilDecided(store: Store, runId: string, options: ResumeOptions): Promise<void> {
-  if (await waitUntilResumable(store, runId, options)) return;
-  options.signal?.throwIfAborted();
-  throw new AgentrtError('approval_pending', `run ${runId} still waits for a decision; resume again later`);
 }
 
 function toolFor(
@@ -171,74 +151,61 @@ function checkDeclared(declared: Iterable<string>, names: readonly string[]): vo
 }
 
 export function createAdapter(described: readonly Described[], options: GateToolsOptions): Adapter {
-  const { declare = {}, policy = defaultPolicy(), ...shared } = options;
+  const { declare = {}, ...shared } = options;
   const declared = new Map(Object.entries(declare));
   const tools = described.map((tool) => toolFor(tool, declared.get(tool.name)));
   checkDeclared(
     declared.keys(),
     tools.map(({ name }) => name),
   );
-  const permits = new Permits({ ...shared, tools, policy });
-  const log = new CallLog(shared.store, permits.runtime.name);
+  const keeper = keeperFor(shared, tools, declared.size > 0);
 
-  /** Whether release 0.1 recorded this call. If so it keeps that key, or its effect would be repeated. */
-  async function isKnownById(call: FrameworkCall, byId: ScopedCall): Promise<boolean> {
-    if ((await log.byKey(byId.scope, byId.key))?.tool !== call.tool) return false;
-    if (!call.earlier) return true;
-    // The record may be that of an earlier call with this id. Only other arguments show that it is.
-    try {
-      await permits.peek(byId, { signal: call.signal });
-      return true;
-    } catch (error) {
-      if (codeOf(error) === 'key_conflict') return false;
-      throw error;
-    }
-  }
-
-  async function keyed(call: FrameworkCall): Promise<ScopedCall> {
-    const byId = keyedById(call);
-    return (await isKnownById(call, byId)) ? byId : { ...byId, key: keyOf(permits.runtime.name, call) };
+  async function untilDecided(runId: string, waiting: ResumeOptions): Promise<void> {
+    if (await keeper.wait(runId, waiting)) return;
+    waiting.signal?.throwIfAborted();
+    throw new AgentrtError('approval_pending', `run ${runId} still waits for a decision; resume again later`);
   }
 
   /** A framework has no way to say "still running", so a call that another process is running is waited for. */
   async function waitForOther(runId: string, signal: AbortSignal | undefined): Promise<void> {
-    await permits.wait(runId, { signal });
+    await keeper.wait(runId, { signal });
     signal?.throwIfAborted();
   }
 
   async function peek(call: FrameworkCall): Promise<PeekOutcome> {
     const { signal } = call;
-    const request = await keyed(call);
+    const request = await keeper.keyed(call);
     for (;;) {
-      const outcome = await permits.peek(request, { signal });
+      const outcome = await keeper.peek(request, { signal });
       if (outcome.status !== 'running') return outcome;
       await waitForOther(outcome.runId, signal);
     }
   }
 
   async function askedByGate<Paused extends FrameworkCall>(paused: readonly Paused[]): Promise<Paused[]> {
-    const requests = await Promise.all(paused.map(keyed));
-    const records = await Promise.all(requests.map(({ scope, key }) => log.byKey(scope, key)));
+    const asked = await Promise.all(paused.map(async (call) => keeper.wasAsked(await keeper.keyed(call))));
     // The OpenAI SDK pauses on malformed arguments in the gate's stead. The gate can only refuse those.
-    return paused.filter(({ args }, index) => records[index]?.wasAsked || !isObject(args ?? {}));
+    return paused.filter(({ args }, index) => asked[index] || !isObject(args ?? {}));
   }
 
   async function decided<Paused extends FrameworkCall>(call: Paused, waiting: ResumeOptions): Promise<Decided<Paused>> {
     for (;;) {
       const outcome = await peek({ ...call, signal: waiting.signal });
-      if (outcome.status === 'pending') await untilDecided(shared.store, outcome.runId, waiting);
+      if (outcome.status === 'pending') await untilDecided(outcome.runId, waiting);
       else return { call, rejection: outcome.status === 'rejected' ? outcome.message : undefined };
     }
   }
 
   return {
     peek,
+    untilDecided,
+    pendingApproval: (runId, approvalId) => keeper.pending(runId, approvalId),
 
     async run(call, code) {
       const { signal } = call;
-      const request = await keyed(call);
+      const request = await keeper.keyed(call);
       for (;;) {
-        const { outcome, returned, thrown } = await perform(permits, request, { code, signal });
+        const { outcome, returned, thrown } = await keeper.perform(request, { code, signal });
         if (returned) return { status: 'returned', value: returned.value, amendment: amendmentOf(outcome) };
         if (thrown && !outcome.amendedArgs) throw thrown.error;
         if (outcome.status !== 'running') return resultOf(outcome);

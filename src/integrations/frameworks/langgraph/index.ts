@@ -5,14 +5,13 @@ import type { StructuredToolInterface, ToolRunnableConfig } from '@langchain/cor
 import { toJsonSchema } from '@langchain/core/utils/json_schema';
 import { interrupt, isGraphInterrupt, type LangGraphRunnableConfig, type StateSnapshot } from '@langchain/langgraph';
 import { AgentrtError, isObject } from '../../../core/index.ts';
-import { getApproval, summarizeApproval, type ApprovalSummary } from '../../../operator/index.ts';
+import { summarizeApproval, type ApprovalSummary } from '../../../operator/index.ts';
 import type { Approval } from '../../../runtime/index.ts';
 import {
   allOrNone,
   cannotGate,
   checkForm,
   createAdapter,
-  untilDecided,
   type CallResult,
   type GateToolsOptions,
   type ResumeOptions,
@@ -121,7 +120,6 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
 ): GatedLangGraph<Tools> {
   checkForm(tools, 'list');
   const { context, ...gateOptions } = options;
-  const { store } = gateOptions;
   const originals = tools as readonly Inside[];
   const described = originals.map((tool) => {
     const { name, description, schema } = tool;
@@ -177,8 +175,10 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
     const ours = values.filter(
       (value): value is ApprovalInterrupt => isObject(value) && value['type'] === 'agentrt_approval',
     );
-    const approvals = ours.flatMap((value) => value.approvals).map(({ id, run_id }) => getApproval(store, run_id, id));
-    return (await Promise.all(approvals)).filter(({ status }) => status === 'pending');
+    const approvals = ours
+      .flatMap((value) => value.approvals)
+      .map(({ id, run_id }) => adapter.pendingApproval(run_id, id));
+    return (await Promise.all(approvals)).filter((approval) => approval !== undefined);
   }
 
   const wrap = (tool: Inside): Inside =>
@@ -191,7 +191,7 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
     pending,
     async resume(graph, config, options = {}) {
       const waiting = await pending(graph, config);
-      await allOrNone(waiting, options, ({ runId }, each) => untilDecided(store, runId, each));
+      await allOrNone(waiting, options, ({ runId }, each) => adapter.untilDecided(runId, each));
       // Not a resume value: the node's next interrupt() would take that for its own answer.
       return null;
     },
