@@ -5,13 +5,12 @@ import { AgentrtError, codeOf, messageOf } from '../../core/index.ts';
 import { pause } from '../wait.ts';
 import { optionsFor, type Address } from './address.ts';
 import { dropSilentSockets } from './silent-sockets.ts';
-import { STREAMS } from './subjects.ts';
+import { createStreams, replicasIn } from './streams.ts';
 
 /** How long a call waits for a lost server to come back. */
 const RETRY_FOR_MS = 15_000;
 const RETRY_MS = 100;
 const CONNECT_TIMEOUT_MS = 5000;
-const STREAM_EXISTS = '10058';
 /** Errors that mean that the server is unreachable, is starting, or has lost its streams. */
 const TRANSIENT_ERRORS = [
   'TimeoutError',
@@ -20,7 +19,21 @@ const TRANSIENT_ERRORS = [
   'StreamNotFoundError',
   'ConnectionError',
 ];
-const NO_LEADER_YET = '10008';
+/** A cluster has no leader yet, or a stream is offline. */
+const TRANSIENT_CODES = ['10008', '10118'];
+/** Too few servers of a cluster can take a new stream. More may be starting. */
+const CANNOT_PLACE = '10005';
+const PLACING =
+  'start the servers that are down, or set NATS_REPLICAS to a number that the cluster and account can hold';
+/** What to do about a refusal, by the server's code for it. */
+const WAYS_OUT: Record<string, string> = {
+  [CANNOT_PLACE]: PLACING,
+  10023: PLACING,
+  10120: PLACING,
+  10028: 'give the account or the server more memory for JetStream',
+  10047: 'give the account or the server more storage for JetStream',
+  10077: 'a stream may be full: collect the answers that wait, or raise its max_bytes',
+};
 
 export interface NatsClients {
   readonly nats: NatsConnection;
@@ -66,22 +79,14 @@ async function connect(address: Address, env: NodeJS.ProcessEnv): Promise<NatsCl
   throw new AgentrtError('transport_failed', `${address.location} has no JetStream; start nats-server with -js`);
 }
 
-/** A stream that exists is left as it is, with whatever limits and replicas its operator gave it. */
-async function createStreams({ manager }: NatsClients): Promise<void> {
-  for (const config of STREAMS) {
-    await manager.streams.add(config).catch((error: unknown) => {
-      if (codeOf(error) !== STREAM_EXISTS) throw error;
-    });
-  }
-}
-
 function isTransient(error: unknown): boolean {
   if (!(error instanceof Error) || /permissions violation/i.test(error.message)) return false;
-  return TRANSIENT_ERRORS.includes(error.name) || codeOf(error) === NO_LEADER_YET;
+  return TRANSIENT_ERRORS.includes(error.name) || [...TRANSIENT_CODES, CANNOT_PLACE].includes(codeOf(error) ?? '');
 }
 
 export function openLink(address: Address, env: NodeJS.ProcessEnv): Link {
   const { location } = address;
+  const replicas = replicasIn(env);
   const closing = new AbortController();
   const stopDropping = dropSilentSockets(address, CONNECT_TIMEOUT_MS + RETRY_MS);
   let connecting: Promise<NatsClients> | undefined;
@@ -96,14 +101,17 @@ export function openLink(address: Address, env: NodeJS.ProcessEnv): Link {
       let giveUpAt: number | undefined;
       for (let lacksStreams = false; ;) {
         try {
-          if (lacksStreams) await createStreams(clients);
+          if (lacksStreams) await createStreams(clients.manager, replicas);
           return await work(clients);
         } catch (error) {
           if (error instanceof AgentrtError) throw error;
-          if (closing.signal.aborted || !isTransient(error))
-            throw new AgentrtError('transport_failed', `cannot use ${location}: ${messageOf(error)}`);
+          const wayOut = WAYS_OUT[codeOf(error) ?? ''];
+          if (closing.signal.aborted || !isTransient(error)) {
+            const message = `cannot use ${location}: ${messageOf(error)}${wayOut ? `; ${wayOut}` : ''}`;
+            throw new AgentrtError('transport_failed', message);
+          }
           if (performance.now() > (giveUpAt ??= performance.now() + RETRY_FOR_MS)) {
-            const message = `cannot reach ${location} (${messageOf(error)}); check that the server is up`;
+            const message = `cannot reach ${location} (${messageOf(error)}); ${wayOut ?? 'check that the server is up'}`;
             throw new AgentrtError('transport_unavailable', message);
           }
           if (lacksStreams) await pause(RETRY_MS, AbortSignal.any([closing.signal]));

@@ -1,5 +1,4 @@
 // What is kept on the server, and under which names. docs/nats.md states it; a change needs a new version.
-import type { StreamConfig } from '@nats-io/jetstream';
 
 const VERSION = 'v1';
 const NS_PER_MS = 1_000_000;
@@ -22,12 +21,24 @@ type Kind = keyof typeof STREAM_OF;
 
 const nameOf = (stream: string): string => `AGENTRT_${VERSION.toUpperCase()}_${stream}`;
 
+/** Where streams must have a size: each one's share of the room, and what it does when full. No question is dropped. */
+const SIZING = {
+  BOXES: { share: 0.25, whenFull: 'refuse' },
+  AGENTS: { share: 0.05, whenFull: 'refuse' },
+  CLAIMS: { share: 0.05, whenFull: 'refuse' },
+  LOG: { share: 0.3, whenFull: 'drop oldest' },
+  PARTS: { share: 0.35, whenFull: 'drop oldest' },
+} as const;
+
 export const STREAMS = [...new Set(Object.values(STREAM_OF))].map((stream) => ({
   name: nameOf(stream),
   subjects: Object.entries(STREAM_OF).flatMap(([kind, its]) => (its === stream ? `agentrt.${VERSION}.${kind}.>` : [])),
   max_msgs_per_subject: 1,
-  ...(stream === 'CLAIMS' ? { storage: 'memory', max_age: CLAIM_TTL_MS * NS_PER_MS } : { storage: 'file' }),
-})) satisfies Partial<StreamConfig>[];
+  ...SIZING[stream],
+  ...(stream === 'CLAIMS'
+    ? { storage: 'memory' as const, max_age: CLAIM_TTL_MS * NS_PER_MS }
+    : { storage: 'file' as const }),
+}));
 
 export const LOG_STREAM = nameOf('LOG');
 
