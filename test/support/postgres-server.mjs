@@ -17,7 +17,9 @@ const folders = [
 ];
 
 /** Where the server's programs are; undefined if it is not installed. */
-export const postgresBin = folders.find((folder) => existsSync(join(folder, 'initdb')));
+export const postgresBin = folders.find((folder) =>
+  ['initdb', 'pg_basebackup'].every((name) => existsSync(join(folder, name))),
+);
 
 export const PASSWORD = 'pw-for-tests-7351';
 
@@ -46,16 +48,26 @@ export async function createDatabase(serverUrl) {
   return serverUrl.replace(/postgres$/, name);
 }
 
-export async function startPostgres() {
+/** A new folder, and the options with which a server's programs run in it. */
+export function serverFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'agentrt-pg-'));
   // The server refuses to run as root.
   const id = (flag) => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
   const user = process.getuid() === 0 ? { uid: id('-u'), gid: id('-g') } : {};
   if (user.uid) chownSync(folder, user.uid, user.gid);
-  const options = { ...user, cwd: folder, stdio: 'ignore' };
+  return { folder, options: { ...user, cwd: folder, stdio: 'ignore' } };
+}
+
+/** With `standbyOf`, the URL of another server, it begins as a standby of that one. */
+export async function startPostgres({ standbyOf } = {}) {
+  const { folder, options } = serverFolder();
   writeFileSync(join(folder, 'password'), PASSWORD);
-  const init = '-D data -U tester -E UTF8 --no-locale --no-sync -A scram-sha-256 --pwfile password';
-  execFileSync(join(postgresBin, 'initdb'), init.split(' '), options);
+  const [program, ...flags] = (
+    standbyOf
+      ? `pg_basebackup -D data -R -N -c fast -d ${standbyOf}`
+      : 'initdb -D data -U tester -E UTF8 --no-locale --no-sync -A scram-sha-256 --pwfile password'
+  ).split(' ');
+  execFileSync(join(postgresBin, program), flags, options);
 
   const port = await freePort();
   const url = `postgres://tester:${PASSWORD}@127.0.0.1:${port}/postgres`;

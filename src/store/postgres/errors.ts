@@ -10,7 +10,8 @@ const isUnsendable = (error: unknown): boolean => error instanceof RangeError ||
 
 /** True when the server or the network failed, rather than the statement. */
 export function isConnectionLoss(error: unknown): boolean {
-  if (error instanceof AgentrtError || isUnsendable(error)) return false;
+  if (error instanceof AgentrtError) return error.code === 'store_unavailable';
+  if (isUnsendable(error)) return false;
   // Class 08 is a connection exception, 57P a server that is stopping or starting, 53300 one with too many connections.
   return !isFromServer(error) || /^(08|57P|53300)/.test(codeOf(error) ?? '');
 }
@@ -24,6 +25,27 @@ export function isRefusal(error: unknown): boolean {
 
 export const replaced = (location: string): AgentrtError =>
   new AgentrtError('store_changed', `${location} was replaced by another database; restart this program`);
+
+export const rolledBack = (location: string): AgentrtError =>
+  new AgentrtError(
+    'store_changed',
+    `${location} has lost commits, as after a failover to a standby that was behind, so effects could repeat; ` +
+      'treat it as a restored backup',
+  );
+
+/** It counts as a lost connection, since during a failover the address can lead to a standby for a while. */
+export const onStandby = (url: string): AgentrtError =>
+  new AgentrtError(
+    'store_unavailable',
+    `${withoutPassword(url)} is a standby; name the primary, or wait for its promotion`,
+  );
+
+export const pooled = (url: string): AgentrtError =>
+  new AgentrtError(
+    'store_failed',
+    `${withoutPassword(url)} is a pooler in transaction mode, and agentrt needs a session of its own; ` +
+      'use a pool in session mode, or the server itself',
+  );
 
 export function translate(error: unknown, url: string): AgentrtError {
   if (error instanceof AgentrtError) return error;
