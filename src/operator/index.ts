@@ -24,6 +24,7 @@ export { prune, type PruneOptions } from './audit/prune.ts';
 export { recheck, type RecheckedVerdict, type RecheckReport } from './audit/recheck.ts';
 export { verifyState, type StateProblem, type StateReport } from './audit/state.ts';
 export { commandFor, formatApproval, formatTime } from './format.ts';
+export { collectorAt, exportSpans } from './otlp/index.ts';
 export { resolveId, resolveOwner } from './ids.ts';
 export { MAX_STATS_DAYS, statsOf, type Stats } from './stats.ts';
 export { metricsOf } from './metrics.ts';

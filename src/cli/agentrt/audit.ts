@@ -1,15 +1,32 @@
-import { exportLine, follow, formatTime, prune as pruneRuns } from '../../operator/index.ts';
-import { flushed, print, printJson, UsageError } from '../shared/index.ts';
+import { sanitize } from '../../core/index.ts';
+import { collectorAt, exportLine, exportSpans, follow, formatTime, prune as pruneRuns } from '../../operator/index.ts';
+import { flushed, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { untilStopped } from '../shared/serving.ts';
-import { command, noWords } from './command.ts';
+import { command, noWords, type Invocation } from './command.ts';
 import { attributionOf } from './decide.ts';
 import { parseTime } from './filters.ts';
 
+function toCollector(
+  url: string,
+  options: { cursorFile: string | undefined; live: boolean; withContent: boolean },
+): (invocation: Invocation) => Promise<void> {
+  const collector = collectorAt(url, process.env);
+  const warn = (text: string): void => notify(`warning: ${sanitize(text)}`);
+  return async ({ store, json }) => {
+    const signal = options.live ? untilStopped() : undefined;
+    const spans = await exportSpans(store, collector, { ...options, signal, warn });
+    if (json) printJson({ spans });
+    else print(`sent ${spans} span(s)`);
+  };
+}
+
 export const exportEvents = command({
-  flags: { cursor: 'text', follow: 'switch' },
-  prepare({ cursor: cursorFile, follow: live = false }, words) {
+  flags: { cursor: 'text', follow: 'switch', otlp: 'text', content: 'switch' },
+  prepare({ cursor: cursorFile, follow: live = false, otlp, content: withContent = false }, words) {
     noWords(words);
     if (cursorFile === '') throw new UsageError('-cursor takes the path of a file');
+    if (otlp !== undefined) return toCollector(otlp, { cursorFile, live, withContent });
+    if (withContent) throw new UsageError('-content goes with -otlp');
     return async ({ store }) => {
       const signal = live ? untilStopped() : undefined;
       // Awaited, so that the cursor never passes a line which did not get out.

@@ -89,5 +89,5 @@ export async function main(argv: string[]): Promise<number> {
 }
 
 export function exitCodeFor(error: unknown): number {
-  return error instanceof UsageError ? 2 : 1;
+  return codeOf(error) === 'usage' ? 2 : 1;
 }

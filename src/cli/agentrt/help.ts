@@ -59,6 +59,7 @@ audit
   verify  -approvers FILE                        also check every signature and quorum, and say who approved what
   verify  -export FILE [-approvers FILE]         check an export, with no database
   export  [-cursor file] [-follow]               the chain as JSON lines; with -cursor, only what is new
+  export  -otlp URL [-content] [the same flags]  runs as OpenTelemetry spans, sent to a collector
   prune   -before DATE [-by name] [-dry-run]     erase the stored values of runs that finished before then
 
 permissions
