@@ -1,5 +1,4 @@
 // What the tests of `export -otlp` share.
-import { expect } from 'vitest';
 import { UnknownOutcomeError } from '../../src/api/index.ts';
 import { scriptedModel } from '../../src/api/testing.ts';
 import { call, complete, world } from '../support/world.ts';
@@ -12,7 +11,8 @@ export const DAYS_MS = 3 * 24 * 3600_000;
 export async function tracedWorld(kind = 'sqlite') {
   const w = await world(kind);
   const tools = [w.tool({ sensitive: ['card'], execute: () => 'private result' })];
-  const model = scriptedModel([{ text: 'private reply', usage: { inputTokens: 7, outputTokens: 3 } }]);
+  const replies = [{ text: 'private reply', usage: { inputTokens: 7, outputTokens: 3 } }];
+  const model = { ...scriptedModel(replies), name: 'cmd:llm --key private' };
   const agent = {
     async decide({ steps, model }) {
       if (steps.length > 0) return complete('private answer');
@@ -54,7 +54,7 @@ export function outline(spans) {
 }
 
 export const OUTLINE = [
-  expect.stringMatching(/^caller > invoke_agent clerk > chat \S+$/),
+  'caller > invoke_agent clerk > chat cmd:llm',
   'caller > invoke_agent clerk > invoke_agent helper',
   'caller > invoke_agent clerk > execute_tool pay > approval approved',
   'caller > invoke_agent clerk > execute_tool pay > attempt done',

@@ -51,13 +51,14 @@ describe.skipIf(!postgresUrl)('PostgreSQL', () => {
     const server = await startPostgres();
     onTestFinished(server.stop);
     const w = await world('sqlite');
-    const driver = w.driver({ store: await open(server.url), script: threePayments, policy: allowAll });
+    const store = await open(server.url, { lockTimeoutMs: 4000 });
+    const driver = w.driver({ store, script: threePayments, policy: allowAll });
     await driver.start('pay', { key: 'once' });
     const [{ data_directory: folder }] = await sql(server.url, 'SHOW data_directory');
     await server.crash();
     writeFileSync(join(folder, 'standby.signal'), '');
     await server.start();
-    await expect(driver.start('pay', { key: 'once' })).rejects.toThrow('during recovery');
+    await expect(driver.start('pay', { key: 'once' })).rejects.toThrow('is a standby');
     await sql(server.url, 'SELECT pg_promote()');
     await sql(server.url, 'DROP SCHEMA public CASCADE; CREATE SCHEMA public');
     await open(server.url);

@@ -11,6 +11,7 @@ import { scratch } from '../support/scratch.ts';
 const MODULES = [
   'go.opentelemetry.io/collector/otelcol@v0.165.0',
   'go.opentelemetry.io/collector/receiver/otlpreceiver@v0.165.0',
+  'go.opentelemetry.io/collector/confmap/provider/envprovider@v1.71.0',
   'go.opentelemetry.io/collector/confmap/provider/fileprovider@v1.71.0',
   'github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter@v0.165.1',
 ];

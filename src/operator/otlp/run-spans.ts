@@ -178,7 +178,8 @@ export class RunSpans {
       case 'approval.expired':
         return this.#end('approval', { 'agentrt.outcome': 'expired' });
       case 'model.reserved': {
-        const { model, call_id: id } = payload;
+        // The name of a `cmd:` model is a whole command line, whose arguments may hold a key.
+        const [model, id] = [payload.model.replace(/\s.*/s, ''), payload.call_id];
         this.#begin('model', `chat ${model}`, { 'gen_ai.operation.name': 'chat', 'gen_ai.request.model': model }, id);
         return;
       }
