@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentrtError, clip, codeOf, isObject, messageOf, parseJson } from '../../core/index.ts';
 import { httpFetch } from '../../http/index.ts';
-import { retryDelayMs } from '../approver/index.ts';
+import { retryDelayMs } from '../approver/changes.ts';
 import { encodeAttributes } from './span.ts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
