@@ -2,15 +2,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { connectGate, createGate, defineTool, openStore, rulesPolicy } from 'agentrt';
+import { connectGate, createGate, defineTool, openStore, rulesPolicy } from '../../dist/index.js';
 import { request } from 'undici';
 import { startGate, tokenOf, writeConfig } from '../../test/service/gate-process.mjs';
 import { elapsedMs, inScratch, interleaved } from '../measure.mjs';
 
 const CALLS = 300;
 const ROUNDS = Number(process.env.ROUNDS ?? 21);
-const WARM_UP_CALLS = 3000;
-const CROWD_CALLS = 3000;
+const WARM_UP_CALLS = ROUNDS * 150;
+const CROWD_CALLS = ROUNDS * 150;
 
 const input = { type: 'object', properties: { usd: { type: 'number' } }, required: ['usd'] };
 const auto = [{ tool: 'pay', when: { usd: { max: 100 } } }];

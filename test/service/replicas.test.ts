@@ -1,4 +1,4 @@
-// Two replicas on PostgreSQL, killed in turn. For the full size: CLIENTS=50 KILLS=20
+// Two replicas on PostgreSQL, killed in turn. For the full size: CLIENTS=50 KILLS=10
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { verifyChain, verifyState } from '../../src/api/audit.ts';

@@ -4,7 +4,7 @@ import { command } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
 import { startGate, tokenOf, writeConfig } from './gate-process.mjs';
 
-export const CONFIG = {
+const CONFIG = {
   tools: { look: { effect: 'read_only' }, pay: { effect: 'remote_mutation', sensitive: 'card' } },
   deny: [{ tool: 'pay', when: { amount: { min: 1000 } } }],
   auto: [{ tool: 'pay', when: { amount: { max: 0 } } }],

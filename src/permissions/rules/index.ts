@@ -19,7 +19,6 @@ export {
   mapRules,
   NO_RULES,
   parseDuration,
-  readRuleSet,
   RULE_KEYS,
   rulesFor,
   type Cap,
