@@ -89,7 +89,7 @@ const storeStaysOpaque = {
 };
 
 export default defineConfig(
-  { ignores: ['dist', '**/node_modules'] },
+  { ignores: ['dist', '**/node_modules', 'python'] },
   js.configs.recommended,
   ts.configs.recommended,
   { rules: { 'no-undef': 'off', '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
