@@ -5,14 +5,13 @@ import type { StructuredToolInterface, ToolRunnableConfig } from '@langchain/cor
 import { toJsonSchema } from '@langchain/core/utils/json_schema';
 import { interrupt, isGraphInterrupt, type LangGraphRunnableConfig, type StateSnapshot } from '@langchain/langgraph';
 import { AgentrtError, isObject } from '../../../core/index.ts';
-import { getApproval, summarizeApproval, type ApprovalSummary } from '../../../operator/index.ts';
+import { summarizeApproval, type ApprovalSummary } from '../../../operator/index.ts';
 import type { Approval } from '../../../runtime/index.ts';
 import {
   allOrNone,
   cannotGate,
   checkForm,
   createAdapter,
-  untilDecided,
   type CallResult,
   type GateToolsOptions,
   type ResumeOptions,
@@ -79,6 +78,19 @@ async function amongSiblings(
   }
 }
 
+/** The nodes whose subgraphs a task runs in. Its namespace also has task ids, which change when a thread is replayed. */
+function agentsOf(namespace = ''): string[] {
+  const tasks = namespace.split('|').filter((part) => part.includes(':'));
+  return tasks.slice(0, -1).map((task) => task.slice(0, task.indexOf(':')));
+}
+
+/** `ToolNode` hands a tool its input as `state`: a list of messages, or an object that has one. */
+function resultsFor(id: string | undefined, { state }: ToolRunnableConfig & { state?: unknown }): number {
+  const messages = isObject(state) ? state['messages'] : state;
+  if (!Array.isArray(messages)) return 0;
+  return messages.filter((message) => ToolMessage.isInstance(message) && message.tool_call_id === id).length;
+}
+
 /** Calls the tool to its end. One that streams yields progress, and returns its result. */
 async function resultOf(
   tool: Inside,
@@ -108,7 +120,6 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
 ): GatedLangGraph<Tools> {
   checkForm(tools, 'list');
   const { context, ...gateOptions } = options;
-  const { store } = gateOptions;
   const originals = tools as readonly Inside[];
   const described = originals.map((tool) => {
     const { name, description, schema } = tool;
@@ -130,12 +141,19 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
       string | number | undefined
     >;
     const args = isObject(input) ? input : { input };
+    const place = {
+      conversation: thread?.toString(),
+      agents: agentsOf(task?.toString()),
+      earlier: resultsFor(id, config),
+    };
     const running = adapter.run(
-      { tool: name, id, conversation: thread?.toString(), args, context: context?.(config), signal },
+      { tool: name, id, ...place, args, context: context?.(config), signal },
       {
-        execute(judged, attempt) {
+        execute(judged, { signal, idempotencyKey, runId }) {
           const toRun = argumentsToRun(args === input ? judged : (judged['input'] ?? null), input);
-          return resultOf(tool, toRun, runManager, { ...config, signal: attempt.signal });
+          // Not in the config itself, where `runId` is LangChain's own.
+          const configurable = { ...config.configurable, idempotencyKey, runId };
+          return resultOf(tool, toRun, runManager, { ...config, configurable, signal });
         },
         record,
       },
@@ -157,8 +175,10 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
     const ours = values.filter(
       (value): value is ApprovalInterrupt => isObject(value) && value['type'] === 'agentrt_approval',
     );
-    const approvals = ours.flatMap((value) => value.approvals).map(({ id, run_id }) => getApproval(store, run_id, id));
-    return (await Promise.all(approvals)).filter(({ status }) => status === 'pending');
+    const approvals = ours
+      .flatMap((value) => value.approvals)
+      .map(({ id, run_id }) => adapter.pendingApproval(run_id, id));
+    return (await Promise.all(approvals)).filter((approval) => approval !== undefined);
   }
 
   const wrap = (tool: Inside): Inside =>
@@ -171,7 +191,7 @@ export function gateTools<Tools extends readonly StructuredToolInterface[] | []>
     pending,
     async resume(graph, config, options = {}) {
       const waiting = await pending(graph, config);
-      await allOrNone(waiting, options, ({ runId }, each) => untilDecided(store, runId, each));
+      await allOrNone(waiting, options, ({ runId }, each) => adapter.untilDecided(runId, each));
       // Not a resume value: the node's next interrupt() would take that for its own answer.
       return null;
     },
