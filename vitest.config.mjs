@@ -9,6 +9,7 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 20 } },
-    maxWorkers: '100%',
+    // Many tests spend their time waiting for a process or a lease.
+    maxWorkers: '150%',
   },
 });
