@@ -99,7 +99,9 @@ export const MUTANTS = {
       "((status === 'done' && standing.isRunning) || standing.isOnlyAttempt)",
     ],
   ],
-  'G4 a late outcome is recorded': [without(EXECUTOR, 'running.then(reportLate).catch(() => {});')],
+  'G4 a late outcome is recorded': [
+    without(EXECUTOR, "running.then(({ report }) => report.status === 'done' && reportLate(report)).catch(() => {});"),
+  ],
   'G4 a late outcome voids its approval': [
     [ATTEMPTS, "voidApproval(draft, 'late_outcome');\n    return endStep", 'return endStep'],
   ],
