@@ -23,8 +23,9 @@ let client: ReturnType<typeof createClient> | undefined;
  */
 export async function httpFetch(url: string | URL, init?: RequestInit): Promise<Response> {
   const { fetch, dispatcher } = await (client ??= createClient());
-  // The package's types and Node's describe the same standard, in two versions.
-  return fetch(url, { ...(init as UndiciInit), dispatcher });
+  // The types of the package, of Node and of the page's check describe the same standard, in three versions.
+  const response: unknown = await fetch(url, { ...(init as UndiciInit), dispatcher });
+  return response as Response;
 }
 
 export interface HttpReply {
