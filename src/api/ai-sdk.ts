@@ -1,3 +1,3 @@
 export { gateTools, type AiSdkOptions, type GatedAiSdk } from '../integrations/frameworks/ai-sdk/index.ts';
 export { fromLanguageModel, type AiSdkModelOptions } from '../models/index.ts';
-export type { GatedCall } from '../integrations/frameworks/adapter.ts';
+export type { GatedCall } from '../integrations/frameworks/ai-sdk/index.ts';

@@ -4,4 +4,4 @@ export {
   type GatedLangGraph,
   type LangGraphOptions,
 } from '../integrations/frameworks/langgraph/index.ts';
-export type { GatedCall } from '../integrations/frameworks/adapter.ts';
+export type { GatedCall } from '../integrations/frameworks/langgraph/index.ts';

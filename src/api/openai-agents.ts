@@ -3,4 +3,4 @@ export {
   type GatedOpenAiAgents,
   type OpenAiAgentsOptions,
 } from '../integrations/frameworks/openai-agents/index.ts';
-export type { GatedCall } from '../integrations/frameworks/adapter.ts';
+export type { GatedCall } from '../integrations/frameworks/openai-agents/index.ts';

@@ -14,6 +14,8 @@ import { isObject } from '../../../core/index.ts';
 import { argumentsToRun } from '../arguments.ts';
 import type { FrameworkCall } from '../keys.ts';
 
+export type { GatedCall } from '../adapter.ts';
+
 export interface AiSdkOptions<Tools extends ToolSet> extends GateToolsOptions<keyof Tools & string> {
   /** Names the conversation. */
   readonly conversation: string;

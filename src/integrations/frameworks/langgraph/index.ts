@@ -19,6 +19,8 @@ import {
 import { argumentsToRun } from '../arguments.ts';
 import { amended, record, revive } from './results.ts';
 
+export type { GatedCall } from '../adapter.ts';
+
 export interface LangGraphOptions extends GateToolsOptions {
   /** Who asks, and for whom, as JSON. The policy and the approver see it. */
   readonly context?: (config: LangGraphRunnableConfig) => unknown;

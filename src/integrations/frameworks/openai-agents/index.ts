@@ -14,6 +14,8 @@ import {
 } from '../adapter.ts';
 import type { FrameworkCall } from '../keys.ts';
 
+export type { GatedCall } from '../adapter.ts';
+
 /** Any function tool: the SDK's own type cannot say so without `any`. */
 type SomeTool = Pick<FunctionTool, 'type' | 'name' | 'description' | 'parameters'>;
 type SomeState = Pick<RunState<unknown, never>, 'getInterruptions' | 'approve' | 'reject' | 'toJSON' | '_context'>;
