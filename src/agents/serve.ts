@@ -31,6 +31,7 @@ import { backoffMs } from './watchdog.ts';
 const MAX_STALLS = 3;
 /**
  * When a run is cancelled together with the run that it asked, how long to wait for that one's answer, to discard it.
+ * If no process was serving them, each agent's next server answers `operator_cancelled`, and that stays in its outbox.
  */
 const CANCELLED_CHILD_WAIT_MS = 2000;
 const NEVER = new AbortController().signal;

@@ -142,7 +142,8 @@ function keptDate(out: string, indexText: string, diagnostics: Catalog['diagnost
 
 /**
  * Catalogs the folder `source` into the four files of `options.out`. A file that cannot be read becomes a
- * diagnostic. The clock plays no part, so the same input gives the same bytes.
+ * diagnostic. The clock plays no part, so the same input gives the same bytes: `generated_at` is SOURCE_DATE_EPOCH, or
+ * else the date already in `out` if nothing else changed, or else the time when the newest source was modified.
  */
 export async function catalog(source: string, options: CatalogOptions): Promise<CatalogResult> {
   const root = existingFolder(source);

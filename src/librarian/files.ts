@@ -21,7 +21,8 @@ export function existingFolder(path: string): string {
 
 /**
  * Puts files into `folder`, leaving the others there alone. All are on disk under other names before the first is
- * renamed into place, so a failed write changes nothing and a reader never meets half a file.
+ * renamed into place, so a failed write changes nothing and a reader never meets half a file. A kill between two
+ * renames leaves whole files of two runs, which cataloguing again mends.
  */
 export function replaceFiles(folder: string, files: Readonly<Record<string, string>>): void {
   const tag = Math.random().toString(36).slice(2);

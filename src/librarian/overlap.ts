@@ -49,6 +49,7 @@ interface Compared {
   readonly terms: string[];
 }
 
+/** Every pair that overlaps is scored, so thousands of near copies of one file take time in the square of their number. */
 function findPairs(group: readonly Compared[], visit: (a: Compared, b: Compared, percent: number) => void): void {
   const [terms, names] = [group.map((item) => item.terms), group.map(({ entry }) => termsOf(entry.name))];
   const byTerms = indexSets(terms, SIMILARITY_FLOOR);

@@ -13,7 +13,7 @@ const ARGV = [
 ];
 
 const ENV = {
-  // Otherwise an @path in a prompt makes claude read that file itself.
+  // Otherwise an @path in a prompt makes claude read that file itself. It needs version 2.1.299 or later.
   CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1',
   // Otherwise it tries a wrong key for three minutes. The runtime retries what is worth retrying.
   CLAUDE_CODE_MAX_RETRIES: '0',

@@ -1,4 +1,6 @@
-// `npm run test:models`. Its arguments go to Vitest.
+// `npm run test:models`. Its arguments go to Vitest, so `-- programs.real` tests only claude and llm.
+// TRIES=2 makes a short run, VERBOSE=1 prints each reply, and THREADS sets the model's threads. With one thread, each
+// server's tests take 40 to 60 minutes.
 import { join } from 'node:path';
 import { installAll } from './install.mjs';
 import { nodeIsolated, requireIsolation } from './isolated.mjs';

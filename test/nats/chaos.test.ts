@@ -13,6 +13,10 @@ import { seeded } from '../support/random.mjs';
 import { postgresUrl } from '../support/stores.ts';
 import { machine } from './fleet.ts';
 
+// Each question adds a mark to a file of its own, so a repeated effect shows as a second mark. A write to one of those
+// files sets off each fault, so that it lands in an effect. The seed fixes the order of faults, and not their timing.
+// For an interrupted effect, the operator looks at the file and approves another attempt if it finds no mark.
+// With the runtime altered to retry interrupted effects unasked, this test fails at 100 questions.
 // At full size: CHAOS_QUESTIONS=1000 npx vitest run test/nats/chaos.test.ts
 const QUESTIONS = Number(process.env.CHAOS_QUESTIONS ?? 100);
 const SEED = Number(process.env.CHAOS_SEED ?? 1);

@@ -195,6 +195,7 @@ export async function projectMounts(
     }
     // A mount point cannot be renamed. So a folder that holds anything hidden or read-only is mounted on itself, which
     // stops a command from moving that thing to where other rules apply, or putting another in its place.
+    // The cost is that `rename` into or out of that folder fails with EXDEV, where `mv` copies instead.
     if (view === 'writable' && around === 'writable' && (mounts.length > firstInside || aboveProtected.has(absolute))) {
       mounts.splice(firstInside, 0, { args: bind(view, absolute) });
     }

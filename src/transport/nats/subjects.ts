@@ -1,4 +1,14 @@
-// What is kept on the server, and under which names. docs/nats.md states it; a change needs a new version.
+// What is kept on the server, and under which names. This is a stored format, so a change needs a new version.
+// After `agentrt.v1.`, the subjects are:
+//
+//   inbox.<agent>.<id>           a question, until it is answered
+//   inbox.<agent>.<id>.run       the `agent` and the `store` that began that question
+//   outbox.<agent>.<id>          its answer, until it is collected
+//   log.<agent>.<id>.question    the event log, with `.answer`; a collected answer can be read again only from here
+//   part.<key>.<n>               the bytes of a large message, whose own record is {"parts":3,"key":"…"}
+//   agent.<agent>                the `identity` and `location` of its database, until `ask forget`
+//   memory.<agent>               a copy of its memory log for `ask log`, until `ask forget`
+//   claim.<agent>.<id>           the `holder` of a question, and its latest `notice` of progress
 
 const VERSION = 'v1';
 const NS_PER_MS = 1_000_000;
