@@ -19,7 +19,7 @@ test('the demonstration answers from the docs, files one note a run after approv
   expect(first.stdout).toMatch(
     /approving for the demonstration[^]*ANSWER: [^]*side effect[^]*REFS:\n- \S+\.md:\d+[^]*written once[^]*intact/,
   );
-  expect((await demo('How is memory distilled?')).stdout).toMatch(/REFS:[^]*- docs\/memory\.md:\d+/);
+  expect((await demo('How is memory distilled?')).stdout).toMatch(/REFS:[^]*- docs\/ask\.md:\d+/);
   expect(await demo('xyzzy plugh')).toMatchObject({ code: 0, stdout: expect.stringContaining('No note was written') });
   expect(readdirSync(join(root, 'notes'))).toHaveLength(2);
   expect((await git('git ls-files --others --modified --exclude-standard')).stdout).toBe('');
