@@ -7,6 +7,7 @@ import {
   type Decision,
   type Json,
   type StepRecord,
+  type Transition,
 } from '../core/index.ts';
 import { admitNew, admitOpen, parseCall, rawArguments, type Admission, type CallSite } from './admission.ts';
 import { execute } from './executor.ts';
@@ -17,12 +18,19 @@ function siteOf({ runtime, state, goal }: Session, signal: AbortSignal): CallSit
 }
 
 /** Commits the verdict and, if that gives a permit, makes one attempt and records it. */
-async function carryOut(session: Session, admission: Admission | typeof ABORTED): Promise<void> {
+async function carryOut(
+  session: Session,
+  admission: Admission | typeof ABORTED,
+  { isNew = false } = {},
+): Promise<void> {
   if (admission === ABORTED || !(await session.commit(admission.transition, admission.refresh))) return;
   const permit = admission.permitIn(session.state);
   if (!permit) return;
   const { report } = await execute(session.runtime, permit, session);
-  await session.record((draft) => reportAttempt(draft, permit.attempt, report));
+  const outcome: Transition = (draft) => reportAttempt(draft, permit.attempt, report);
+  // In an older step, an earlier attempt could still report another result than the agent would have seen.
+  if (isNew && permit.tool.definition.effect === 'read_only') await session.recordWithNextCommit(outcome);
+  else await session.record(outcome);
 }
 
 /** A decision whose memo has been checked and copied. */
@@ -31,7 +39,8 @@ export type Decided = Decision & { readonly memo: Json | undefined };
 /** Begins a step with the agent's call. */
 export async function startCall(session: Session, call: Extract<Decided, { kind: 'tool_call' }>): Promise<void> {
   const parsed = await parseCall(session.runtime, call.tool, rawArguments(call.args));
-  await carryOut(session, await admitNew(siteOf(session, session.cancelOrDeadline), parsed, call.reason, call.memo));
+  const admission = await admitNew(siteOf(session, session.cancelOrDeadline), parsed, call.reason, call.memo);
+  await carryOut(session, admission, { isNew: true });
 }
 
 /** What ends work on an open step. The active time does not end one in doubt, which only success or a person does. */

@@ -132,7 +132,8 @@ export function createDriver(options: DriverOptions): Driver {
     } finally {
       await session.close();
     }
-    if (!isFinished(session.state.run.status)) histories.set(id, history);
+    // After an abort it may hold a read's outcome that never reached the disk.
+    if (!isFinished(session.state.run.status) && !session.cancel.aborted) histories.set(id, history);
     if (histories.size > KEPT_HISTORIES) histories.delete(histories.keys().next().value ?? '');
   }
 

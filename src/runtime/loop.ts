@@ -121,12 +121,13 @@ export async function runLoop(
   }
 
   while (session.live && !session.cancel.aborted) {
-    const { step, run } = session.state;
+    const { state, bodies } = session.progress;
+    const { step, run } = state;
     if (step && isOpen(step.status) && !limitOn(session, step).aborted) {
       await continueCall(session, step);
       continue;
     }
-    await history.catchUp(store, session.state, session.bodies);
+    await history.catchUp(store, state, bodies);
     // A stop during that read also aborts `cancelOrDeadline`, which must not be taken for the end of the active time.
     if (session.cancel.aborted) return;
     const breach = history.breach(run.limits) ?? outOfTime(session) ?? outOfSteps(session);

@@ -1,6 +1,6 @@
 // One process's turn at a driver's run: it holds the lease, renews it, and makes every commit that needs it (G7).
 import { setMaxListeners } from 'node:events';
-import { AgentrtError, releaseRun, type Body, type RunState, type Transition } from '../core/index.ts';
+import { AgentrtError, isOpen, releaseRun, type Body, type RunState, type Transition } from '../core/index.ts';
 import { keepLease, leaseLoss, onAbort, stopped } from './lease.ts';
 import type { Runtime } from './options.ts';
 import { withKnownCall } from './turns.ts';
@@ -8,14 +8,23 @@ import { withKnownCall } from './turns.ts';
 const sameStep = ({ step: a }: RunState, { step: b }: RunState): boolean =>
   a?.id === b?.id && a?.status === b?.status && a?.attempts === b?.attempts;
 
+/** A run, with the bodies of its latest step that are at hand. */
+interface Progress {
+  readonly state: RunState;
+  readonly bodies: ReadonlyMap<string, Body>;
+}
+
+/** A read's outcome that is not on disk yet, and the run as it will be once it is. */
+interface Unwritten extends Progress {
+  readonly transition: Transition;
+}
+
 export class Session {
   readonly runtime: Runtime;
   readonly holder: string;
   state: RunState;
   /** The whole goal; the run's row may hold only its start. */
   readonly goal: string;
-  /** The bodies of the latest step that this session wrote. */
-  bodies = new Map<string, Body>();
   /** Whether it ever had the lease. */
   claimed = false;
 
@@ -24,6 +33,9 @@ export class Session {
   readonly #cleanups: (() => void)[] = [];
   #claim: Transition | undefined;
   #deferred: Transition[] = [];
+  /** The bodies of the latest step that this session wrote. */
+  #bodies = new Map<string, Body>();
+  #unwritten: Unwritten | undefined;
   #turn: Promise<unknown> = Promise.resolve();
   #countedTo: number;
   #closed = false;
@@ -68,6 +80,11 @@ export class Session {
     return !this.#closed && (this.#claim !== undefined || this.state.run.leaseHolder === this.holder);
   }
 
+  /** What the agent's next decision rests on. Only this can be ahead of the disk, by the outcome of one read (G5). */
+  get progress(): Progress {
+    return this.#unwritten ?? { state: this.state, bodies: this.#bodies };
+  }
+
   get activeMs(): number {
     return this.state.run.activeMs + Math.max(0, this.runtime.store.clock.now() - this.#countedTo);
   }
@@ -89,6 +106,22 @@ export class Session {
   async record(transition: Transition): Promise<void> {
     if (await this.commit(transition)) return;
     this.state = await this.runtime.store.apply(this.state.run.id, transition, this.runtime.observer);
+  }
+
+  /**
+   * As `record`, for the outcome of a read, which is simply tried again if that is lost. It shares the next commit, or
+   * is committed alone if none is asked for in this turn of the event loop.
+   */
+  async recordWithNextCommit(transition: Transition): Promise<void> {
+    const change = this.runtime.store.plan(this.state, transition);
+    const endsStep = change?.after.step && !isOpen(change.after.step.status);
+    // What it frees under a cap must be on disk before the next call is judged.
+    if (!endsStep || change.shared.length > 0) return this.record(transition);
+    const bodies = new Map(this.#bodies);
+    for (const body of change.bodies) bodies.set(body.digest, body);
+    const unwritten = (this.#unwritten = { transition, state: change.after, bodies });
+    // If this fails, the session has been aborted with the error, or the next commit takes the outcome along.
+    setImmediate(() => void this.#writeAlone(unwritten).catch(() => {}));
   }
 
   /** Adds a transition to the next commit. */
@@ -113,6 +146,7 @@ export class Session {
   /** Ends its timers, and gives up the lease if the caller stopped the run. */
   async close(): Promise<void> {
     try {
+      if (this.#unwritten) await this.#writeAlone(this.#unwritten);
       if (this.claimed && this.live && this.cancel.aborted) await this.commit(releaseRun);
     } finally {
       this.#closed = true;
@@ -126,14 +160,25 @@ export class Session {
     return result;
   }
 
+  /** Does nothing if a commit has taken the outcome along by the time that its turn comes. */
+  #writeAlone(outcome: Unwritten): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#unwritten !== outcome || (await this.#commit(() => {}))) return;
+      this.state = await this.runtime.store.apply(this.state.run.id, outcome.transition, this.runtime.observer);
+      this.#unwritten = undefined;
+    });
+  }
+
   async #commit(transition: Transition, refresh?: () => Promise<void>): Promise<boolean> {
     const { store, observer, leaseTtlMs } = this.runtime;
     while (this.live) {
       const before = this.state;
       const deferred = [...this.#deferred];
+      const unwritten = this.#unwritten;
       let countedTo = this.#countedTo;
       const change = store.plan(before, (draft) => {
         this.#claim?.(draft);
+        unwritten?.transition(draft);
         for (const earlier of deferred) earlier(draft);
         draft.updateRun({ activeMs: draft.run.activeMs + Math.max(0, Math.round(draft.now - countedTo)) });
         countedTo = draft.now;
@@ -141,9 +186,10 @@ export class Session {
       });
       if (!change) return true;
       if (await store.commit(change, observer, leaseTtlMs).catch(this.#giveUp)) {
-        if (change.after.step?.id !== before.step?.id) this.bodies = new Map();
-        for (const body of change.bodies) this.bodies.set(body.digest, body);
+        if (change.after.step?.id !== before.step?.id) this.#bodies = new Map();
+        for (const body of change.bodies) this.#bodies.set(body.digest, body);
         this.state = change.after;
+        if (unwritten) this.#unwritten = undefined;
         this.#deferred.splice(0, deferred.length);
         this.#countedTo = countedTo;
         if (this.#claim) this.#begin();
@@ -160,6 +206,7 @@ export class Session {
   /** A commit that threw may have landed, so nothing more is built on `state`, even if an agent catches the error. */
   readonly #giveUp = (error: unknown): never => {
     this.#closed = true;
+    this.#unwritten = undefined;
     this.#abort(error);
     throw error;
   };

@@ -147,6 +147,13 @@ export const MUTANTS = {
     never('runtime/turns.ts', 'leaseLeftMs > 0 && !holderIsGone'),
     never(RUNS, 'takeover && !holderIsGone'),
   ],
+  "G5 a change's outcome is on disk before the agent sees it": [
+    without('runtime/driver-step.ts', " && permit.tool.definition.effect === 'read_only'"),
+  ],
+  "G5 a read's outcome is in the commit that follows": [without(SESSION, 'unwritten?.transition(draft);')],
+  "G5 a read's outcome is committed alone if nothing follows": [
+    without(SESSION, 'setImmediate(() => void this.#writeAlone(unwritten).catch(() => {}));'),
+  ],
   'G7 a takeover loses to a renewal': [never(RUNS, 'takeover && !holderIsGone')],
   'G7 a question with no owner loses to a renewal': [
     without('core/transitions/unattended.ts', 'draft.needsExpiredLease = draft.run.leaseHolder !== null;'),

@@ -51,7 +51,7 @@ function worker(process, team, releases) {
   const { world, store } = process;
   const { random, runtime } = world;
   const { release, common } = optionsOf(process, team, releases);
-  const parts = { ...common, agent: agentOf(team), model: modelOf(process) };
+  const parts = { ...common, agent: agentOf(process, team), model: modelOf(process) };
   const driver = runtime.createDriver(parts);
   const gate = runtime.createGate({ ...common, limits: team.gateLimits });
   const proxy = {
@@ -120,6 +120,7 @@ async function operator(process, team) {
   };
   const cancel = (runId) =>
     sign({ answer: 'cancel', runId }, (signature) => runtime.cancel(store, { runId, ...signature }));
+  team.cancel = (runId) => process.after(0, () => void cancel(runId));
   const decide = (shown, hash = shown.hash) => {
     const answer = random.pick(ANSWERS);
     const how = answer === 'approve' ? 'approveShown' : answer.includes('happen') ? 'resolveShown' : 'rejectShown';
@@ -139,6 +140,8 @@ async function operator(process, team) {
     const { approvals } = await runtime.listPending(store).catch(() => ({ approvals: [] }));
     for (const shown of approvals) {
       seen.push(shown);
+      const { parentRunId } = [...team.jobs.values()].find(({ runId }) => runId === shown.runId) ?? {};
+      if (parentRunId && world.fault(['parent_cancelled'], 0.3)) await cancel(parentRunId);
       if (world.fault(['slow_operator'], 0.1)) await process.sleep(random.below(2 * LEASE_MS));
       await decide(shown, world.fault(['wrong_hash'], 0.03) && '0'.repeat(64));
     }
@@ -147,6 +150,8 @@ async function operator(process, team) {
       const [[runId] = []] = await world.database.query(STILL_FORGED, [id]);
       const shown = runId && (await runtime.getApproval(store, runId, id).catch(() => {}));
       if (shown) await decide(shown);
+      // If its signatures happen to be valid, it cannot be decided again either.
+      if (shown?.status === 'approved' && world.timeMs > world.stormMs + 5000) await cancel(runId);
     }
     if (seen.length > 0 && world.fault(['replayed_decision'], 0.1)) await decide(random.pick(seen));
     const { runId } = random.pick([...team.jobs.values()]);
@@ -195,6 +200,8 @@ export async function simulator(runtime) {
       anyRunner: () => random.pick(team.runners.filter(({ process }) => !process.dead)),
       sweeps: random.chance(0.3),
       offDuty: [],
+      /** Has an operator cancel the run now. */
+      cancel() {},
       altered: [],
       gateLimits: expiries(random),
       company: random.chance(0.4) ? companyOf(world) : undefined,

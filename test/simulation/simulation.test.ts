@@ -27,6 +27,8 @@ test(`G1 to G8, G11 and G12 hold in ${SCHEDULES} schedules of faults`, async () 
       'amended call ran',
       'denied by a cap',
       'a change waited for a pause',
+      "a read's outcome shares a commit",
+      "a read's outcome is committed alone",
     ]),
   );
 });

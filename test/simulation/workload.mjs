@@ -3,6 +3,8 @@ import { rulesFor } from './company.mjs';
 import { LEASE_MS } from './world.mjs';
 
 const TIMEOUT_MS = 150;
+/** Time enough for a few commits, and for trying them again. */
+const THINKING_MS = 80;
 
 /** Tools as successive releases of a program declare them. Made once, since compiling a schema is slow. */
 export function toolReleases({ defineTool }) {
@@ -64,7 +66,7 @@ export function driverJob(random, key, parentRunId) {
   const script = [];
   const repeats = chance(0.12);
   for (let left = parentRunId ? below(2) : repeats ? 4 : 1 + below(3); left > 0; left--) {
-    const call = newCall(random, parentRunId ? TOOLS : [...TOOLS, 'delegate']);
+    const call = newCall(random, parentRunId ? TOOLS : [...TOOLS, 'look', 'delegate']);
     script.push(repeats ? (script[0] ?? call) : chance(0.05) ? { kind: 'retry', message: 'malformed' } : call);
   }
   script.push(chance(0.9) ? { kind: 'complete', result: key } : { kind: 'fail', message: 'gave up' });
@@ -86,6 +88,7 @@ export function driverJob(random, key, parentRunId) {
 
 async function delegate({ world, store }, team, { idempotencyKey, runId }) {
   const childId = world.runtime.runIdFor('default', idempotencyKey);
+  if (world.fault(['parent_cancelled'], 0.1)) team.cancel(runId);
   if (!team.jobs.has(idempotencyKey)) team.add(driverJob(world.random, idempotencyKey, runId));
   const child = await store.read.run(childId);
   return child?.run.finishedAt ? child.run.status : world.runtime.waitForRun(childId);
@@ -172,10 +175,15 @@ export function modelOf(process) {
   };
 }
 
-export function agentOf(team) {
+export function agentOf(process, team) {
   return {
     async decide({ run, steps, model }) {
       const { script, modelCalls, ignoresErrors } = team.jobs.get(run.goal);
+      process.note('saw', { runId: run.id, steps: steps.map(({ status, result }) => ({ status, result })) });
+      if (process.world.fault(['slow_agent'], 0.15)) {
+        await process.sleep(THINKING_MS);
+        process.note('thought', { runId: run.id });
+      }
       const request = { messages: [{ role: 'user', content: 'go' }], maxOutputTokens: 40, options: { runId: run.id } };
       const calls = Array.from({ length: modelCalls }, () => model.generate(request));
       await (ignoresErrors ? Promise.allSettled(calls) : Promise.all(calls));

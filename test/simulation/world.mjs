@@ -74,7 +74,9 @@ export class World {
       }
       count++;
       await act();
-      // One turn for what the action set off, and one for the store, which gathers its writes over a turn.
+      // One turn for what the action set off, one for a read's outcome, which waits a turn for a commit to share, and
+      // one for the store, which gathers its writes over a turn.
+      await turn();
       await turn();
       await turn();
     }

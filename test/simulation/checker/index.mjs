@@ -8,6 +8,7 @@ import { effectRules } from './effects.mjs';
 import { leaseRules } from './leases.mjs';
 import { limitRules } from './limits.mjs';
 import { recordRules } from './record.mjs';
+import { seenRules } from './seen.mjs';
 import { sharedRules } from './shared.mjs';
 
 const RULES = [
@@ -19,6 +20,7 @@ const RULES = [
   sharedRules,
   limitRules,
   recordRules,
+  seenRules,
 ];
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 
