@@ -8,10 +8,9 @@ import {
   readManifest,
   remembered,
   sealManifest,
-  verifyManifest,
+  verifierAgainst,
   type Declaration,
-  type ForeignManifest,
-  type Manifest,
+  type Verifier,
 } from '../permissions/index.ts';
 import { agentsIn, approversPath, baselinePath, type Project } from '../project/index.ts';
 import { approversFileFor, manifestAgent } from '../tools/index.ts';
@@ -44,8 +43,8 @@ function versionOf(path: string): string | undefined {
 export const reviewedVersion = ({ agentsDir }: Project): string =>
   [baselinePath(agentsDir), approversPath(agentsDir)].map((path) => path && versionOf(path)).join();
 
-const readBaseline = rememberLast<[path: string, version: string], Manifest | ForeignManifest>((path) =>
-  readManifest(path),
+const readBaseline = rememberLast<[path: string, version: string], Verifier>((path) =>
+  verifierAgainst(readManifest(path)),
 );
 const shownPath = ({ agentsDir }: Project): string => relative('.', baselinePath(agentsDir));
 
@@ -56,13 +55,13 @@ type Served = Pick<LoadedAgent, 'declaration'> & Partial<LoadedAgent>;
 export function wideningsOf(project: Project, { declaration, model, override }: Served): string[] {
   const version = versionOf(baselinePath(project.agentsDir));
   if (version === undefined) return [];
-  let baseline: Manifest | ForeignManifest;
+  let verify: Verifier;
   try {
-    baseline = readBaseline(shownPath(project), version);
+    verify = readBaseline(shownPath(project), version);
   } catch (error) {
     throw new AgentrtError('invalid_baseline', messageOf(error), { cause: error });
   }
-  const { findings } = verifyManifest(sealManifest([manifestAgent(declaration, project, model?.name)]), baseline);
+  const { findings } = verify(sealManifest([manifestAgent(declaration, project, model?.name)]));
   return findings
     .filter(({ severity }) => severity !== 'info')
     .map((finding) => {

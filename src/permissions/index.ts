@@ -13,5 +13,5 @@ export type { Finding, FindingCode } from './manifest/finding.ts';
 export { manifestTool, renderManifest, sealManifest, type Manifest, type ManifestAgent } from './manifest/format.ts';
 export { parseManifest, readManifest, type ForeignManifest } from './manifest/parse.ts';
 export { findingLine, lineOf, ruleAtFault, sarifOf, type Location } from './manifest/report.ts';
-export { verifyManifest, type Verification } from './manifest/verify.ts';
+export { verifierAgainst, verifyManifest, type Verification, type Verifier } from './manifest/verify.ts';
 export { listedApprovers } from './manifest/rules.ts';

@@ -22,6 +22,8 @@ const POLL_MS = 25;
  * limit of 1,000 pages until it has made enough commits to show that it is long-lived.
  */
 const LONGER_LOG = { afterCommits: 1000, pages: 8000 };
+/** A long reader makes the log grow. It is cut back to this afterwards, which its usual length stays below. */
+const MAX_IDLE_LOG_BYTES = 40 * 1024 * 1024;
 
 /** True when a write failed because of what it holds. The driver throws the first two for a value it cannot bind. */
 const isRefusal = (error: unknown): boolean =>
@@ -70,6 +72,7 @@ function migrate(db: Database.Database, location: string, access: Access): void 
   db.pragma('page_size = 2048');
   db.pragma('journal_mode = WAL');
   db.pragma('synchronous = FULL');
+  db.pragma(`journal_size_limit = ${MAX_IDLE_LOG_BYTES}`);
   // On macOS a plain fsync stops at the drive's cache.
   db.pragma('fullfsync = ON');
   if (!needed) return;

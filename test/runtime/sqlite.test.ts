@@ -21,6 +21,22 @@ test('G5: it is in WAL mode and syncs every commit, whoever opens it to write', 
   }
 });
 
+test('its log shrinks again once a long reader has gone', async () => {
+  const w = await world('sqlite');
+  const gate = w.gate({
+    policy: () => ({ outcome: 'allow' }),
+    tools: [w.tool({ execute: () => 'x'.repeat(1 << 20) })],
+  });
+  const pay = async (count) => {
+    while (count-- > 0) await gate.call({ key: `k${w.effects.length}`, tool: 'pay' });
+    return statSync(`${w.location}-wal`).size / (1 << 20);
+  };
+  const reader = new Database(w.location, { readonly: true }).exec('BEGIN; SELECT COUNT(*) FROM events');
+  expect(await pay(50)).toBeGreaterThan(50);
+  reader.close();
+  expect(await pay(3)).toBeLessThanOrEqual(40);
+});
+
 test('its files are for the owner alone', async () => {
   const path = join(scratch(), 'new/folder/runs.db');
   const modes = () => ['', '-wal', '-shm'].map((suffix) => statSync(path + suffix).mode & 0o777);

@@ -24,13 +24,12 @@ function memoized(compare: Comparison): Comparison {
   };
 }
 
-function* newAgentDifferences(agent: AgentView, baseline: ManifestView): Generator<Difference> {
+function* newAgentDifferences(agent: AgentView, knownProviders: ReadonlySet<string | null>): Generator<Difference> {
   const tools = [...agent.tools.values()].filter(authorityOf).map(({ name }) => name);
-  const knownProviders = [null, 'builtin', ...[...baseline.agents.values()].map(({ provider }) => provider)];
   const authority = [
     ...(tools.length > 0 ? [`use ${tools.join(', ')}`] : []),
     ...(agent.delegation.length > 0 ? [`ask ${agent.delegation.join(', ')}`] : []),
-    ...(knownProviders.includes(agent.provider) ? [] : [`use the model ${agent.model}`]),
+    ...(knownProviders.has(agent.provider) ? [] : [`use the model ${agent.model}`]),
     ...[...outsideDifferences(agent.outside)].map(({ message }) => message.replace('may now ', '')),
     ...agent.grants,
   ];
@@ -87,7 +86,11 @@ function findingOf({ code, at, message, ...rest }: Difference, agent: string, to
   };
 }
 
-function* findingsOf(current: ManifestView, baseline: ManifestView): Generator<Finding> {
+interface Baseline extends ManifestView {
+  readonly providers: ReadonlySet<string | null>;
+}
+
+function* findingsOf(current: ManifestView, baseline: Baseline): Generator<Finding> {
   if (current.version !== baseline.version) {
     const message = `the baseline is ${baseline.version}, and the current manifest ${current.version}`;
     yield { code: 'manifest.version.changed', severity: 'info', path: 'format', message };
@@ -97,7 +100,9 @@ function* findingsOf(current: ManifestView, baseline: ManifestView): Generator<F
   const told = new Set<string>();
   for (const [name, agent] of current.agents) {
     const before = baseline.agents.get(name);
-    for (const difference of before ? agentDifferences(agent, before) : newAgentDifferences(agent, baseline)) {
+    for (const difference of before
+      ? agentDifferences(agent, before)
+      : newAgentDifferences(agent, baseline.providers)) {
       yield findingOf(difference, name);
     }
     if (!before) continue;
@@ -116,11 +121,22 @@ function* findingsOf(current: ManifestView, baseline: ManifestView): Generator<F
   }
 }
 
+export type Verifier = (current: Manifest | ForeignManifest) => Verification;
+
+/** As `verifyManifest`, for checking many manifests against one baseline, which it goes through only once. */
+export function verifierAgainst(baseline: Manifest | ForeignManifest): Verifier {
+  const view = viewOf(baseline, 'the baseline');
+  const providers = new Set([null, 'builtin', ...[...view.agents.values()].map(({ provider }) => provider)]);
+  return (current) => {
+    const findings = [...findingsOf(viewOf(current, 'the current manifest'), { ...view, providers })];
+    return { ok: findings.every(({ severity }) => severity === 'info'), findings };
+  };
+}
+
 /** Finds every way in which `current` allows more than `baseline`. */
 export function verifyManifest(
   current: Manifest | ForeignManifest,
   baseline: Manifest | ForeignManifest,
 ): Verification {
-  const findings = [...findingsOf(viewOf(current, 'the current manifest'), viewOf(baseline, 'the baseline'))];
-  return { ok: findings.every(({ severity }) => severity === 'info'), findings };
+  return verifierAgainst(baseline)(current);
 }
