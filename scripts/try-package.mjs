@@ -104,6 +104,10 @@ for (const name of Object.keys(bin)) assert.match(run(installed(name), ['--versi
 for (const name of Object.keys(peerDependencies))
   assert.ok(!existsSync(join(project, 'node_modules', name)), `${name} is optional`);
 
+const pythonModules = (root) => readdirSync(join(root, 'python/src/agentrt')).filter((name) => name !== '__pycache__');
+assert.deepEqual(pythonModules(join(project, 'node_modules/agentrt')), pythonModules(repository));
+assert.ok(existsSync(join(project, 'node_modules/agentrt/python/pyproject.toml')), 'pip can install the client');
+
 const FRAMEWORKS = /ai-sdk|openai-agents|langgraph|\.json|\*/;
 const subpaths = Object.keys(exports).filter((path) => !FRAMEWORKS.test(path));
 writeFileSync(
