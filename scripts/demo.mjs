@@ -79,4 +79,4 @@ say('Next');
 console.log(`npm run tour    (the inbox in a browser, with a morning of approvals to decide)
 npm start -- "another question"
 node dist/bin/agentrt.cjs -db ${DB} show ${runId.slice(0, 12)}    (the steps of this run)
-docs/getting-started.md    (a team of your own, with a real model)`);
+docs/guides/team.md    (a team of your own, with a real model)`);

@@ -7,7 +7,7 @@ import { scratch } from './support/scratch.ts';
 const pages = [
   'README.md',
   'ARCHITECTURE.md',
-  ...readdirSync(join(repository, 'docs')).map((name) => `docs/${name}`),
+  ...readdirSync(join(repository, 'docs'), { recursive: true }).map((name) => `docs/${name}`),
 ].filter((page) => page.endsWith('.md'));
 const read = (page: string) => readFileSync(join(repository, page), 'utf8');
 

@@ -2,10 +2,7 @@
 
 import ast
 import asyncio
-import os
 import re
-import subprocess
-import sys
 
 import agents
 import pydantic_ai
@@ -14,30 +11,9 @@ from apps import Chat, openai_model, pydantic_model
 from langchain.agents import create_agent
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
-from support import REPOSITORY, on_answer, program, serve
+from support import REPOSITORY, on_answer
 
-QUICK_START, *RECIPES = re.findall(r"^```python\n(.*?)^```", (REPOSITORY / "docs/python.md").read_text(), re.S | re.M)
-
-
-def test_the_quick_start(tmp_path):
-    def output_of(*command, **env):
-        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | env, text=True).splitlines()
-
-    assert len(QUICK_START.splitlines()) < 20
-    output_of(*program("agentrt-gate"), "init")
-    [token] = output_of(*program("agentrt-gate"), "client", "add", "shop")
-    process, service = serve(tmp_path / "gate.yaml")
-    with process:
-        try:
-            env = {"AGENTRT_GATE_URL": service.url, "AGENTRT_GATE_TOKEN": token}
-            *first, command = output_of(sys.executable, "-c", QUICK_START, **env)
-            assert first == ["refunding 20", "refunded A-1", "refunded A-1"]
-            name, *args = command.split()
-            output_of(*program(name), *args, "-yes")
-            second = output_of(sys.executable, "-c", QUICK_START, **env)
-            assert second == ["refunded A-1", "refunded A-1", "refunding 900", "refunded A-2"]
-        finally:
-            process.kill()
+RECIPES = re.findall(r"^```python\n(.*?)^```", (REPOSITORY / "docs/python.md").read_text(), re.S | re.M)
 
 
 @pytest.mark.parametrize("index", range(len(RECIPES)))

@@ -66,6 +66,6 @@ export async function setUp(command: string, argv: string[], program: Setting['p
   const changes = [];
   for (const place of places) changes.push(...(await uninstall(place)));
   changes.forEach(report);
-  print(changes.length > 0 ? 'The declaration and the runs stay.' : 'The hook is not installed in this project.');
+  print(changes.length > 0 ? 'Your AGENT.md and the record of past calls are kept.' : 'The hook is not installed in this project.');
   return 0;
 }
