@@ -1,5 +1,5 @@
 // A relay between `agentrt serve` and a person. Here the person is at this terminal; a real relay would post to a chat
-// and check who pressed the button. See docs/remote-approval.md.
+// and check who pressed the button. See docs/notifications.md.
 //
 //   node examples/relay/relay.mjs [PORT] [DECISIONS_URL]
 import { randomUUID } from 'node:crypto';

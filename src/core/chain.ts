@@ -33,7 +33,7 @@ export const EMPTY_HEAD: Head = { seq: 0, hash: '' };
 
 const netstring = (text: string): string => `${Buffer.byteLength(text)}:${text},`;
 
-/** The public hash format, described in docs/audit-log.md. */
+/** The public hash format, described in docs/formats.md. */
 export function eventHash(
   previousHash: string,
   seq: number,

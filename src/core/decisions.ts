@@ -1,5 +1,5 @@
 // What a person decided, the statement that they sign for it, and the standing grant that it can carry (G11).
-// docs/signatures.md describes the statement, which is a public format.
+// docs/formats.md describes the statement, which is a public format.
 import { canonical, hashOf } from './hash.ts';
 import { isList, isObject, type Json } from './json.ts';
 import type { Quorum, Signer } from './quorum.ts';

@@ -1,4 +1,4 @@
-// Every event that the runtime writes. This is a public format, described in docs/audit-log.md: members may be added,
+// Every event that the runtime writes. This is a public format, described in docs/formats.md: members may be added,
 // and none may change its meaning. A member that is undefined is left out of the log.
 import type { GrantTerms, OperatorAnswer, Signature } from './decisions.ts';
 import type { Json } from './json.ts';

@@ -140,7 +140,7 @@ describe.skipIf(!hasSsh)('with named approvers', () => {
 
     test('needs none of our code: stock ssh-keygen accepts the statement', async () => {
       const o = await exported();
-      const { code, stdout } = await runExample('docs/signatures.md', '## Without agentrt', o.folder);
+      const { code, stdout } = await runExample('docs/formats.md', '### SSH keys', o.folder);
       expect([code, stdout]).toEqual([0, expect.stringContaining('Good "agentrt-decision" signature for ann')]);
       const altered = JSON.parse(readFileSync(join(o.folder, 'decision.json'), 'utf8')).statement.replace(
         'approve',

@@ -1,4 +1,4 @@
-// Turns one run's events into spans. docs/traces.md lists them.
+// Turns one run's events into spans. docs/audit.md lists them.
 import { clip, type EventPayloads, type RunEvent, type TypedEvent } from '../../core/index.ts';
 import { spanIdOf, type Attributes, type OpenSpan, type Place, type Span } from './span.ts';
 
