@@ -143,6 +143,10 @@ export interface StepRecord {
   readonly summary: string | null;
 }
 
+/**
+ * `resolved`: a person said whether a call in doubt happened. `voided`: it no longer fits the call's verdict, was
+ * amended, or is not needed. An approved one whose signatures fall short is `pending` again.
+ */
 export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'resolved' | 'expired' | 'voided';
 
 export interface ApprovalRecord {

@@ -62,7 +62,15 @@ export interface RunInfo {
 
 export interface Run extends RunInfo {
   readonly status: RunStatus;
-  /** Why it finished, in snake case. Until then null, or `paused` while it waits for `agentrt unpause`. */
+  /**
+   * Why it finished. Until then null, or `paused` while it waits for `agentrt unpause`.
+   * - `COMPLETED`: `goal_completed`.
+   * - `FAILED`: `agent_failed`, `agent_error`, `invalid_decision`, `model_unavailable`, `policy_aborted`,
+   *   `policy_error`, `repeated_failures`, `loop_detected` or a `limit_…`. At a gate: `policy_denied`,
+   *   `did_not_happen` or its step's observation.
+   * - `CANCELLED`: `approval_rejected`, `approval_expired`, `operator_cancelled`, `parent_cancelled`, `stuck` (by a
+   *   runner) or `abandoned` (by a prune).
+   */
   readonly reason: string | null;
   /** The reason in words. */
   readonly detail: string | null;

@@ -33,7 +33,10 @@ export interface ToolDefinition {
 }
 
 export interface ToolContext {
-  /** Aborts on time-out, cancellation or a lost lease. */
+  /**
+   * Aborts on time-out, cancellation or a lost lease. Its `reason` has the code `tool_timeout`, `limit_active_time`,
+   * `run_cancelled`, `lease_lost` or `stopped`, or is the error of a commit that failed.
+   */
   readonly signal: AbortSignal;
   /** The same for every attempt at one step. */
   readonly idempotencyKey: string;

@@ -20,7 +20,7 @@ import { withFinishedRun } from './fixture.ts';
 
 const problemsOf = async (store) => (await verifyState(store)).problems.map(({ problem }) => problem);
 
-/** Bookkeeping that no event states; docs/audit.md lists it. */
+/** Bookkeeping that no event states; src/operator/audit/state.ts lists it. */
 const UNCHECKED = `runs.version runs.active_ms runs.lease_expires_at runs.needs_approval_json steps.summary
   steps.permits_json steps.retry_at steps.review_json steps.counted_json approvals.decisions_json approvals.seq budgets.version`;
 

@@ -37,6 +37,8 @@ class Gate:
 
     `url` may list replicas. A request that gets no answer is sent again for `retry` seconds, and a report for four
     times as long. A permit lasts `ttl` seconds unless it is renewed.
+
+    It follows no redirect, and honours `http_proxy`, `https_proxy` and `no_proxy`, except for loopback.
     """
 
     def __init__(
@@ -87,6 +89,10 @@ class Gate:
         Calls with the same arguments are one call: a later one gets the JSON form of the first one's result. `key`
         names the call otherwise, by a parameter or a function of the arguments, and `replay=False` makes each call new.
         A call that still needs approval after `wait` seconds raises `ApprovalPendingError`.
+
+        `name` is the tool's name in the gate's config, if not the function's. `scope` is what a key is unique within.
+        `context` gives JSON that says who asks; a `traceparent` in it joins your trace. The gate does not see the
+        parameters in `ignore`. A number that a double cannot hold travels as text, which satisfies no `auto` rule.
         """
         options = ToolOptions(name, key, replay, scope, context, wait, ignore)
         if function is None:

@@ -1,4 +1,7 @@
 // Holds the tables and the bodies against the events, one run at a time.
+// No event states these, so they go unchecked: a run's active time, lease and added `needsApproval`; a step's permits,
+// retry time, amounts under caps, notes for approvers and the wording of its summary and doubt; an approval's stored
+// signatures; the order of approvals; and version counters.
 import {
   bodyDigest,
   canonical,
