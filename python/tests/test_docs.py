@@ -1,4 +1,4 @@
-"""The programs in docs/python.md run as they are written."""
+"""The programs in docs/frameworks.md run as they are written."""
 
 import ast
 import asyncio
@@ -13,7 +13,7 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from support import REPOSITORY, on_answer
 
-RECIPES = re.findall(r"^```python\n(.*?)^```", (REPOSITORY / "docs/python.md").read_text(), re.S | re.M)
+RECIPES = re.findall(r"^```python\n(.*?)^```", (REPOSITORY / "docs/frameworks.md").read_text(), re.S | re.M)
 
 
 @pytest.mark.parametrize("index", range(len(RECIPES)))
