@@ -31,6 +31,8 @@ interface Finding {
   readonly text: string;
 }
 
+const ELSEWHERE: Finding = { level: 'ok', text: 'defined on another machine' };
+
 type Probe = (choice: ModelChoice) => Promise<Finding[]>;
 
 /** Calls each model once, however many agents use it. */
@@ -60,7 +62,6 @@ async function examine(
   team: readonly string[],
   probe?: Probe,
 ): Promise<Finding[]> {
-  if (!agentsIn(project.agentsDir).includes(name)) return [{ level: 'ok', text: 'defined on another machine' }];
   try {
     const loaded = readAgent(project, name, flags.model);
     const { declaration, model } = loaded;
@@ -113,9 +114,10 @@ export async function doctor(invocation: Invocation, [only]: string[]): Promise<
   if (only === undefined)
     for (const text of misnamedWarnings(invocation.project.agentsDir)) print(sanitize(`warning ${text}`));
   if (team.length === 0) throw new AgentrtError('unknown_agent', noAgentsHint(invocation));
+  const local = new Set(agentsIn(invocation.project.agentsDir));
   let hasError = false;
   for (const name of only === undefined ? team : [only]) {
-    for (const { level, text } of await examine(invocation, name, team, probe)) {
+    for (const { level, text } of local.has(name) ? await examine(invocation, name, team, probe) : [ELSEWHERE]) {
       print(sanitize(`${level.padEnd(8)}${name}: ${text}`));
       hasError ||= level === 'error';
     }

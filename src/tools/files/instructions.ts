@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { codeOf } from '../../core/index.ts';
 import { rulesOf } from '../../permissions/index.ts';
 import type { ToolboxOptions } from '../builtin.ts';
@@ -18,6 +20,8 @@ export interface Instructions {
 export function projectInstructions(options: ToolboxOptions): Instructions {
   const warnings: string[] = [];
   for (const file of options.declaration.tools.some((tool) => READING_TOOLS.includes(tool)) ? NAMES : []) {
+    // Making a workspace looks at the whole team.
+    if (!existsSync(join(options.root, file))) continue;
     try {
       const workspace = workspaceOf({ ...options, rules: rulesOf(options.declaration) });
       const bytes = contentOf(locateExisting(workspace, file, 'read'), MAX_MIB);
