@@ -12,7 +12,7 @@ const commands = readdirSync('src/cli')
 const groups = [
   {
     name: 'basics',
-    test: /src.(core.(errors|json|signals|text)|disk.+|cli.shared.(flags|program|table))\.ts$/,
+    test: /src.(core.(errors|json|signals|text)|disk.+|cli.shared.(flags|help|program|table))\.ts$/,
     priority: 1,
   },
   {

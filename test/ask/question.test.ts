@@ -73,7 +73,7 @@ test.each([
   [['a', 'q', '--async', '--model', 'gpt'], 2, '"gpt" is not a model'],
   [['a', 'q', '--timeout', 'soon'], 64, '--timeout takes seconds'],
   [['a', 'q', '--jsno'], 64, 'did you mean --json?'],
-  [['log'], 64, 'ask log <agent>'],
+  [['log'], 64, 'ask log AGENT'],
   [['who', '--async'], 64, 'takes no --async'],
   [['wait', 'a', '../x'], 64, 'has no question'],
 ])('ask %j exits %i', async (args, code, message) => {

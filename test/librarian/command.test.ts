@@ -50,7 +50,7 @@ test.each([
   [['catalog', '.'], 'needs one --out'],
   [['catalog', 'nowhere', '--out', 'out'], 'is not a folder'],
   [['catalog', '.', '--out', 'out', '--include', '[z-a]'], 'runs backwards'],
-  [['report', '.', '--strict'], 'does not take --strict'],
+  [['report', '.', '--strict'], 'takes no --strict'],
 ])('%j is a usage error', async (args, message) => {
   const cwd = scratch();
   const { code, stderr } = await librarian(args, { cwd });

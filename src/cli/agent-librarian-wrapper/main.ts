@@ -12,39 +12,44 @@ import {
   type Proposal,
 } from '../../librarian/wrapper/index.ts';
 import { openStore } from '../../store/index.ts';
-import { ACTION_FLAGS, actionOf, show, withProgress } from '../agent-librarian/action.ts';
+import { ACTION_FLAGS, ACTION_FLAGS_HELP, actionOf, show, withProgress } from '../agent-librarian/action.ts';
 import {
   answeredAbout,
   notify,
+  notOneOf,
   parseArguments,
   printJson,
   runProgram,
   UsageError,
   type Flags,
+  type Help,
 } from '../shared/index.ts';
 
-const HELP = `Run agent-librarian only after its exact command is approved.
-
-Usage:
-  agent-librarian-wrapper propose ACTION   print, as JSON, what would run and what it would read and write
-  agent-librarian-wrapper run ACTION --approve-exact COMMAND
-
-ACTION is one of:
-  catalog SOURCE --out DIR [--include PATTERN] [--exclude PATTERN] [--strict]
-  validate DIR
-  report DIR
-
-Options:
-  --sensitivity CLASS       synthetic-public or private-local, which may run; work-internal or unclear, which may not.
-                            The default is synthetic-public when every path is under ./examples, and else unclear.
-  --state-out FILE          propose: also write a draft of the runtime state
-  --approve-exact COMMAND   run: the proposal's exact_command, character for character
-  --records-out DIR         run: write runtime-state.json, approval-log.json and execution-record.json
-  --db DATABASE             run: record the run in a runs database, where agentrt shows it
-
-Nothing is kept unless one of these options asks for it.
-
-Exit codes: that of agent-librarian, or 2 if the command was refused.`;
+const HELP: Help = {
+  about: 'agent-librarian-wrapper runs agent-librarian only after its exact command is approved.',
+  usage: [
+    ['agent-librarian-wrapper propose ACTION', 'print, as JSON, what would run and what it would read and write'],
+    [
+      'agent-librarian-wrapper run ACTION --approve-exact COMMAND',
+      "run it, if COMMAND is the proposal's exact_command, character for character",
+    ],
+  ],
+  flags: [
+    ...ACTION_FLAGS_HELP,
+    [
+      '--sensitivity CLASS',
+      'synthetic-public or private-local, which may run; work-internal or unclear, which may not. ' +
+        'By default synthetic-public if every path is under ./examples, or else unclear',
+    ],
+    ['--state-out FILE', 'propose: also write a draft of the runtime state'],
+    ['--records-out DIR', 'run: write runtime-state.json, approval-log.json and execution-record.json'],
+    ['--db FILE|URL', 'run: record the run in this database, where agentrt shows it'],
+  ],
+  notes: [
+    'ACTION is "catalog SOURCE --out DIR", "validate DIR" or "report DIR". Nothing is recorded unless a flag asks for it.',
+  ],
+  exitCodes: 'that of agent-librarian, or 2 if the command was refused',
+};
 
 const FLAGS = {
   ...ACTION_FLAGS,
@@ -57,9 +62,9 @@ const FLAGS = {
 const NOT_FOR = { propose: ['approve-exact', 'records-out', 'db'], run: ['state-out'] };
 
 function readRequest([mode, ...words]: string[], flags: Flags<typeof FLAGS>): { action: Action; proposal: Proposal } {
-  if (mode !== 'propose' && mode !== 'run') throw new UsageError('begin with propose or run');
+  if (mode !== 'propose' && mode !== 'run') throw notOneOf(['propose', 'run'], mode);
   const stray = NOT_FOR[mode].find((flag) => flag in flags);
-  if (stray) throw new UsageError(`${mode} does not take --${stray}`);
+  if (stray) throw new UsageError(`${mode} takes no --${stray}`);
   const sensitivity = SENSITIVITIES.find((known) => known === flags.sensitivity);
   if (sensitivity !== flags.sensitivity) throw new UsageError(`--sensitivity is one of ${SENSITIVITIES.join(', ')}`);
   const action = actionOf(words, flags);
@@ -112,7 +117,7 @@ void runProgram({
     let request;
     try {
       const { flags, words } = parseArguments(argv, FLAGS, { once: true });
-      if (answeredAbout(flags, HELP)) return 0;
+      if (answeredAbout(flags, HELP, words)) return 0;
       request = { ...readRequest(words, flags), mode: words[0], flags };
     } catch (error) {
       const records = recordsFolderIn(argv);

@@ -1,24 +1,25 @@
 // How an action is typed and shown. The wrapper shares this, so that the two commands cannot drift apart.
-import { closest } from '../../core/index.ts';
 import type { Action, Performed } from '../../librarian/index.ts';
-import { notify, print, UsageError, type Flags } from '../shared/index.ts';
+import { notify, notOneOf, print, UsageError, type Flags, type Help } from '../shared/index.ts';
 
 export const ACTION_FLAGS = { out: 'list', include: 'list', exclude: 'list', strict: 'switch' } as const;
+
+export const ACTION_FLAGS_HELP: Help['flags'] = [
+  ['--include PATTERN', 'catalog: read only what matches; may be repeated'],
+  ['--exclude PATTERN', 'catalog: leave out what matches; may be repeated, or hold several patterns between commas'],
+  ['--strict', 'catalog: write the catalog, then exit 2 if any file failed'],
+];
 
 const ACTIONS = ['catalog', 'validate', 'report'] as const;
 
 export function actionOf([name, folder, extra]: readonly string[], flags: Flags<typeof ACTION_FLAGS>): Action {
   const action = ACTIONS.find((known) => known === name);
-  if (name === undefined) throw new UsageError('name an action: catalog, validate or report');
-  if (!action) {
-    const guess = closest(name, ACTIONS);
-    throw new UsageError(`unknown action "${name}" (${guess ? `did you mean ${guess}?` : ACTIONS.join(', ')})`);
-  }
+  if (!action) throw notOneOf(ACTIONS, name, 'action');
   if (!folder) throw new UsageError(`${action} needs a folder`);
   if (extra !== undefined) throw new UsageError(`${action} takes one folder, but "${extra}" follows it`);
   if (action !== 'catalog') {
     const stray = Object.keys(ACTION_FLAGS).find((flag) => flag in flags);
-    if (stray) throw new UsageError(`${action} does not take --${stray}`);
+    if (stray) throw new UsageError(`${action} takes no --${stray}`);
     return { action, folder };
   }
   const { out: [out, secondOut] = [], include = [], exclude = [], strict = false } = flags;

@@ -4,21 +4,23 @@ import { AgentrtError, codeOf, sanitize } from '../../core/index.ts';
 import { chooseModel } from '../../models/index.ts';
 import { agentsIn, locateProject, nearestProject } from '../../project/index.ts';
 import { openTransport } from '../../transport/index.ts';
-import { answeredAbout, notify, parseArguments, runProgram, UsageError } from '../shared/index.ts';
+import { answeredAbout, notify, parseArguments, runProgram, UsageError, type Help } from '../shared/index.ts';
 
-const HELP = `Keep every agent in ./agents (or AGENTS_DIR) online, in one process.
-
-Usage: agent-runner [flags]
-
-  --model <model>           use this model for all agents, over ASK_MODEL and AGENT.md
-  --stuck-after <seconds>   begin a step again that takes this long (600; 0 is never)
-  --transport <url>         files, or a NATS server: nats://host:4222; overrides ASK_TRANSPORT
-  --lease <seconds>         how long a frozen runner keeps its runs from the others (30)
-
-SIGTERM finishes the questions under way and then exits. SIGINT exits at once.
-Either way, and after a crash, the next start carries on with what is unanswered.
-
-Exit codes: 0 stopped, 1 error, 2 usage.`;
+const HELP: Help = {
+  about: 'agent-runner keeps every agent in ./agents, or in AGENTS_DIR, online in one process.',
+  usage: [['agent-runner', 'answer questions until it is stopped']],
+  flags: [
+    ['--model MODEL', 'use this model for all agents; overrides ASK_MODEL and AGENT.md'],
+    ['--stuck-after SECONDS', 'begin a step again that takes this long; by default 600; 0 is never'],
+    ['--lease SECONDS', 'how long it may freeze before others take over its runs; by default 30'],
+    ['--transport URL', 'files, or a NATS server such as nats://host:4222; overrides ASK_TRANSPORT'],
+  ],
+  notes: [
+    'On SIGTERM it finishes the questions under way, and on Ctrl-C it exits at once. Either way, and after a crash, ' +
+      'the next start carries on with what is unanswered.',
+  ],
+  exitCodes: '0 stopped, 1 failed, 2 wrong usage',
+};
 
 async function main(argv: string[]): Promise<number> {
   const { flags, words } = parseArguments(argv, {
@@ -27,9 +29,9 @@ async function main(argv: string[]): Promise<number> {
     lease: 'text',
     transport: 'text',
   });
-  if (answeredAbout(flags, HELP)) return 0;
+  if (answeredAbout(flags, HELP, words)) return 0;
   if (words.length > 0)
-    throw new UsageError('agent-runner serves all agents and takes no names; for one, use "ask up <agent>"');
+    throw new UsageError('agent-runner serves all agents and takes no names; for one, use "ask up AGENT"');
   const project = existsSync('agents') ? locateProject() : nearestProject();
   if (!existsSync(project.agentsDir)) {
     throw new AgentrtError(

@@ -2,18 +2,18 @@ import { sanitize } from '../../core/index.ts';
 import { keepSweeping } from '../../operator/index.ts';
 import { loadGateConfig, serveGate } from '../../service/index.ts';
 import { openStore, whileUnchanged } from '../../store/index.ts';
-import { answeredAbout, notify, parseArguments, print, UsageError } from '../shared/index.ts';
+import { answeredAbout, notify, notOneOf, parseArguments, print } from '../shared/index.ts';
 import { databaseFor, metricsToken, parseAddress, untilStopped } from '../shared/serving.ts';
-import { DEFAULT_CONFIG, DEFAULT_PORT, HELP } from './help.ts';
+import { DEFAULT_PORT, HELP } from './help.ts';
+import { existingConfig } from './setup.ts';
 
 const log = (line: string): void => notify(`agentrt-gate: ${sanitize(line)}`);
 
 export async function serve(argv: string[]): Promise<void> {
   const { flags, words } = parseArguments(argv, { config: 'text', listen: 'text', db: 'text' });
-  if (answeredAbout(words[0] === 'help' ? { help: true } : flags, HELP)) return;
-  if (words.length > 0)
-    throw new UsageError(`unexpected argument "${words[0]}"; init or client comes first, if at all`);
-  const file = flags.config ?? DEFAULT_CONFIG;
+  if (answeredAbout(flags, HELP, words)) return;
+  if (words.length > 0) throw notOneOf(['init', 'client'], words[0]);
+  const file = existingConfig(flags.config);
   const { host = '127.0.0.1', port } = parseAddress(flags.listen ?? DEFAULT_PORT);
   const settings = { host, port, log, metricsToken: metricsToken(), config: loadGateConfig(file) };
   if (settings.config.clients.length === 0)

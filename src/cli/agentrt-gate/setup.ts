@@ -5,7 +5,7 @@ import { AgentrtError, sanitize, shellWord } from '../../core/index.ts';
 import { replaceFile } from '../../disk/index.ts';
 import { readConfigText } from '../../permissions/index.ts';
 import { addClient, removeClient, STARTER_CONFIG } from '../../service/index.ts';
-import { answeredAbout, notify, parseArguments, print, UsageError } from '../shared/index.ts';
+import { answeredAbout, notify, notOneOf, parseArguments, print, UsageError } from '../shared/index.ts';
 import { DEFAULT_CONFIG, HELP } from './help.ts';
 
 export function init(argv: string[]): void {
@@ -24,6 +24,13 @@ export function init(argv: string[]): void {
   print(sanitize(`  agentrt-gate${named}`));
 }
 
+/** The config that was named, or else the usual one, which a newcomer may not have made yet. */
+export function existingConfig(named: string | undefined): string {
+  if (named !== undefined || existsSync(DEFAULT_CONFIG)) return named ?? DEFAULT_CONFIG;
+  const wayOut = 'make one with "agentrt-gate init", or name another with --config';
+  throw new AgentrtError('invalid_config', `there is no ${DEFAULT_CONFIG} in this folder; ${wayOut}`);
+}
+
 /** Keeps the file's line endings and mode, and any link to it. */
 function save(file: string, text: string): void {
   const hasCrlf = readFileSync(file, 'utf8').includes('\r\n');
@@ -34,12 +41,13 @@ export function client(argv: string[]): void {
   const { flags, words } = parseArguments(argv, { config: 'text', tool: 'list', another: 'switch' });
   if (answeredAbout(flags, HELP)) return;
   const [verb, name, extra] = words;
-  if ((verb !== 'add' && verb !== 'remove') || name === undefined || extra !== undefined) {
-    throw new UsageError('client takes add NAME or remove NAME');
-  }
-  const file = flags.config ?? DEFAULT_CONFIG;
+  if (verb !== 'add' && verb !== 'remove') throw notOneOf(['add', 'remove'], verb);
+  if (name === undefined) throw new UsageError(`name the client to ${verb}`);
+  if (extra !== undefined) throw new UsageError(`unexpected argument "${extra}"`);
+  if (verb === 'remove' && (flags.tool || flags.another))
+    throw new UsageError('--tool and --another go only with client add');
+  const file = existingConfig(flags.config);
   if (verb === 'remove') {
-    if (flags.tool || flags.another) throw new UsageError('--tool and --another go only with client add');
     save(file, removeClient(readConfigText(file), file, name));
     return notify(
       sanitize(`Removed ${name} from ${file}. A gate that is running takes its token until it is restarted.`),

@@ -1,4 +1,4 @@
-import { UsageError } from '../shared/index.ts';
+import { UsageError, type Help } from '../shared/index.ts';
 
 export const DEFAULT_AGENT = 'coder';
 const DEFAULT_HOLD_SECONDS = 3600;
@@ -10,15 +10,18 @@ export function holdSecondsOf(given = DEFAULT_HOLD_SECONDS): number {
   return given;
 }
 
-export const HELP = `agentrt-hook puts a coding CLI's own tools behind the gate. HOST is claude, codex or gemini.
-
-Usage, in the project's folder:
-  agentrt-hook install HOST [--agent NAME] [--hold SECONDS]   Add the hook to the project's settings for HOST
-  agentrt-hook uninstall [HOST]                               Take it out again
-  agentrt-hook doctor [HOST]                                  Try the hook, and name what turns it off
-  agentrt-hook HOST [--agent NAME] [--hold SECONDS]           What HOST runs, with its event on stdin
-
-  --agent NAME     The declaration is agents/NAME/AGENT.md. ${DEFAULT_AGENT} by default.
-  --hold SECONDS   How long a call waits for a decision. ${DEFAULT_HOLD_SECONDS} by default.
-
-Runs go to .agentrt/runs.db, or AGENTRT_DB. doctor exits 1 if the hook is not live.`;
+export const HELP: Help = {
+  about: "agentrt-hook puts a coding CLI's tools behind the gate. CLI is claude, codex or gemini.",
+  usage: [
+    ['agentrt-hook install CLI', "add the hook to this project's settings for that CLI"],
+    ['agentrt-hook uninstall [CLI]', 'take it out again'],
+    ['agentrt-hook doctor [CLI]', 'try the hook, and name what turns it off'],
+    ['agentrt-hook CLI', 'what the CLI itself runs, with its event on stdin'],
+  ],
+  flags: [
+    ['--agent NAME', `agents/NAME/AGENT.md says what it may do; by default ${DEFAULT_AGENT}`],
+    ['--hold SECONDS', `how long a call waits for a decision; by default ${DEFAULT_HOLD_SECONDS}`],
+  ],
+  notes: ["Run it in the project's folder. The database is AGENTRT_DB, or else .agentrt/runs.db."],
+  exitCodes: '0 done, 1 failed or the hook is off, 2 wrong usage',
+};

@@ -1,9 +1,9 @@
 import { readSync, realpathSync, writeSync } from 'node:fs';
-import { codeOf, didYouMean, sanitize } from '../../core/index.ts';
+import { codeOf, sanitize } from '../../core/index.ts';
 import { processName } from '../../disk/index.ts';
 import { HOSTS, loadRunner, serveEvent, type Host, type Setting } from '../../integrations/hook/index.ts';
 import { locateProject, nearestProject } from '../../project/index.ts';
-import { answeredAbout, notify, parseArguments, runProgram, UsageError } from '../shared/index.ts';
+import { answeredAbout, notify, notOneOf, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 import { DEFAULT_AGENT, HELP, holdSecondsOf } from './common.ts';
 
 /** Every host takes this exit code, with a word on stderr, for a refusal. Most others let the tool run. */
@@ -56,7 +56,7 @@ async function serve(host: Host, argv: string[]): Promise<number> {
 }
 
 async function run([agentsDir, id = '']: string[]): Promise<number> {
-  if (!agentsDir) throw new UsageError('run is only for the commands that the hook writes');
+  if (!agentsDir || !id) throw new UsageError('run is only for the commands that the hook writes');
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort());
   const onOutput = (stream: 'stdout' | 'stderr', chunk: Buffer): void => {
@@ -78,9 +78,9 @@ async function main([first = '', ...rest]: string[]): Promise<number> {
   if (host) return serve(host, rest);
   if (first === 'run') return run(rest);
   if (SETUP.includes(first)) return (await import('./setup.ts')).setUp(first, rest, program);
-  if (answeredAbout(first === 'help' ? { help: true } : parseArguments([first], {}).flags, HELP)) return 0;
-  const known = [...SETUP, ...HOSTS.map(({ name }) => name)];
-  throw new UsageError(first ? `unknown command "${first}"; ${didYouMean(first, known)}` : 'name a command');
+  const { flags, words } = parseArguments([first, ...rest], { agent: 'text', hold: 'count' }, { stopAtWord: true });
+  if (answeredAbout(flags, HELP, words)) return 0;
+  throw notOneOf([...SETUP, ...HOSTS.map(({ name }) => name)], words[0]);
 }
 
 const isSetUp = SETUP.includes(process.argv[2] ?? '');

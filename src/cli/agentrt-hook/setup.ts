@@ -1,9 +1,9 @@
 import { join, relative } from 'node:path';
-import { didYouMean, sanitize } from '../../core/index.ts';
+import { sanitize } from '../../core/index.ts';
 import { HOSTS, loadSetup, type Host, type Setting } from '../../integrations/hook/index.ts';
 import { nearestProject } from '../../project/index.ts';
 import { ignoreState } from '../ask/init.ts';
-import { answeredAbout, parseArguments, print, UsageError } from '../shared/index.ts';
+import { answeredAbout, notOneOf, parseArguments, print, UsageError } from '../shared/index.ts';
 import { DEFAULT_AGENT, HELP, holdSecondsOf } from './common.ts';
 
 type Place = Omit<Setting, 'agent'>;
@@ -11,15 +11,11 @@ type Place = Omit<Setting, 'agent'>;
 const line = (label: string, text: string): void => print(sanitize(`${label.padEnd(9)}${text}`));
 const report = ([verb, path]: readonly [string, string]): void => line(verb, relative('.', path));
 
-function hostNamed(typed: string): Host {
-  const host = HOSTS.find(({ name }) => name === typed.toLowerCase());
+function hostNamed(typed: string | undefined): Host {
+  const host = HOSTS.find(({ name }) => name === typed?.toLowerCase());
   if (host) return host;
-  throw new UsageError(
-    `there is no host "${typed}"; ${didYouMean(
-      typed,
-      HOSTS.map(({ name }) => name),
-    )}`,
-  );
+  const names = HOSTS.map(({ name }) => name);
+  throw notOneOf(names, typed, 'coding CLI');
 }
 
 async function install(place: Place, flags: { agent?: string; hold?: number }): Promise<number> {
@@ -59,13 +55,17 @@ export async function setUp(command: string, argv: string[], program: Setting['p
   const places = (words.length > 0 ? words.map(hostNamed) : HOSTS).map((host) => ({ host, project, program }));
   if (command === 'doctor') return doctor(places);
   if (command === 'install') {
-    if (!places[0] || words.length !== 1) throw new UsageError('name one host: claude, codex or gemini');
-    return install(places[0], flags);
+    if (words.length > 1) throw new UsageError('install takes one coding CLI at a time');
+    return install({ host: hostNamed(words[0]), project, program }, flags);
   }
   const { uninstall } = await loadSetup();
   const changes = [];
   for (const place of places) changes.push(...(await uninstall(place)));
   changes.forEach(report);
-  print(changes.length > 0 ? 'Your AGENT.md and the record of past calls are kept.' : 'The hook is not installed in this project.');
+  print(
+    changes.length > 0
+      ? 'Your AGENT.md and the record of past calls are kept.'
+      : 'The hook is not installed in this project.',
+  );
   return 0;
 }

@@ -1,28 +1,39 @@
 import { sanitize } from '../../core/index.ts';
-import { notify } from '../shared/index.ts';
+import { notify, type Help } from '../shared/index.ts';
 
-export const HELP = `agentrt-proxy: the gate in front of MCP servers
-
-Usage:
-  agentrt-proxy init --out FILE [--name NAME] [--env VARIABLE]... -- COMMAND [ARGUMENT]...
-  agentrt-proxy init --out FILE [--name NAME] [--header 'NAME: VALUE']... --url URL
-  agentrt-proxy init --out FILE --from claude|codex|gemini|opencode|SETTINGS_FILE
-      Writes a config with each tool pinned and an effect proposed, and prints the
-      entry for the host's settings. --db PATH goes into that entry, and
-      --host claude|codex|gemini|opencode chooses its form.
-
-  agentrt-proxy --config FILE [--db PATH] [--hold SECONDS]
-      Serves MCP on stdin and stdout. A call that waits for approval is held for
-      --hold seconds (45), then answered as pending. The database is AGENTRT_DB,
-      or else .agentrt/runs.db beside the config.
-
-  agentrt-proxy pin --config FILE [--accept HASH | --yes] [[SERVER/]TOOL]...
-      Shows the tools that are new or changed, and accepts them once you confirm.
-
-  agentrt-proxy login|logout --config FILE [SERVER]...
-      Logs in to the servers that have oauth, through a browser; or forgets their tokens.
-
-Exit codes: 0 done, 1 error or tools left unaccepted, 2 usage.`;
+export const HELP: Help = {
+  about: 'agentrt-proxy puts MCP servers behind the gate.',
+  usage: [
+    [
+      'agentrt-proxy init --out FILE -- COMMAND [ARGUMENT]...',
+      "write a config for the server that COMMAND starts, and print the entry for your MCP host's settings",
+    ],
+    ['agentrt-proxy init --out FILE --url URL', 'the same for a server at a URL'],
+    [
+      'agentrt-proxy init --out FILE --from HOST|FILE',
+      'the same for the servers that a host, or its settings file, names',
+    ],
+    ['agentrt-proxy --config FILE', 'serve MCP on stdin and stdout'],
+    [
+      'agentrt-proxy pin --config FILE [[SERVER/]TOOL]...',
+      'show the tools that are new or changed, and accept them once you confirm',
+    ],
+    ['agentrt-proxy login --config FILE [SERVER]...', 'log in to the servers that use OAuth, through a browser'],
+    ['agentrt-proxy logout --config FILE [SERVER]...', 'forget their tokens'],
+  ],
+  flags: [
+    ['--db FILE|URL', 'the database; by default AGENTRT_DB, or else .agentrt/runs.db beside the config'],
+    ['--hold SECONDS', 'how long a call waits for a decision; by default 45'],
+    ['--name NAME', 'init: what to call the server'],
+    ['--env VARIABLE', 'init: pass this variable to COMMAND; may be repeated'],
+    ["--header 'NAME: VALUE'", 'init: send this header to URL; may be repeated'],
+    ['--host HOST', 'init: print the entry in the form that this host needs'],
+    ['--accept HASH', 'pin: accept only the change with this hash, and do not ask to confirm'],
+    ['--yes', 'pin: do not ask to confirm'],
+  ],
+  notes: ['HOST is claude, codex, gemini or opencode.'],
+  exitCodes: '0 done, 1 failed or tools left unaccepted, 2 wrong usage',
+};
 
 export const log = (line: string): void => notify(`agentrt-proxy: ${sanitize(line)}`);
 

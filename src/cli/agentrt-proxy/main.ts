@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
+import { answeredAbout, notOneOf, parseArguments, runProgram, UsageError } from '../shared/index.ts';
 import { databaseFor, required } from '../shared/serving.ts';
 import { HELP, loadProxy, log } from './common.ts';
 import { init } from './init.ts';
@@ -8,9 +8,8 @@ import { pin } from './pin.ts';
 
 async function serve(argv: string[]): Promise<number> {
   const { flags, words } = parseArguments(argv, { config: 'text', db: 'text', hold: 'count' });
-  if (answeredAbout(words[0] === 'help' ? { help: true } : flags, HELP)) return 0;
-  if (words.length > 0)
-    throw new UsageError(`unexpected argument "${words[0]}"; init, pin, login or logout comes first, if at all`);
+  if (answeredAbout(flags, HELP, words)) return 0;
+  if (words.length > 0) throw notOneOf(['init', 'pin', 'login', 'logout'], words[0]);
   const file = required('config', flags.config);
   const db = databaseFor(file, flags.db);
 

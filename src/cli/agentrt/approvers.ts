@@ -12,9 +12,10 @@ import {
   type Approver,
 } from '../../permissions/approvers/index.ts';
 import { approversPath, baselinePath, nearestProject } from '../../project/index.ts';
-import { formatTable, notify, print, printJson, UsageError } from '../shared/index.ts';
+import { formatTable, notify, notOneOf, print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords } from './command.ts';
 
+const VERBS = ['list', 'add', 'remove', 'slack'];
 const MAX_KEY_FILE_BYTES = 2 ** 20;
 
 /** The keys in a `.pub` file, or the one key that `typed` is itself. */
@@ -72,8 +73,7 @@ function list(file: string, json: boolean): void {
 export const approvers = command({
   flags: { ssh: 'list', passkey: 'list', role: 'list', slack: 'text', approvers: 'text' },
   prepare(flags, [verb = 'list', name, ...rest]) {
-    if (!['list', 'add', 'remove', 'slack'].includes(verb))
-      throw new UsageError('approvers takes list, add NAME or remove NAME, or slack --ssh KEY.pub');
+    if (!VERBS.includes(verb)) throw notOneOf(VERBS, verb);
     const [takesName, adds] = [verb === 'add' || verb === 'remove', verb === 'add' || verb === 'slack'];
     if (takesName && !name) throw new UsageError(`name the approver to ${verb}`);
     if (verb === 'slack' && (!flags.ssh || (name ?? flags.passkey ?? flags.role ?? flags.slack)))

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { closest, codeOf, sanitize } from '../../core/index.ts';
+import { relative } from 'node:path';
+import { codeOf, sanitize, shellWord } from '../../core/index.ts';
 import { nearestProject } from '../../project/index.ts';
 import { openExisting, openStore, withoutPassword } from '../../store/index.ts';
-import { answeredAbout, notify, parseArguments, UsageError } from '../shared/index.ts';
+import { answeredAbout, helpFor, notify, notOneOf, parseArguments, UsageError } from '../shared/index.ts';
 import { approvers } from './approvers.ts';
 import { exportEvents, prune } from './audit.ts';
 import type { Command } from './command.ts';
@@ -21,8 +22,7 @@ import { verify } from './verify.ts';
 import { web } from './web.ts';
 
 const GLOBAL = { db: 'text', json: 'switch' } as const;
-const USUAL_DB = '.agentrt/runs.db';
-const COMMANDS = new Map<string, Command>(
+export const COMMANDS = new Map<string, Command>(
   Object.entries({
     runs,
     pending,
@@ -51,14 +51,11 @@ const COMMANDS = new Map<string, Command>(
   }),
 );
 
-function commandNamed(name: string | undefined): Command {
-  if (name === undefined) throw new UsageError('name a command');
+function commandNamed(name: string): Command {
   const found = COMMANDS.get(name);
   if (found) return found;
-  if (name === 'manifest') throw new UsageError('manifest comes first, before any flag');
   if (name === 'resume') throw new UsageError('there is no resume command: the program that owns the run resumes it');
-  const guess = closest(name, [...COMMANDS.keys(), 'manifest']);
-  throw new UsageError(`unknown command "${withoutPassword(name)}"${guess ? ` (did you mean ${guess}?)` : ''}`);
+  throw notOneOf([...COMMANDS.keys(), 'manifest'], withoutPassword(name));
 }
 
 /** These show what is in a database before anything is decided in it. */
@@ -71,23 +68,29 @@ function nearestDatabase(): string | undefined {
   return db;
 }
 
+function databaseHint(): string {
+  const { db } = nearestProject();
+  if (!existsSync(db)) return 'this project has none until an agent has run in it';
+  return `this project has one: -db ${shellWord(relative('.', db))}`;
+}
+
 export async function main(argv: string[]): Promise<number> {
   const leading = parseArguments(argv, GLOBAL, { stopAtWord: true });
-  const [name, ...rest] = leading.words;
-  if (answeredAbout(name === 'help' ? { help: true } : leading.flags, HELP)) return 0;
+  const [name = '', ...rest] = leading.words;
+  const [topic = ''] = rest;
+  if (name === 'help' && COMMANDS.has(topic)) return main([topic, '-help']);
+  if (answeredAbout(leading.flags, HELP, leading.words)) return 0;
   const command = commandNamed(name);
-  const { flags, words } = parseArguments(rest, { ...command.flags, ...GLOBAL });
-  if (answeredAbout(flags, HELP)) return 0;
+  const spec = { ...command.flags, ...GLOBAL };
+  const { flags, words } = parseArguments(rest, spec);
+  if (answeredAbout(flags, helpFor(HELP, name, Object.keys(spec)))) return 0;
   const run = await command.prepare(flags, words);
 
   // Deciding in the wrong database is worse than being asked to name one, so most commands assume none.
   const { db: named = process.env['AGENTRT_DB'], json = false } = { ...leading.flags, ...flags };
   if (typeof run !== 'function') return run.withoutDatabase(json).then(() => 0);
   const db = named ?? (FINDING_THEIR_OWN.includes(command) ? nearestDatabase() : undefined);
-  if (!db) {
-    const hint = existsSync(USUAL_DB) ? `; this project has one: -db ${USUAL_DB}` : '';
-    throw new UsageError(`name the database with -db or AGENTRT_DB${hint}`);
-  }
+  if (!db) throw new UsageError(`name the database with -db or AGENTRT_DB; ${databaseHint()}`);
   const store = await openExisting(db, { readOnly: !command.writes }).catch((error: unknown) => {
     if (command.migrates && codeOf(error) === 'schema_older') return openStore(db);
     throw error;

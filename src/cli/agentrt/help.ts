@@ -1,76 +1,103 @@
-export const HELP = `agentrt reads a runs database and decides approvals. It never executes a step.
+import type { Help } from '../shared/index.ts';
 
-usage: agentrt [-db path] [-json] <command> [arguments]
-
-the inbox
-  inbox   [filters] [-list] [-by name] [-key FILE]
-                                                 one line an approval; at a terminal, read and decide them there
-
-read
-  runs    [-limit n] [-offset n]                 runs, newest first
-  pending [-limit n] [-offset n] [-full]         every approval that waits, and every call in doubt
-  show    <run> [-limit n] [-offset n] [-full]   a run, its pending approvals and its steps
-  show    <run> -step n                          one step's whole arguments and result
-  events  <run> [-limit n] [-offset n] [-follow] a run's audit log
-  stats   [-days n]                              cost and calls by agent and day, what is stuck, caps, grants, pauses
-  verify  [-from n] [-to n] [-head SEQ:HASH]     check the hash chain
-  runs and pending also take the filters -owner NAME, -tool NAME, -status STATUS and -since 2h|DATE
-
-decide (each takes -by name and -note text; with an approvers file, sign with -key FILE or AGENTRT_KEY)
-  approve <run> [-approval id | -yes] [-full]    let the call run, or sign toward its quorum
-  approve <run> -set name=value                  amend its arguments, then approve; the value is JSON, or else text
-  approve -all [filters] [-yes]                  all that the filters select, but no call in doubt; also reject -all
-  reject  <run> [-approval id | -yes] [-continue]
-                                                 cancel the run; with -continue, the agent gets the note and goes on
-  resolve <run> [-approval id] -happened | -not-happened
-                                                 say what an interrupted side effect did; nothing runs
-  cancel  <run>                                  end a run and its children
-  pause   [-owner NAME]                          no change starts, approved or not, until: unpause [-owner NAME]
-
-be asked less
-  grant   <run> -for 1h [-uses n] [-when 'usd: {max: 100}']
-                                                 approve this call, and later ones of its owner and tool that fit
-  grants  [-all]                                 standing grants, with their use
-  revoke  <grant>                                end one
-  suggest [filters]                              propose auto rules for what people always approve; changes nothing
-
-named approvers (agents/approvers.yaml, or -approvers FILE, or AGENTRT_APPROVERS)
-  approvers [list]                               who may approve
-  approvers add NAME --ssh KEY.pub [--role lead] add a person, or a key or role to one
-  approvers add NAME --slack ID                  let a person answer with Slack's buttons
-  approvers slack --ssh KEY.pub                  add the key that signs for those who do
-  approvers add NAME --passkey TEXT              add a passkey that was made in agentrt web
-  approvers remove NAME
-
-move
-  copy -to URL                                   copy a SQLite database into an empty PostgreSQL one
-  migrate                                        bring a database of an earlier release up to date
-
-approve from elsewhere
-  web     [-listen [HOST:]PORT] [-open]          the inbox, runs and overview in a browser, on localhost:7790
-          [-origin https://NAME]                 the lasting address of a proxy in front of it, for a phone
-          [-notify TARGET]…                      say what waits: desktop, an ntfy topic's URL, or slack:CHANNEL
-  serve   [-announce URL] [-listen [HOST:]PORT]  post each waiting approval to URL, signed with AGENTRT_ANNOUNCE_SECRET;
-                                                 take decisions signed with AGENTRT_DECISION_SECRET, on 127.0.0.1:7787
-                                                 (add _FILE to either name to read the secret from a file)
-
-audit
-  verify  -state                                 also hold the tables and stored values against the chain
-  verify  -approvers FILE                        also check every signature and quorum, and say who approved what
-  verify  -export FILE [-approvers FILE]         check an export, with no database
-  export  [-cursor file] [-follow]               the chain as JSON lines; with -cursor, only what is new
-  export  -otlp URL [-content] [the same flags]  runs as OpenTelemetry spans, sent to a collector
-  prune   -before DATE [-by name] [-dry-run]     erase the stored values of runs that finished before then
-
-permissions
-  manifest generate | inspect | verify | explain see agentrt manifest -help
-
-The database is -db or AGENTRT_DB: a file or a postgres:// URL. With neither, inbox, stats and web use the nearest project's.
-Flags take one dash or two. -limit 0 reads everything.
-The start of an id will do: 12 characters or more when deciding.
-With no approvers file, -by is a label, not a login: whoever can write the database can approve.
-
-There is no resume command. Approving is not resuming: the consumer, the program that owns the agent, its tools
-and its policy, resumes the run with driver.resume(id) or gate.call(). ask and agent-runner do so by themselves.
-
-exit codes: 0 done, 1 the state or the operator said no, 2 usage`;
+export const HELP: Help = {
+  about: 'agentrt shows what agents did and what they wait for, and records your decisions. It runs no tool.',
+  usage: [
+    ['agentrt inbox [-list]', 'read and decide the calls that wait; -list only lists them'],
+    ['agentrt web [-open]', 'the same in a browser, with runs and charts, on localhost:7790'],
+    ['agentrt help COMMAND', 'one command and its flags'],
+  ],
+  groups: {
+    Read: [
+      ['agentrt runs', 'list the runs, newest first'],
+      ['agentrt pending', 'print every call that waits or is in doubt'],
+      ['agentrt show RUN [-step N]', "print a run and its steps, or one step's arguments and result"],
+      ['agentrt events RUN [-follow]', "print a run's part of the log"],
+      ['agentrt stats [-days N]', 'cost and calls by agent and day; what is stuck; caps and grants'],
+    ],
+    Decide: [
+      ['agentrt approve RUN', 'let the call run, or add your signature to it'],
+      ['agentrt approve RUN -set NAME=VALUE', 'change an argument, then approve; VALUE is JSON, or else text'],
+      ['agentrt approve -all', 'approve all that the filters select, but no call in doubt'],
+      ['agentrt reject RUN [-continue]', 'end the run; with -continue, the agent gets your note and carries on'],
+      ['agentrt reject -all', 'reject all that the filters select, but no call in doubt'],
+      ['agentrt resolve RUN -happened | -not-happened', 'say whether a call in doubt took effect; nothing runs'],
+      ['agentrt cancel RUN', 'end a run, and the runs that it started'],
+      ['agentrt pause', 'let no change start, approved or not'],
+      ['agentrt unpause', 'end the pause; give the same -owner'],
+    ],
+    'Be asked less': [
+      [
+        "agentrt grant RUN -for 1h [-uses N] [-when 'usd: {max: 100}']",
+        'approve this call, and later ones of the same agent and tool that fit',
+      ],
+      ['agentrt grants [-all]', 'list the standing grants, with their use'],
+      ['agentrt revoke GRANT', 'end a standing grant'],
+      ['agentrt suggest', 'propose auto rules for what people always approve'],
+    ],
+    'Name who may approve': [
+      ['agentrt approvers [list]', 'list them'],
+      ['agentrt approvers add NAME --ssh KEY.pub [--role ROLE]', 'add a person, or a key or role to one'],
+      ['agentrt approvers add NAME --passkey TEXT', 'add a passkey that was made in agentrt web'],
+      ['agentrt approvers add NAME --slack ID', "let a person answer with Slack's buttons"],
+      ['agentrt approvers slack --ssh KEY.pub', 'add the key that signs for those who answer in Slack'],
+      ['agentrt approvers remove NAME', 'remove a person'],
+    ],
+    'Approve from elsewhere': [
+      ['agentrt web -notify TARGET', "say what waits: desktop, an ntfy topic's URL, or slack:CHANNEL; may be repeated"],
+      ['agentrt web -origin https://NAME', 'serve a phone, through an HTTPS proxy at that lasting address'],
+      [
+        'agentrt serve [-announce URL]',
+        'post each waiting call to URL, signed with AGENTRT_ANNOUNCE_SECRET, and take decisions signed with ' +
+          'AGENTRT_DECISION_SECRET on 127.0.0.1:7787; add _FILE to either name to read the secret from a file',
+      ],
+    ],
+    Audit: [
+      [
+        'agentrt verify [-from SEQ] [-to SEQ] [-head SEQ:HASH]',
+        'check the log\'s hash chain; -head takes the "last checked" line of an earlier verify',
+      ],
+      ['agentrt verify -state', 'also check the rest of the database against the log'],
+      ['agentrt verify -approvers FILE', 'also check every signature, and say who approved what'],
+      ['agentrt verify -export FILE', 'check an export, with no database'],
+      ['agentrt export [-cursor FILE] [-follow]', 'print the log as JSON lines; with -cursor, only what is new'],
+      ['agentrt export -otlp URL [-content]', 'send runs to an OpenTelemetry collector'],
+      ['agentrt prune -before DATE [-dry-run]', 'erase the stored values of runs that finished before then'],
+      ['agentrt manifest', 'guard what agents may do; see agentrt manifest -help'],
+    ],
+    'Look after the database': [
+      ['agentrt copy -to URL', 'copy a SQLite database into an empty PostgreSQL one'],
+      ['agentrt migrate', 'bring a database of an earlier release up to date'],
+    ],
+  },
+  flags: [
+    [
+      '-db FILE|URL',
+      "the database; by default AGENTRT_DB. With neither, inbox, stats and web use the nearest project's",
+    ],
+    ['-json', 'print JSON'],
+    ['-owner NAME', 'filter: only this agent or program'],
+    ['-tool NAME', 'filter: only this tool'],
+    ['-status STATUS', 'filter: only this status'],
+    ['-since 2h|DATE', 'filter: only since then'],
+    ['-limit N', 'print at most N; 0 is all'],
+    ['-offset N', 'leave out the first N'],
+    ['-full', 'print long values whole'],
+    ['-yes', 'do not ask to confirm'],
+    ['-approval ID', 'decide only this approval, and do not ask to confirm'],
+    ['-note TEXT', 'say why'],
+    [
+      '-by NAME',
+      'who decides. With no approvers file this is only a label: whoever can write the database can approve',
+    ],
+    ['-key FILE', 'the SSH key to sign with; by default AGENTRT_KEY'],
+    ['-approvers FILE', 'who may approve; by default AGENTRT_APPROVERS, or else agents/approvers.yaml'],
+    ['-listen [HOST:]PORT', 'where to serve'],
+  ],
+  notes: [
+    'Flags take one dash or two. The start of an id will do, with at least 12 characters when deciding.',
+    'Approving runs nothing, and there is no resume command. The consumer, which is the program that owns ' +
+      'the agent, resumes the run with driver.resume(id) or gate.call().\nask and agent-runner do so by themselves.',
+  ],
+  exitCodes: '0 done, 1 failed or declined, 2 wrong usage',
+};

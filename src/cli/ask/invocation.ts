@@ -21,61 +21,24 @@ export const FLAGS = {
 } as const;
 
 export const COMMANDS = {
-  wait: { operands: '<agent> <id>', flags: 'json timeout model' },
-  up: { operands: '<agent>', flags: 'model stuck-after lease' },
-  down: { operands: '<agent>', flags: 'timeout' },
-  forget: { operands: '<agent>', flags: '' },
+  wait: { operands: 'AGENT ID', flags: 'json timeout model' },
+  up: { operands: 'AGENT', flags: 'model stuck-after lease' },
+  down: { operands: 'AGENT', flags: 'timeout' },
+  forget: { operands: 'AGENT', flags: '' },
   who: { operands: '', flags: 'json' },
-  where: { operands: '[agent]', flags: 'json' },
-  status: { operands: '[agent]', flags: 'json' },
-  log: { operands: '<agent>', flags: '' },
-  peek: { operands: '<agent>', flags: 'json' },
-  tail: { operands: '[agent]', flags: 'json lines no-follow' },
-  undo: { operands: '<run>', flags: 'json timeout' },
-  import: { operands: '<file>...', flags: 'model' },
+  where: { operands: '[AGENT]', flags: 'json' },
+  status: { operands: '[AGENT]', flags: 'json' },
+  log: { operands: 'AGENT', flags: '' },
+  peek: { operands: 'AGENT', flags: 'json' },
+  tail: { operands: '[AGENT]', flags: 'json lines no-follow' },
+  undo: { operands: 'RUN', flags: 'json timeout' },
+  import: { operands: 'FILE...', flags: 'model' },
   init: { operands: '', flags: '' },
-  doctor: { operands: '[agent]', flags: 'model probe timeout' },
+  doctor: { operands: '[AGENT]', flags: 'model probe timeout' },
 } as const;
 
 /** The commands that yield their name to an agent that has it. */
 export const YIELDING: readonly string[] = ['undo', 'import'];
-
-export const HELP = `Talk to the agents in ./agents, or in the nearest such folder above, or in AGENTS_DIR.
-
-Usage:
-  ask <agent> "<question>"   ask, and print ANSWER, RATIONALE and REFS
-  ask <agent> ["<text>"] -   stdin is the question, or is added to it
-  ask wait <agent> <id>      collect an answer after --async or a time-out
-  ask undo <run>             put back the files that a run changed
-
-  ask init                   make a starter team that fits this project
-  ask import <file>...       make agents of Claude Code or Copilot agent files, or of skills
-  ask doctor [agent]         check definitions and model settings
-  ask up <agent>             keep an agent online (agent-runner keeps them all)
-  ask down <agent>           let it finish its work and go offline
-  ask forget <agent>         on NATS: drop it from the list, and untie it from its database
-
-  ask who                    list the agents
-  ask where [agent]          print its folder
-  ask status [agent]         online or not, its inbox, and what waits for approval
-  ask peek <agent>           its unanswered questions
-  ask log <agent>            its memory log
-  ask tail [agent]           follow the messages
-
-Flags:
-  --json                     print JSON
-  --async                    print the message id, and do not wait
-  --thread <name>            carry on the conversation of that name, with its earlier steps
-  --timeout <seconds>        120, or none at a terminal; 0 is none
-  --model <model>            builtin, claude[:model], anthropic:<model>, google:<model>, openai:<model>,
-                             ollama:<model>, llm:<model> or cmd:<command line>; overrides ASK_MODEL and AGENT.md
-  --probe                    doctor: make one small real call, with a tool, to each model
-  --lines <n>, --no-follow   tail: begin with the last n messages (10); stop after them
-  --stuck-after <seconds>    up: begin a step again that takes this long (600)
-  --lease <seconds>          up: how long its runs wait for it if it freezes (30)
-  --transport <url>          files, or a NATS server: nats://host:4222; overrides ASK_TRANSPORT
-
-Exit codes: 0 answered, 1 could not answer, 2 agent not available, 3 timed out, 4 internal error, 64 usage.`;
 
 /** What every command of `ask` works with. */
 export interface Invocation {

@@ -1,9 +1,10 @@
 #!/usr/bin/env node
-import { codeOf } from '../../core/index.ts';
+import { clip, codeOf } from '../../core/index.ts';
 import { isUnavailable } from '../../transport/index.ts';
-import { answeredAbout, parseArguments, runProgram, UsageError } from '../shared/index.ts';
+import { answeredAbout, helpFor, parseArguments, runProgram, UsageError } from '../shared/index.ts';
+import { HELP } from './help.ts';
 import { askQuestion, waitForAnswer } from './question.ts';
-import { COMMANDS, EXIT, FLAGS, HELP, openInvocation, YIELDING, type Invocation } from './invocation.ts';
+import { COMMANDS, EXIT, FLAGS, openInvocation, YIELDING, type Invocation } from './invocation.ts';
 
 const USAGE_CODES = ['usage', 'invalid_message'];
 
@@ -24,9 +25,9 @@ async function run(
   const given = words.slice(1);
   const wanted = operands.split(' ').filter(Boolean);
   const most = operands.endsWith('...') ? Infinity : wanted.length;
-  if (given.length > most || given.length < wanted.filter((word) => word.startsWith('<')).length) {
-    throw new UsageError(`the form is: ask ${command} ${operands}`.trim());
-  }
+  if (given.length > most) throw new UsageError(`unexpected argument "${clip(given[most] ?? '', 60)}"`);
+  if (given.length < wanted.filter((word) => !word.startsWith('[')).length)
+    throw new UsageError(`an argument is missing: ask ${command} ${operands}`);
   const stray = Object.keys(invocation.flags).find((flag) => !['transport', ...flags.split(' ')].includes(flag));
   if (stray) throw new UsageError(`ask ${command} takes no --${stray}`);
   if (command === 'wait') return waitForAnswer(invocation, given);
@@ -43,8 +44,9 @@ async function main(argv: string[]): Promise<number> {
   const { flags, words } = parseArguments(argv, FLAGS);
   // An agent of that name is asked with a question after it, or after `--`.
   const help = flags.help || argv.join(' ') === 'help';
-  if (answeredAbout({ ...flags, help }, HELP)) return EXIT.answered;
   const command = commandOf(argv, words);
+  const about = command ? helpFor(HELP, command, ['transport', ...COMMANDS[command].flags.split(' ')]) : HELP;
+  if (answeredAbout({ ...flags, help }, about)) return EXIT.answered;
   const invocation = await openInvocation(flags, { isHere: command === 'init' });
   try {
     return await run(command, invocation, words);

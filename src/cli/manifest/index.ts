@@ -3,7 +3,6 @@ import { dirname } from 'node:path';
 import { folderWarnings, quorumWarnings, readDeclaration } from '../../agents/index.ts';
 import {
   AgentrtError,
-  closest,
   codeOf,
   isObject,
   messageOf,
@@ -20,6 +19,7 @@ import { explainCall } from '../../tools/index.ts';
 import {
   answeredAbout,
   notify,
+  notOneOf,
   parseArguments,
   print,
   printJson,
@@ -198,12 +198,10 @@ const COMMANDS = new Map(Object.entries({ generate, inspect, verify, explain }))
 export async function main(argv: string[]): Promise<number> {
   const { flags, words } = parseArguments(argv, {}, { stopAtWord: true });
   const [name, ...rest] = words;
-  if (answeredAbout(name === 'help' || name === 'version' ? { [name]: true } : flags, HELP)) return 0;
+  if (answeredAbout(name === 'version' ? { version: true } : flags, HELP, words)) return 0;
   const found = COMMANDS.get(name ?? '');
   if (found) return found(rest);
-  if (name === undefined) throw new UsageError(`name a command: ${[...COMMANDS.keys()].join(', ')}`);
-  const guess = closest(name, COMMANDS.keys());
-  throw new UsageError(`unknown command "${name}"${guess ? ` (did you mean ${guess}?)` : ''}`);
+  throw notOneOf([...COMMANDS.keys()], name);
 }
 
 export function exitCodeFor(error: unknown): number {

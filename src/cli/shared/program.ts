@@ -1,5 +1,4 @@
 import { fstatSync, writeSync } from 'node:fs';
-import manifest from '../../../package.json' with { type: 'json' };
 import { AgentrtError, codeOf, messageOf, sanitize } from '../../core/index.ts';
 
 /** The invocation was wrong, and would fail the same way again. */
@@ -69,13 +68,6 @@ export function printJson(value: unknown, indent = 2): void {
 export function withUnseenEscaped(text: string): string {
   const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return text.replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]/gu, (found) => found.split('').map(escape).join(''));
-}
-
-/** Answers `--help` or `--version`, and says whether it did. */
-export function answeredAbout(flags: { help?: boolean; version?: boolean }, help: string): boolean {
-  if (flags.help) print(help);
-  else if (flags.version) print(manifest.version);
-  return flags.help === true || flags.version === true;
 }
 
 /** Runs a command: an error becomes one line on stderr, and a closed stdout ends it quietly. */

@@ -29,9 +29,11 @@ export function secretIn(variable: string): string | undefined {
   }
 }
 
-export function required(flag: string, value: string | undefined): string {
-  if (!value) throw new UsageError(`name the config with --${flag} FILE`);
-  return value;
+/** The proxy's config, as `--config` names it to read or `--out` to write. */
+export function required(flag: 'config' | 'out', value: string | undefined): string {
+  if (value) return value;
+  const wayOut = flag === 'config' ? ', or make one with "agentrt-proxy init"' : '';
+  throw new UsageError(`name the config with --${flag} FILE${wayOut}`);
 }
 
 /** Hosts start a server in any folder, so the default goes by the config's. */
