@@ -23,7 +23,7 @@ export const HELP: Help = {
   ],
   flags: [
     ['--db FILE|URL', 'the database; by default AGENTRT_DB, or else .agentrt/runs.db beside the config'],
-    ['--hold SECONDS', 'how long a call waits for a decision; by default 45'],
+    ['--hold SECONDS', 'how long a call waits for a decision before it is answered as pending; by default 45'],
     ['--name NAME', 'init: what to call the server'],
     ['--env VARIABLE', 'init: pass this variable to COMMAND; may be repeated'],
     ["--header 'NAME: VALUE'", 'init: send this header to URL; may be repeated'],
