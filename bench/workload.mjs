@@ -3,12 +3,13 @@ import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import pg from 'pg';
-import { createDriver, defineTool, openStore } from '../dist/index.js';
+import * as agentrt from '../dist/index.js';
 import { createDatabase, startPostgres } from '../test/support/postgres-server.mjs';
 import { elapsedMs, inScratch } from './measure.mjs';
 
 export const SMALL = 16;
 export const LARGE = 8192;
+export const READ = { effect: 'read_only' };
 
 /** Text that does not compress beyond its alphabet, made ahead so that making it is not timed. */
 export const randomResults = (count, bytes) =>
@@ -17,12 +18,13 @@ export const randomResults = (count, bytes) =>
 const model = { name: 'instant', generate: async () => ({ text: 'go', usage: { inputTokens: 9, outputTokens: 1 } }) };
 
 /** A driver whose agent makes one call for each of `results`, with its history accumulating. */
-export function scriptedDriver(store, results, { withModel = false, outcome = 'allow', onStep } = {}) {
-  const work = defineTool({
+export function scriptedDriver(store, results, options = {}) {
+  const { library = agentrt, effect = 'local_mutation', withModel = false, outcome = 'allow', onStep } = options;
+  const work = library.defineTool({
     name: 'work',
     description: 'Does one piece of work',
     input: { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] },
-    effect: 'local_mutation',
+    effect,
     execute: ({ n }) => results[n],
   });
   const agent = {
@@ -34,7 +36,7 @@ export function scriptedDriver(store, results, { withModel = false, outcome = 'a
         : { kind: 'complete' };
     },
   };
-  return createDriver({
+  return library.createDriver({
     store,
     tools: [work],
     policy: () => ({ outcome }),
@@ -49,8 +51,8 @@ export async function completed(starting) {
   if (status !== 'COMPLETED') throw new Error(`a benchmark run ended as ${status} (${reason})`);
 }
 
-export async function withStore(location, work) {
-  const store = await openStore(location);
+export async function withStore(location, work, library = agentrt) {
+  const store = await library.openStore(location);
   try {
     return await work(store);
   } finally {
@@ -120,7 +122,10 @@ export async function rowBytes(database, location) {
   return sizes;
 }
 
-/** The new rows in each commit of a step, by the keys of `rowBytes`. Updates to existing rows are not granted to the floor. */
+/**
+ * The new rows in each commit of a change, by the keys of `rowBytes`. Updates to existing rows are not granted to the
+ * floor. A read is held against the same floor, though it makes one commit less.
+ */
 export const COMMITS = {
   allowed: [
     ['step.decided', 'step.policy', 'step.tool_started', 'steps'],
@@ -157,12 +162,12 @@ export function floorMs(database, commits, sizes, steps) {
 }
 
 /** `ours` and `floor` as contenders for `interleaved`. `run(store)` is timed, and makes `steps` steps. */
-export function againstFloor(database, { commits, steps, floorSteps = steps, prepare }) {
+export function againstFloor(database, { commits, steps, floorSteps = steps, prepare, library }) {
   let sizes;
   return {
     ours: () =>
       database.fresh(async (location) => {
-        const ms = await withStore(location, (store) => elapsedMs(prepare(store)));
+        const ms = await withStore(location, (store) => elapsedMs(prepare(store)), library);
         sizes ??= await rowBytes(database, location);
         return ms / steps;
       }),
@@ -177,7 +182,8 @@ export function oneRun(database, steps, resultBytes, options = {}) {
     const driver = scriptedDriver(store, results, options);
     return () => completed(driver.start('work'));
   };
-  return againstFloor(database, { commits: options.withModel ? COMMITS.withModel : COMMITS.allowed, steps, prepare });
+  const commits = options.withModel ? COMMITS.withModel : COMMITS.allowed;
+  return againstFloor(database, { commits, steps, prepare, library: options.library });
 }
 
 /** 100 runs of 40 steps at once in one process, against a floor that commits one step after another. */

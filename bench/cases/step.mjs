@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { approveShown } from '../../dist/index.js';
 import { pendingApproval } from '../../dist/view.js';
 import { interleaved, median } from '../measure.mjs';
+import { withReleased } from '../released.mjs';
 import {
   againstFloor,
   COMMITS,
@@ -13,6 +14,7 @@ import {
   randomResults,
   rateRow,
   ratioRow,
+  READ,
   scriptedDriver,
   SMALL,
   sqlite,
@@ -50,14 +52,26 @@ function approvedSteps(steps) {
 }
 
 export default async function* () {
-  yield ratioRow('a step, N=400, small result', await interleaved(ROUNDS, oneRun(sqlite, 400, SMALL)), 1.5);
-  yield ratioRow('a step, N=400, 8 KiB result', await interleaved(ROUNDS, oneRun(sqlite, 400, LARGE)), 1.5);
-  yield ratioRow(
-    'a step with a model call, N=400',
-    await interleaved(ROUNDS, oneRun(sqlite, 400, SMALL, { withModel: true })),
-  );
-  yield ratioRow('a step, N=100', await interleaved(ROUNDS, oneRun(sqlite, 100, SMALL)), 2.5);
-  yield ratioRow('a step, N=10,000', await interleaved(3, oneRun(sqlite, 10_000, SMALL)), 2.5);
+  for (const [size, bytes] of Object.entries({ small: SMALL, '8 KiB': LARGE })) {
+    const [read, change] = [oneRun(sqlite, 400, bytes, READ), oneRun(sqlite, 400, bytes)];
+    const ms = await withReleased((library) =>
+      interleaved(ROUNDS, {
+        read: read.ours,
+        change: change.ours,
+        released: oneRun(sqlite, 400, bytes, { library }).ours,
+        floor: change.floor,
+      }),
+    );
+    yield ratioRow(`a read, N=400, ${size} result`, { ours: ms.read, floor: ms.floor }, 1.2);
+    yield ratioRow(`a change, N=400, ${size} result`, { ours: ms.change, floor: ms.floor }, 1.5);
+    yield { ...ratioRow('the same, against the last release', { ours: ms.change, floor: ms.released }, 1), unit: 'x' };
+  }
+  for (const [what, options] of Object.entries({ 'a read': READ, 'a change': {} })) {
+    const withModel = oneRun(sqlite, 400, SMALL, { ...options, withModel: true });
+    yield ratioRow(`${what} with a model call, N=400`, await interleaved(ROUNDS, withModel));
+  }
+  yield ratioRow('a change, N=100', await interleaved(ROUNDS, oneRun(sqlite, 100, SMALL)), 2.5);
+  yield ratioRow('a change, N=10,000', await interleaved(3, oneRun(sqlite, 10_000, SMALL)), 2.5);
 
   const runs = [];
   for (let round = 0; round < 5; round++) runs.push(await earlyAndLate());
