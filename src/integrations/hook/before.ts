@@ -11,7 +11,7 @@ import { approversFileFor } from '../../tools/index.ts';
 import type { HookEvent, Translated } from './event.ts';
 import type { Answer } from './hosts/index.ts';
 import { recallSandbox } from './sandbox-note.ts';
-import { ownerOf, scopeOf, type Setting } from './setting.ts';
+import { ownerOf, runnerWords, scopeOf, type Setting } from './setting.ts';
 import { Tickets, type Ticket } from './tickets.ts';
 
 /** For work that may act outside the project. Past it, with no report or renewal, the call is in doubt. */
@@ -35,9 +35,6 @@ export interface Judged {
 const deny = (reason: string): Judged => ({ answer: { decision: 'deny', reason } });
 
 export const callHashOf = ({ tool, args }: Translated): string => hashOf([tool, args]).slice(0, 16);
-
-/** The words that start every rewritten command. */
-export const runnerWords = ({ program, project }: Setting): string[] => [...program, 'run', project.agentsDir];
 
 /**
  * A call's key is its hash and a count, and not the host's id for it. So a call that is sent again, after its hold or

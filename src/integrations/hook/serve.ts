@@ -2,10 +2,10 @@
 import { messageOf } from '../../core/index.ts';
 import { commandLine } from '../../permissions/index.ts';
 import { leftOver, reportCall, settleAll, ticketsFor } from './after.ts';
-import { callHashOf, judgeCall, runnerWords, type Judged, type Waiting } from './before.ts';
+import { callHashOf, judgeCall, type Judged, type Waiting } from './before.ts';
 import { callIn, parseEvent, type HookEvent } from './event.ts';
 import { recordPrompt } from './prompt.ts';
-import { useCache, withDatabase, type Setting } from './setting.ts';
+import { runnerWords, useCache, withDatabase, type Setting } from './setting.ts';
 import { Tickets } from './tickets.ts';
 
 /** Writes the reply in one piece. Throws if the host is not there to read it. */

@@ -81,3 +81,6 @@ export function scopeOf(setting: Setting, declaration: Declaration, isWriting = 
   ];
   return { ...setting.project, declaration, rules: rulesOf(declaration), guarded };
 }
+
+/** The words that start every rewritten command. */
+export const runnerWords = ({ program, project }: Setting): string[] => [...program, 'run', project.agentsDir];

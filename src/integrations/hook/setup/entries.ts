@@ -3,9 +3,8 @@ import { delimiter, join } from 'node:path';
 import { isObject, shellWord } from '../../../core/index.ts';
 import { isProgram, isWithin } from '../../../disk/index.ts';
 import { commandLine } from '../../../permissions/index.ts';
-import { runnerWords } from '../before.ts';
 import type { HostName } from '../hosts/index.ts';
-import type { Setting } from '../setting.ts';
+import { runnerWords, type Setting } from '../setting.ts';
 
 /** Only Claude Code has a file for one machine. */
 export const SETTINGS_FILES: Record<HostName, string> = {
