@@ -14,7 +14,7 @@ import { responseOf, type CallOptions } from './conversation.ts';
 import { textOf, withDelta } from './deltas.ts';
 import type { Endpoint } from './endpoint.ts';
 import { BROKE_OFF, brokenOff, EndpointError, quoted } from './failure.ts';
-import { countOf, fieldsOf, listOf, stringOf, type Fields } from './fields.ts';
+import { countOf, fieldsOf, listOf, parseChunk, stringOf, type Fields } from './fields.ts';
 import { eventsIn } from './http.ts';
 import { callsOf, wireArgs, wireName } from './wire-tools.ts';
 
@@ -50,7 +50,7 @@ async function readCompletion(endpoint: Endpoint, response: Response, options: C
     for await (const data of eventsIn(response)) {
       if (data === '') continue;
       if (data === '[DONE]') return { ...completion, hasEnded: true };
-      const chunk = parseJson(data);
+      const chunk = parseChunk(data);
       // Skipping a piece that cannot be read would leave a hole in the reply.
       if (!isObject(chunk) && data.startsWith('{')) break;
       if (isObject(chunk)) addChunk(completion, chunk, options);

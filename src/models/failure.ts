@@ -1,7 +1,7 @@
 // Turns what a provider said of a failure into a ModelError that says whether, and how, to try again.
 import { clip, isList, messageOf, ModelError, parseJson } from '../core/index.ts';
 import type { Endpoint } from './endpoint.ts';
-import { countOf, fieldsOf } from './fields.ts';
+import { countOf, fieldsOf, stringOf } from './fields.ts';
 
 const TOO_LONG =
   /context[ _](length|size|window|limit)|(prompt|input) is (too long|longer)|maximum (prompt length|number of tokens allowed)/i;
@@ -46,7 +46,9 @@ function errorIn(body: string): { message: string; status: number | undefined } 
   const outer = fieldsOf(isList(parsed) ? parsed[0] : parsed);
   const error = outer['error'] ?? (outer['message'] ? outer : body);
   const { statusCode, code } = fieldsOf(error);
-  const named = [statusCode, code].map(Number).find((status) => status >= 400 && status < 600);
+  const named = [statusCode, code]
+    .map((given) => countOf(given) ?? Number(stringOf(given)))
+    .find((status) => status >= 400 && status < 600);
   return { message: messageOf(error), status: named ?? STATUS_BY_TYPE.find(([type]) => type.test(body))?.[1] };
 }
 

@@ -4,7 +4,7 @@ import { responseOf, wireMessages, withToolsAsText, type CallOptions, type WireM
 import { textOf, withDelta } from './deltas.ts';
 import { urlBelow, type Endpoint } from './endpoint.ts';
 import { brokenOff, EndpointError, quoted } from './failure.ts';
-import { countOf, fieldsOf, listOf, stringOf, type Fields } from './fields.ts';
+import { countOf, fieldsOf, listOf, parseChunk, stringOf, type Fields } from './fields.ts';
 import { jsonLinesIn, post } from './http.ts';
 import { callsOf, functionTools } from './wire-tools.ts';
 
@@ -44,7 +44,7 @@ function ollamaMessage(message: WireMessage): object {
 async function readLines(endpoint: Endpoint, response: Response, { onText }: CallOptions): Promise<[Fields, Fields]> {
   let message: Fields | undefined;
   for await (const text of jsonLinesIn(response)) {
-    const line = parseJson(text);
+    const line = parseChunk(text);
     if (!isObject(line) && text.startsWith('{')) break;
     if (!isObject(line) || (line['error'] && !message)) throw new EndpointError(endpoint, { status: 200, body: text });
     const delta = fieldsOf(line['message']);

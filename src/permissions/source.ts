@@ -35,6 +35,8 @@ export interface Field extends Pick<Parsed, 'line' | 'scalar' | 'typed'> {
 }
 
 const MAX_VALUES = 100_000;
+const MAX_DEPTH = 200;
+const TOO_DEEP = 'this is nested too deeply, or holds an alias of itself';
 const QUOTE_HINT = 'a value that begins with * must be in quotes, as in "**"';
 
 type FailAt = (line: number, problem: string) => never;
@@ -47,9 +49,13 @@ function parseYaml(text: string, failAt: FailAt): Parsed {
   const [error] = document.errors;
   if (error) {
     const { line } = lineCounter.linePos(error.pos[0]);
+    const typed = text.split('\n')[line - 1] ?? '';
+    if (typed.includes('\u00a0')) failAt(line, 'this line holds a no-break space; type a plain one in its place');
+    if (typed.startsWith('```')) failAt(line, 'this line is a Markdown fence; remove it, and the one at the end');
+    if (error.code === 'RESOURCE_EXHAUSTION') failAt(line, TOO_DEEP);
     if (/alias/i.test(error.message)) failAt(line, QUOTE_HINT);
     if (error.code === 'DUPLICATE_KEY') failAt(line, 'this key is given twice; keep one');
-    if (error.code === 'BLOCK_AS_IMPLICIT_KEY' && /: .*: /.test(text.split('\n')[line - 1] ?? '')) {
+    if (error.code === 'BLOCK_AS_IMPLICIT_KEY' && /: .*: /.test(typed)) {
       failAt(line, 'a value that holds ": " must be in quotes');
     }
     failAt(line, `${error.message}; correct the YAML, or quote the value`);
@@ -83,8 +89,9 @@ function parseYaml(text: string, failAt: FailAt): Parsed {
 }
 
 function rootField(root: Parsed, failAt: FailAt): Field {
-  const fieldOf = (value: Parsed, label: string): Field => {
+  const fieldOf = (value: Parsed, label: string, depth: number): Field => {
     const { line, scalar, typed } = value;
+    if (depth > MAX_DEPTH) failAt(line, TOO_DEEP);
     const field: Field = {
       line,
       scalar,
@@ -96,14 +103,14 @@ function rootField(root: Parsed, failAt: FailAt): Field {
         const entries = value.entries ?? field.fail('expected lines of the form "key: value"');
         return entries.map(([key, child]) => [
           key,
-          fieldOf(child, label ? `${label}.${clip(key, 40)}` : clip(key, 40)),
+          fieldOf(child, label ? `${label}.${clip(key, 40)}` : clip(key, 40), depth + 1),
         ]);
       },
-      items: () => value.items?.map((item) => fieldOf(item, label)) ?? (scalar === null ? [] : [field]),
+      items: () => value.items?.map((item) => fieldOf(item, label, depth + 1)) ?? (scalar === null ? [] : [field]),
     };
     return field;
   };
-  return fieldOf(root, '');
+  return fieldOf(root, '', 0);
 }
 
 /** Reads YAML, and so JSON too. Errors have the given `code`, and begin with `file` and the line. */

@@ -1,11 +1,21 @@
 // `approve -set name=value`.
-import { canonical, clip, closest, isList, isObject, parseJson, type Json, type JsonObject } from '../../core/index.ts';
+import {
+  canonical,
+  clip,
+  closest,
+  isList,
+  isObject,
+  parseJson,
+  toJson,
+  type Json,
+  type JsonObject,
+} from '../../core/index.ts';
 import { UsageError } from '../shared/index.ts';
 
 export type Setting = readonly [name: string, text: string];
 
 export function parseSetting(typed: string): Setting {
-  const [, name, text] = /^([^=]+)=(.*)$/s.exec(typed) ?? [];
+  const [, name, text] = /^([^=]+)=(.*)$/s.exec(typed.toWellFormed()) ?? [];
   if (name === undefined || text === undefined) throw new UsageError('-set takes NAME=VALUE, as in -set usd=100');
   return [name.trim(), text];
 }
@@ -16,7 +26,7 @@ const typeOf = (value: Json): string => (isList(value) ? 'list' : typeof value);
 function valueOf([name, text]: Setting, old: Json | undefined): Json {
   const parsed = parseJson(text) as Json | undefined;
   const value = parsed === undefined ? text : parsed;
-  if (old === undefined || old === null || value === null || typeOf(old) === typeOf(value)) return value;
+  if (old === undefined || old === null || value === null || typeOf(old) === typeOf(value)) return toJson(value, name);
   if (typeof old === 'string') return text;
   throw new UsageError(
     `${name} is a ${typeOf(old)}, so write its new value as one, in JSON like ${clip(canonical(old), 60)}`,

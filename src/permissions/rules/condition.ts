@@ -46,7 +46,10 @@ function readTest(argument: string, field: Field): ArgumentTest {
   const { min, max, above, below, is } = keyed(field, ['min', 'max', 'above', 'below', 'is']);
   const [low, high] = [min ?? above, max ?? below];
   if (is && (low ?? high)) field.fail('takes either `is` or bounds');
-  if (is) return exactly(checked(is, () => toJson(jsonOf(is), 'it')));
+  if (is) {
+    const value = jsonOf(is);
+    return exactly(checked(is, () => toJson(value, 'it')));
+  }
   if ((min && above) ?? (max && below)) field.fail('has two bounds on one side; keep one');
   if (!low && !high) field.fail('is empty; give it min, max, above, below or is');
   const bound = (end: Field): number => numberOf(end, { whole: false, least: -Infinity });

@@ -20,7 +20,7 @@ function rulesIn(root: string): ClaudeRule[] {
     return (['deny', 'ask'] as const).flatMap((key) => {
       const { value } = settings.get('permissions', key);
       return (isList(value) ? value : [])
-        .map((rule) => String(rule).trim())
+        .map((rule) => (typeof rule === 'string' ? rule.trim() : ''))
         .filter((text) => /^(Bash|Read|Edit)\(/.test(text))
         .map((text) => {
           const prefix = /^Bash\(([\w./][\w ./=@+,:-]*?)(?:[: ]\*)?\)$/.exec(text)?.[1]?.trim();

@@ -81,7 +81,7 @@ export function groupsFor(setting: Setting, holdSeconds: number): Map<string, Gr
 
 /** The flags of a handler that is ours. */
 export function flagsOf(handler: unknown): { agent: string; holdSeconds: number } | undefined {
-  const command = isObject(handler) ? String(handler['command']) : '';
+  const command = isObject(handler) && typeof handler['command'] === 'string' ? handler['command'] : '';
   const [, agent, hold] = / --agent ([\w.-]+) --hold (\d+) --parent \$PPID /.exec(command) ?? [];
   return agent === undefined ? undefined : { agent, holdSeconds: Number(hold) };
 }

@@ -1,21 +1,34 @@
 // A host's settings, changed in place so that their layout and comments stay.
-import { parse, printParseErrorCode, type JSONPath, type ParseError } from 'jsonc-parser';
+import { parse, printParseErrorCode, visit, type JSONPath, type ParseError } from 'jsonc-parser';
 import { canonical, isList, isObject } from '../../../core/index.ts';
 import { flagsOf, type Group } from './entries.ts';
 import { appended, without } from './json-edits.ts';
 
 type Settings = Readonly<Record<string, unknown>>;
 
+function causeOf({ error, offset }: ParseError, json: string): string {
+  const isAfterComma = json.slice(0, offset).trimEnd().endsWith(',') && /[}\]]/.test(json.charAt(offset));
+  if (isAfterComma) return 'a comma comes before its closing bracket';
+  const name = printParseErrorCode(error);
+  return name === 'InvalidCommentToken' ? 'it holds a comment' : name.replace(/(?<=.)[A-Z]/g, ' $&').toLowerCase();
+}
+
 /** Throws if it is not an object in JSON. Only Gemini CLI takes comments. */
 export function parseSettings(text: string, file: string): Settings {
   if (text.trim() === '') return {};
+  if (text.includes('\0')) throw new Error(`${file} is not UTF-8 text; save it as UTF-8`);
   const errors: ParseError[] = [];
   const json = text.replace(/^\ufeff/, ' ');
-  const settings: unknown = parse(json, errors, { disallowComments: !/gemini/i.test(file) });
+  let settings: unknown;
+  try {
+    settings = parse(json, errors, { disallowComments: !/gemini/i.test(file) });
+  } catch (cause) {
+    throw new Error(`${file} is nested too deeply`, { cause });
+  }
   const [error] = errors;
   if (error) {
     const line = json.slice(0, error.offset).split('\n').length;
-    throw new Error(`${file} line ${line} is not valid JSON (${printParseErrorCode(error.error)}); mend it`);
+    throw new Error(`${file} line ${line} is not valid JSON (${causeOf(error, json)}); mend it`);
   }
   if (!isObject(settings)) throw new Error(`${file} must hold a JSON object`);
   return settings;
@@ -49,6 +62,19 @@ export function ourHandlers({ hooks }: Settings): Placed[] {
 export const isAsWanted = (settings: Settings, { event, group }: Placed, wanted: ReadonlyMap<string, Group>): boolean =>
   canonical(valueAt(settings, ['hooks', event, group])) === canonical(wanted.get(event) ?? null);
 
+/** A host takes the last of two members with one name, and an edit would reach the first. */
+function refuseRepeats(json: string, file: string): void {
+  const seen = new Set<string>();
+  visit(json, {
+    onObjectProperty(name, _offset, _length, line, _column, holder) {
+      const path = [...holder(), name];
+      if (path[0] === 'hooks' && seen.has(JSON.stringify(path)))
+        throw new Error(`${file} line ${line + 1}: ${name} is given twice; keep one`);
+      seen.add(JSON.stringify(path));
+    },
+  });
+}
+
 /** `text` with these groups as our only ones. With none, it has nothing of ours. */
 export function withGroups(text: string, file: string, wanted: ReadonlyMap<string, Group>): string {
   const mark = /^\ufeff/.exec(text)?.[0] ?? '';
@@ -56,6 +82,7 @@ export function withGroups(text: string, file: string, wanted: ReadonlyMap<strin
   const at = (path: JSONPath): unknown => valueAt(parseSettings(json, file), path);
 
   const settings = parseSettings(json, file);
+  refuseRepeats(json, file);
   if (settings['hooks'] !== undefined && !isObject(settings['hooks']))
     throw new Error(`${file}: hooks must be an object`);
   const kept = new Set<string>();
