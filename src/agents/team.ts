@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { AgentrtError, codeOf, messageOf } from '../core/index.ts';
@@ -13,16 +14,21 @@ export function readDeclaration(agentsDir: string, name: string): Declaration {
   const file = `${basename(resolve(agentsDir))}/${name}/AGENT.md`;
   const unknown = (): AgentrtError => new AgentrtError('unknown_agent', `there is no agent "${name}" in ${agentsDir}`);
   if (/^\.|[/\\\0]|^$/.test(name)) throw unknown();
-  let text: string;
+  let bytes: Buffer;
   try {
-    text = readFileSync(join(agentsDir, name, 'AGENT.md'), 'utf8');
+    bytes = readFileSync(join(agentsDir, name, 'AGENT.md'));
   } catch (error) {
     if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') throw unknown();
     throw new AgentrtError('invalid_declaration', `cannot read ${file}: ${messageOf(error)}`, { cause: error });
   }
+  const text = bytes.toString();
   const known = parsed.get(file);
   if (known?.text === text) return known.declaration;
   const declaration = parseDeclaration(name, text, file);
+  // A misread letter does little harm in the role, but would switch a rule off.
+  const { permissions, deny, review, caps } = declaration;
+  if (!isUtf8(bytes) && JSON.stringify([permissions, deny, review, caps]).includes('\ufffd'))
+    throw new AgentrtError('invalid_declaration', `${file} is not UTF-8 text; save it as UTF-8`);
   builtinsOf(declaration);
   parsed.set(file, { text, declaration });
   return declaration;

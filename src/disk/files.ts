@@ -1,4 +1,5 @@
 // The file operations that several parts share.
+import { isUtf8 } from 'node:buffer';
 import {
   accessSync,
   closeSync,
@@ -7,6 +8,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   statSync,
   unlinkSync,
@@ -31,6 +33,16 @@ export const remove = (path: string): void => ifPresent(() => unlinkSync(path));
 
 /** Empty for a file that is not there. */
 export const readText = (path: string): string => new TextDecoder().decode(ifPresent(() => readFileSync(path)));
+
+/**
+ * A file of settings, with any byte order mark. Throws unless it is UTF-8: a misread letter would switch a rule off, and
+ * be lost when the file is rewritten.
+ */
+export function readUtf8(path: string): string {
+  const bytes = readFileSync(path);
+  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('it is not UTF-8 text; save it as UTF-8');
+  return bytes.toString();
+}
 
 export function isProgram(file: string): boolean {
   try {
@@ -69,4 +81,12 @@ export function replaceFile(path: string, text: string, { sync = true, mode = 0o
   writeFileSync(draft, text, { flag: 'wx', flush: sync, mode });
   renameSync(draft, path);
   if (sync) synced(dirname(path), 'r');
+}
+
+/** Replaces a file that a person keeps. Its mode, line endings and byte order mark stay, and so does any link to it. */
+export function rewriteFile(path: string, text: string): void {
+  const before = readUtf8(path);
+  const mark = before.startsWith('\ufeff') ? '\ufeff' : '';
+  const lines = text.replace(/^\ufeff/, '').replace(/\r?\n/g, before.includes('\r\n') ? '\r\n' : '\n');
+  replaceFile(realpathSync(path), mark + lines, { mode: statSync(path).mode });
 }

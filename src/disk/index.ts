@@ -5,8 +5,10 @@ export {
   isWithin,
   namesIn,
   readText,
+  readUtf8,
   remove,
   replaceFile,
+  rewriteFile,
   synced,
 } from './files.ts';
 export { hasRunSince, livingPid, ownName, processName } from './process.ts';

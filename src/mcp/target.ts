@@ -71,6 +71,7 @@ export function readTarget(server: Field, fields: Partial<Record<(typeof TARGET_
     return { url: textOf(url), headers: textsOf(headers), ...(oauth && { oauth }) };
   }
   if (!command) return server.fail('needs a command or a url');
+  if (textOf(command) === '') command.fail('is empty; name the program');
   (headers ?? fields.oauth)?.fail('is for a server with a url; give a command env instead');
   if (typeof args?.scalar === 'string' && /\s/.test(args.scalar)) {
     args.fail('could be one argument or several; write a list, as in ["-y", "server"]');

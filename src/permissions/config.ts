@@ -1,7 +1,7 @@
 // What the configs of the proxy and of the gate have in common.
-import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { AgentrtError, codeOf, didYouMean, MAX_LIMIT, messageOf, type Limits } from '../core/index.ts';
+import { readUtf8 } from '../disk/index.ts';
 import { listRules, readRuleSet, type RuleKey, type RuleSet } from './rules/read.ts';
 import { limitOf, textOf, type Field } from './source.ts';
 
@@ -10,10 +10,12 @@ type TtlKey = (typeof TTL_KEYS)[number];
 
 export function readConfigText(file: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(file)).replace(/\r\n?/g, '\n');
+    return readUtf8(file)
+      .replace(/^\ufeff/, '')
+      .replace(/\r\n?/g, '\n');
   } catch (cause) {
-    const problem = codeOf(cause) === 'ENOENT' ? 'there is no such file' : messageOf(cause);
-    throw new AgentrtError('invalid_config', `cannot read ${file}: ${problem}; check the path`, { cause });
+    const problem = codeOf(cause) === 'ENOENT' ? 'there is no such file; check the path' : messageOf(cause);
+    throw new AgentrtError('invalid_config', `cannot read ${file}: ${problem}`, { cause });
   }
 }
 

@@ -1,8 +1,8 @@
 // The commands that write the config.
-import { existsSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { AgentrtError, sanitize, shellWord } from '../../core/index.ts';
-import { replaceFile } from '../../disk/index.ts';
+import { rewriteFile } from '../../disk/index.ts';
 import { readConfigText } from '../../permissions/index.ts';
 import { addClient, removeClient, STARTER_CONFIG } from '../../service/index.ts';
 import { answeredAbout, notify, notOneOf, parseArguments, print, UsageError } from '../shared/index.ts';
@@ -31,12 +31,6 @@ export function existingConfig(named: string | undefined): string {
   throw new AgentrtError('invalid_config', `there is no ${DEFAULT_CONFIG} in this folder; ${wayOut}`);
 }
 
-/** Keeps the file's line endings and mode, and any link to it. */
-function save(file: string, text: string): void {
-  const hasCrlf = readFileSync(file, 'utf8').includes('\r\n');
-  replaceFile(realpathSync(file), hasCrlf ? text.replaceAll('\n', '\r\n') : text, { mode: statSync(file).mode });
-}
-
 export function client(argv: string[]): void {
   const { flags, words } = parseArguments(argv, { config: 'text', tool: 'list', another: 'switch' });
   if (answeredAbout(flags, HELP)) return;
@@ -48,14 +42,14 @@ export function client(argv: string[]): void {
     throw new UsageError('--tool and --another go only with client add');
   const file = existingConfig(flags.config);
   if (verb === 'remove') {
-    save(file, removeClient(readConfigText(file), file, name));
+    rewriteFile(file, removeClient(readConfigText(file), file, name));
     return notify(
       sanitize(`Removed ${name} from ${file}. A gate that is running takes its token until it is restarted.`),
     );
   }
   const tools = flags.tool?.flatMap((list) => list.trim().split(/\s*,\s*/));
   const { text, token } = addClient(readConfigText(file), file, { name, tools, another: flags.another ?? false });
-  save(file, text);
+  rewriteFile(file, text);
   notify(
     sanitize(`This is the token of ${name}, shown only now. ${file} has its hash; restart any gate that is running.`),
   );

@@ -1,8 +1,8 @@
 // `agentrt approvers`: reads and edits the approvers file. It needs no database.
-import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { codeOf, foldName, messageOf, sanitize, shellWord } from '../../core/index.ts';
-import { readText, replaceFile } from '../../disk/index.ts';
+import { readText, readUtf8, replaceFile, rewriteFile } from '../../disk/index.ts';
 import { keyPath } from '../../operator/index.ts';
 import {
   addApprover,
@@ -23,7 +23,7 @@ function keysIn(typed: string): string[] {
   if (/^\S+ AAAA/.test(typed)) return [typed.trim()];
   try {
     if (statSync(keyPath(typed)).size > MAX_KEY_FILE_BYTES) throw new Error('it is over 1 MiB');
-    const text = new TextDecoder().decode(readFileSync(keyPath(typed)));
+    const text = readUtf8(keyPath(typed));
     const lines = text
       .split('\n')
       .map((line) => line.trim())
@@ -38,10 +38,13 @@ function keysIn(typed: string): string[] {
 }
 
 function rewrite(file: string, edit: (text: string | undefined) => string): void {
-  const isThere = existsSync(file);
-  const text = edit(isThere ? readText(file) : undefined);
+  if (existsSync(file)) {
+    readApprovers(file);
+    return rewriteFile(file, edit(readText(file)));
+  }
+  const text = edit(undefined);
   mkdirSync(dirname(file), { recursive: true });
-  replaceFile(isThere ? realpathSync(file) : file, text, isThere ? { mode: statSync(file).mode } : {});
+  replaceFile(file, text);
 }
 
 const summaryOf = ({

@@ -1,9 +1,8 @@
 // Finds the tools that differ from their pins, and accepts them.
-import { realpathSync, statSync } from 'node:fs';
 import { structuredPatch } from 'diff';
 import { isMap, isScalar, parseDocument, YAMLMap } from 'yaml';
 import { AgentrtError, canonical, messageOf, sanitize, type Effect } from '../../core/index.ts';
-import { replaceFile } from '../../disk/index.ts';
+import { rewriteFile } from '../../disk/index.ts';
 import {
   autoWarnings,
   parseConfig,
@@ -109,7 +108,7 @@ export function acceptDrift(file: string, drift: readonly Drift[]): void {
     parseConfig(text, file).servers.flatMap(({ tools }) => [...tools.values()].map(({ pin }) => pin)),
   );
   const known = new Map([...readReviewed(file), ...drift.map(({ listing }) => [pinOf(listing), listing] as const)]);
-  replaceFile(realpathSync(file), text, { mode: statSync(file).mode });
+  rewriteFile(file, text);
   writeReviewed(
     file,
     [...known].flatMap(([pin, listing]) => (pins.has(pin) ? [listing] : [])),

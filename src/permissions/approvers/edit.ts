@@ -2,7 +2,7 @@
 import type { Document, YAMLMap } from 'yaml';
 import { AgentrtError, didYouMean, foldName, messageOf } from '../../core/index.ts';
 import { yaml } from '../yaml.ts';
-import { APPROVER_NAME, APPROVERS_VERSION, parseApprovers, slackIdOf } from './file.ts';
+import { APPROVER_NAME, APPROVERS_VERSION, parseApprovers, slackIdOf, withPlainSpace } from './file.ts';
 import { parsePasskey } from './passkey.ts';
 import { parseSshKey } from './ssh.ts';
 
@@ -38,11 +38,11 @@ function mapIn(document: Document, parent: YAMLMap, name: string): YAMLMap {
 }
 
 function edited(text: string, file: string, edit: (document: Document, approvers: YAMLMap) => void): string {
-  const document = yaml().parseDocument(text.replace(/\r\n?/g, '\n'));
+  const document = yaml().parseDocument(withPlainSpace(text));
   edit(document, mapIn(document, document.contents as YAMLMap, 'approvers'));
   const result = document.toString({ lineWidth: 0, flowCollectionPadding: false });
   parseApprovers(result, file);
-  return text.includes('\r\n') ? result.replaceAll('\n', '\r\n') : result;
+  return result;
 }
 
 function given<Value>(read: () => Value): Value {

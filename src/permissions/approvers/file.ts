@@ -1,6 +1,6 @@
 // The approvers file: who may sign, with which keys and in which roles (G11). docs/approvers.md states the format.
-import { readFileSync } from 'node:fs';
 import { AgentrtError, codeOf, foldName, messageOf } from '../../core/index.ts';
+import { readUtf8 } from '../../disk/index.ts';
 import { namesOf } from '../rules/read.ts';
 import { checked, keyed, numberOf, readSource, textOf, type Field } from '../source.ts';
 import { parsePasskey, type Passkey } from './passkey.ts';
@@ -47,7 +47,7 @@ function readSshKeys(item: Field): SshKey[] {
   const text = textOf(item);
   // Several keys may be pasted into one text.
   return text
-    .split(/[\s,]+(?=(?:ssh-(?:ed25519|rsa)|ecdsa-sha2-|sk-)\S*\s+AAAA)/)
+    .split(/(?<![\s,])[\s,]+(?=(?:ssh-(?:ed25519|rsa)|ecdsa-sha2-|sk-)\S*\s+AAAA)/)
     .map((line) => checked(item, () => parseSshKey(line)));
 }
 
@@ -65,11 +65,17 @@ function readApprover(typed: string, field: Field): Approver {
   };
 }
 
+/** Keys are pasted from mail and chat, which bring their own line endings and spaces. */
+export const withPlainSpace = (text: string): string =>
+  text
+    .replace(/^\ufeff/, '')
+    .replace(/\r\n?/g, '\n')
+    .replaceAll('\u00a0', ' ');
+
 /** Throws `invalid_approvers`, naming `file` and the line. */
 export function parseApprovers(text: string, file: string): Approvers {
   if (text.length > MAX_FILE_LENGTH) throw new AgentrtError(CODE, `${file} is over 4 MiB`);
-  if (text.includes('\0')) throw new AgentrtError(CODE, `${file} is not UTF-8 text; save it as UTF-8`);
-  const root = readSource(text.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' '), file, CODE);
+  const root = readSource(withPlainSpace(text), file, CODE);
   const { version, approvers: listed, slack: server } = keyed(root, ['version', 'approvers', 'slack']);
   if (!version) return root.fail(`"version: ${APPROVERS_VERSION}" is missing; agentrt approvers add writes this file`);
   if (numberOf(version) !== APPROVERS_VERSION) version.fail(`is not ${APPROVERS_VERSION}; upgrade agentrt`);
@@ -104,7 +110,7 @@ const parsed = new Map<string, { text: string; approvers: Approvers }>();
 export function readApprovers(file: string): Approvers {
   let text: string;
   try {
-    text = new TextDecoder().decode(readFileSync(file));
+    text = readUtf8(file);
   } catch (cause) {
     const problem =
       codeOf(cause) === 'ENOENT' ? 'there is no such file; agentrt approvers add makes one' : messageOf(cause);

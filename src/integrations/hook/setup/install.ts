@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { coderFor, surveyProject } from '../../../authoring/index.ts';
-import { ifPresent, namesIn, remove, replaceFile } from '../../../disk/index.ts';
+import { messageOf } from '../../../core/index.ts';
+import { ifPresent, namesIn, readText, readUtf8, remove, replaceFile } from '../../../disk/index.ts';
 import { openStore } from '../../../store/index.ts';
 import { realPath } from '../../../tools/hosted/index.ts';
 import { cacheFolder, type Setting } from '../setting.ts';
@@ -14,7 +15,13 @@ export type Change = readonly [verb: 'created' | 'updated' | 'kept' | 'removed',
 type Place = Omit<Setting, 'agent'>;
 
 /** With its byte order mark, if it has one. */
-const textAt = (file: string): string | undefined => ifPresent(() => readFileSync(file, 'utf8'));
+function textAt(file: string): string | undefined {
+  try {
+    return ifPresent(() => readUtf8(file));
+  } catch (cause) {
+    throw new Error(`cannot read ${file}: ${messageOf(cause)}`, { cause });
+  }
+}
 
 function put(file: string, text: string): Change {
   const before = textAt(file);
@@ -40,7 +47,7 @@ function takeOut(file: string, root: string): Change {
 /** Those that an earlier install was given. */
 export function installedFlags({ host, project }: Place): ReturnType<typeof flagsOf> {
   const name = SETTINGS_FILES[host.name];
-  return flagsOf(ourHandlers(parseSettings(textAt(join(project.root, name)) ?? '', name))[0]?.handler);
+  return flagsOf(ourHandlers(parseSettings(readText(join(project.root, name)), name))[0]?.handler);
 }
 
 function settingsWithHook(setting: Setting, holdSeconds: number): string {
@@ -59,9 +66,8 @@ export function writeHook(setting: Setting, holdSeconds: number): Change[] {
 /** Takes our handlers out of a file of settings, and the file too if it held nothing else. */
 function removeHook(root: string, name: string): Change[] {
   const file = join(root, name);
-  const text = textAt(file) ?? '';
-  if (!flagsOf({ command: text })) return [];
-  const rest = withGroups(text, name, new Map());
+  if (!flagsOf({ command: readText(file) })) return [];
+  const rest = withGroups(textAt(file) ?? '', name, new Map());
   const isLink = realPath(file) !== join(realPath(dirname(file)), name.replace(/.*\//, ''));
   return [/^\s*\{\s*\}\s*$/.test(rest) && !isLink ? takeOut(file, root) : put(file, rest)];
 }

@@ -73,7 +73,11 @@ function targetOf(entry: Field, fields: Fields, skip: (key: string) => void): Ta
 function hiderOf({ enabledTools, disabledTools, includeTools, excludeTools }: Fields): Imported['hides'] {
   // Gemini CLI also takes `name(…)` for a name.
   const namesIn = (list: Field | undefined): string[] | undefined =>
-    list?.items().map((item) => textOf(item).replace(/\(.*/, ''));
+    list?.items().flatMap((item) =>
+      textOf(item)
+        .replace(/\(.*?(\)(?=\s*,)|$)/g, '')
+        .split(/\s*,\s*/),
+    );
   const [only, never] = [namesIn(enabledTools ?? includeTools), namesIn(disabledTools ?? excludeTools) ?? []];
   if (!only && never.length === 0) return undefined;
   return (tool) => never.includes(tool) || (only !== undefined && !only.includes(tool));

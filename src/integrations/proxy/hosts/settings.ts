@@ -4,8 +4,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { AgentrtError, codeOf, isList, isObject, messageOf, parseJson, type JsonObject } from '../../../core/index.ts';
-import {} from '../../../mcp/index.ts';
-import { readConfigText, fieldFrom, keyed, readSource, textOf, type Field } from '../../../permissions/index.ts';
+import { readConfigText, fieldFrom, keyed, namesOf, readSource, type Field } from '../../../permissions/index.ts';
 import { hostNamed, type Host } from './proxy-entry.ts';
 import { importServer, type Imported } from './server-entry.ts';
 
@@ -124,8 +123,8 @@ export function serversIn(from: string, log: (line: string) => void): Imported[]
       const listed = host === 'opencode' ? mcp : (mcpServers ?? servers);
       for (const [name, entry] of listed?.entries() ?? []) entries.set(name, { ...layer, entry });
       const filters = keyed(host === 'opencode' ? undefined : mcp, ['allowed', 'excluded'], () => {});
-      for (const item of filters.excluded?.items() ?? []) excluded.add(textOf(item));
-      allowed = filters.allowed?.items().map(textOf) ?? allowed;
+      for (const name of namesOf(filters.excluded)) excluded.add(name);
+      allowed = filters.allowed ? namesOf(filters.allowed) : allowed;
     });
   }
 
