@@ -12,6 +12,8 @@ const CHECKPOINT_WAIT_MS = 2000;
 /** SQLite starts a checkpoint by itself only when the write-ahead log has at least this many pages. */
 const AUTO_CHECKPOINT_PAGES = 1000;
 const LOG_HEADER_BYTES = 32;
+/** How the state of a log starts while no checkpoint has copied any of its pages. */
+const NOTHING_COPIED = '0:';
 /** File times advance in ticks that are shorter than this, except on file systems that keep only whole seconds. */
 const TICK_MS = 50;
 
@@ -47,11 +49,13 @@ export class FileGuard {
   /** The write-ahead log. The other files are never opened here: closing one would drop SQLite's locks on it. */
   readonly #log: number | undefined;
   readonly #logState: Database.Statement<[], [busy: number, pages: number, checkpointed: number]>;
+  /** Changes when another connection commits. */
+  readonly #dataVersion: Database.Statement<[], number>;
   readonly #schemaVersion: Database.Statement<[], number>;
   readonly #head: Database.Statement<[], Head>;
 
   /** What the last check that passed saw. */
-  #seen: { checkpoint: string; written: string; schemaVersion?: number; head?: Head };
+  readonly #seen: { checkpoint: string; written: string; dataVersion?: number; schemaVersion?: number; head?: Head };
   /** The folder's version when the files were last found in it. */
   #folder: string | undefined;
   /** When a write to the main file was first seen that no finished checkpoint explains. */
@@ -64,6 +68,7 @@ export class FileGuard {
     this.#db = db;
     this.#path = path;
     this.#logState = db.prepare<[], [number, number, number]>('PRAGMA wal_checkpoint(NOOP)').raw();
+    this.#dataVersion = db.prepare<[], number>('PRAGMA data_version').pluck();
     this.#schemaVersion = db.prepare<[], number>('PRAGMA schema_version').pluck();
     this.#head = db.prepare(HEAD_SQL);
     const hasLog = db.pragma('journal_mode', { simple: true }) === 'wal';
@@ -87,15 +92,8 @@ export class FileGuard {
   check(): void {
     if (this.#failure) throw this.#failure;
     this.#checkNames();
-    // Read before the file's times, so that whichever checkpoint writes the file next also changes this.
-    const checkpoint = this.#checkpoint();
-    const written = this.#written();
-    const wasWritten = written !== this.#seen.written;
-    if (wasWritten) this.#checkWriter();
-    // A restore through SQLite, such as `.restore`, is an ordinary transaction, but it changes the schema's version.
-    const schemaVersion = this.#schemaVersion.get();
-    if (wasWritten || schemaVersion !== this.#seen.schemaVersion) this.#checkChain();
-    this.#seen = { checkpoint, written, schemaVersion, head: this.#head.get() };
+    this.#checkMainFile();
+    this.#checkOthersCommits();
   }
 
   /** Call after a commit, before it is reported, with its last event. */
@@ -138,6 +136,30 @@ export class FileGuard {
     this.#folder = folder;
   }
 
+  #checkMainFile(): void {
+    const seen = this.#seen;
+    // While nothing of a log has been copied, its state can change only along with the main file.
+    if (seen.checkpoint.startsWith(NOTHING_COPIED) && this.#written() === seen.written) return;
+    // Read before the file's times, so that whichever checkpoint writes the file next also changes this.
+    const checkpoint = this.#checkpoint();
+    const written = this.#written();
+    if (written !== seen.written) {
+      this.#checkWriter();
+      this.#checkChain();
+    }
+    Object.assign(seen, { checkpoint, written });
+  }
+
+  #checkOthersCommits(): void {
+    const seen = this.#seen;
+    const dataVersion = this.#dataVersion.get();
+    if (dataVersion === seen.dataVersion) return;
+    // A restore through SQLite, such as `.restore`, is an ordinary transaction, but it changes the schema's version.
+    const schemaVersion = this.#schemaVersion.get();
+    if (schemaVersion !== seen.schemaVersion) this.#checkChain();
+    Object.assign(seen, { dataVersion, schemaVersion, head: this.#head.get() });
+  }
+
   /** A text that changes when the main file is written. */
   #written(): string {
     const { size, mtimeMs } = statsOf(this.#path) ?? this.#fail(`${this.#path} was deleted or moved`);
@@ -150,7 +172,7 @@ export class FileGuard {
     const checkpointed = this.#logState.get()?.[2];
     const header = Buffer.alloc(LOG_HEADER_BYTES);
     const isEmpty = readSync(this.#log, header, { position: 0 }) === 0;
-    return `${checkpointed}:${isEmpty ? fstatSync(this.#log).mtimeMs : header.toString('hex')}`;
+    return isEmpty ? `empty:${fstatSync(this.#log).mtimeMs}` : `${checkpointed}:${header.toString('hex')}`;
   }
 
   #wasCheckpointed(): boolean {

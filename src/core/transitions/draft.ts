@@ -130,7 +130,7 @@ export class Draft {
 
   /** Undefined members of `payload` are left out. */
   emit<Type extends EventType>(type: Type, payload: EventPayloads[Type], stepId = ''): void {
-    const at = new Date(this.now).toISOString();
+    const at = this.#events[0]?.at ?? new Date(this.now).toISOString();
     this.#events.push({ runId: this.run.id, stepId, at, type, payloadJson: JSON.stringify(payload) });
   }
 
