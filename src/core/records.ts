@@ -226,7 +226,7 @@ export function mayHaveActed({ status, effect, doubt }: StepRecord): boolean {
   return doubt !== null || (status === 'executing' && effect !== 'read_only');
 }
 
-/** Whether an attempt reported success after a person had ended the step in another way. */
+/** Whether an attempt reported success after a person, or its own report of failure, had ended the step. */
 export function succeededAfterAll({ status, permits }: StepRecord): boolean {
   return status !== 'done' && permits.some(({ reported }) => reported === 'done');
 }

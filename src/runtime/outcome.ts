@@ -41,7 +41,12 @@ async function plainOutcomeOf(store: Store, state: RunState, written: readonly B
     return { runId, status: 'running', ...(retryAt && { retryAt }), ...(run.reason === PAUSED && { paused: true }) };
   }
   if (succeededAfterAll(step)) {
-    return { runId, status: 'done', result: null, message: 'it reported success after a person had ended it' };
+    return {
+      runId,
+      status: 'done',
+      result: null,
+      message: 'it reported success after the call had ended in another way',
+    };
   }
   const output = written.find(({ digest }) => digest === step.output);
   const bodies = output ? new Map([[output.digest, output]]) : await store.read.bodies(runId, step.index);

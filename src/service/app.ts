@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import type { HttpBindings } from '@hono/node-server';
 import { Hono, type Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { AgentrtError, codeOf, messageOf, sha256 } from '../core/index.ts';
+import { AgentrtError, clip, codeOf, messageOf, sha256 } from '../core/index.ts';
 import { toWire } from '../remote/index.ts';
 import { onAbort } from '../runtime/index.ts';
 import { isAnswering, type Store } from '../store/index.ts';
@@ -95,11 +95,14 @@ export function createApp({ store, config, metricsToken, draining, log }: Site):
   });
 
   app.notFound((context) => {
-    if (!ROUTES.some((route) => context.req.path === `/v1/${route}`)) {
-      return refusal(context, 'route_not_found', 'there is no such route; GET /v1/openapi.json lists them', 404);
+    const { path } = context.req;
+    const method = app.routes.find((route) => route.path === path)?.method;
+    if (!method) {
+      const message = `there is no route ${clip(path, 80)}; GET /v1/openapi.json lists them`;
+      return refusal(context, 'route_not_found', message, 404);
     }
-    context.header('allow', 'POST');
-    return refusal(context, 'route_not_found', 'this route takes only POST', 405);
+    context.header('allow', method);
+    return refusal(context, 'route_not_found', `${path} takes only ${method}`, 405);
   });
 
   let lastLogged = '';

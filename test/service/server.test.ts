@@ -65,7 +65,23 @@ test('a bad request gets an error that names its fault', async () => {
   expect(await post('begin', deep)).toMatchObject({ status: 'failed', reason: 'invalid_arguments' });
   expect((await post('begin', `\uFEFF${JSON.stringify(pay('k'))}`)).status).toBe('permitted');
   expect((await fetch(`${url}/v1/begin`, { method: 'POST', body: '{}' })).status).toBe(401);
-  expect((await fetch(`${url}/v1/begin`)).status).toBe(405);
+  for (const [path, method, allowed] of [
+    ['/v1/begin', 'GET', 'POST'],
+    ['/health', 'POST', 'GET'],
+  ]) {
+    const { status, headers } = await fetch(url + path, { method });
+    expect([status, headers.get('allow')]).toEqual([405, allowed]);
+  }
+});
+
+test('a success that is reported after a failure counts, and no person is said to have ended the call', async () => {
+  const { post } = await served();
+  const { token } = (await post('begin', pay('k'))).permit;
+  await post('report', { token, status: 'failed' });
+  expect(await post('report', { token, status: 'done' })).toMatchObject({
+    status: 'done',
+    message: 'it reported success after the call had ended in another way',
+  });
 });
 
 test('a burst cannot pass maxPending, and a refused call can be sent again later', async () => {
