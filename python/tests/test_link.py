@@ -111,6 +111,14 @@ def test_the_next_replica_is_tried(service):
         deaf.bind(("127.0.0.1", 0))
         urls = [f"http://127.0.0.1:{deaf.getsockname()[1]}", service.url]
         assert {look(Gate(urls, TOKEN, retry=0)) for _ in range(10)} == {"seen"}
+        assert {look(Gate(", ".join(urls), TOKEN, retry=0)) for _ in range(10)} == {"seen"}
+
+
+def test_a_wrong_address_of_the_right_gate_is_named(service):
+    with pytest.raises(GateError, match="does not speak TLS"):
+        look(Gate(service.url.replace("http:", "https:"), TOKEN))
+    with pytest.raises(GateError, match="no route /v1/begin/v1/begin"):
+        look(Gate(f"{service.url}/v1/begin", TOKEN))
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "LOCALHOST"])

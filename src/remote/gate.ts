@@ -16,7 +16,7 @@ import { Link } from './link.ts';
 import { lacksTool, RemotePermits, type RemoteSettings } from './permits.ts';
 
 export interface ConnectOptions {
-  /** Where agentrt-gate listens. With a list of its replicas, the next is tried when one fails. */
+  /** Where agentrt-gate listens. With a list of its replicas, or text with commas between them, the next is tried when one fails. */
   readonly url: string | URL | readonly (string | URL)[];
   /** What `agentrt-gate client add` printed. */
   readonly token: string;

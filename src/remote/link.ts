@@ -19,6 +19,9 @@ const CODES = {
   too_many_pending: 'too_many_pending',
 };
 
+/** What the answer to a route holds, if it came from the gate. Any other route gives an outcome, with its `run_id`. */
+const MEMBER_OF_ANSWER: Record<string, string> = { renew: 'expires_at', wait: 'ready', find: 'was_asked' };
+
 export interface Sending {
   /** For how long after a first failure it is sent again. */
   readonly retryMs: number;
@@ -38,9 +41,9 @@ function baseOf(typed: unknown): string {
 }
 
 /** The answer, or what stood in its way and may pass. Throws an error that sending again would not mend. */
-function readReply({ status, text }: HttpReply, base: string): object | string {
+function readReply(route: string, { status, text }: HttpReply, base: string): object | string {
   const body = parseJson(text);
-  if (status === 200 && isObject(body)) return fromWire(body);
+  if (status === 200 && isObject(body) && (MEMBER_OF_ANSWER[route] ?? 'run_id') in body) return fromWire(body);
   const { code, message } = isObject(body) && isObject(body['error']) ? body['error'] : {};
   const said =
     typeof message === 'string' ? clip(message, 2000) : `the answer was HTTP ${status}, and not one of agentrt-gate`;
@@ -58,7 +61,8 @@ export class Link {
   #current: number;
 
   constructor(url: unknown, token: unknown) {
-    this.#bases = (Array.isArray(url) && url.length > 0 ? url : [url]).map(baseOf);
+    const urls = typeof url === 'string' ? url.split(',') : url;
+    this.#bases = (Array.isArray(urls) && urls.length > 0 ? urls : [urls]).map(baseOf);
     if (typeof token !== 'string' || !/^[!-~]+$/.test(token.trim())) {
       throw invalid('token must be what agentrt-gate client add printed');
     }
@@ -79,9 +83,12 @@ export class Link {
       const used = this.#current;
       const base = this.#bases[used] ?? '';
       const answer = await httpPost(new URL(`${base}/v1/${route}`), sent).then(
-        (reply) => readReply(reply, base),
+        (reply) => readReply(route, reply, base),
         (error: unknown) => {
           if (error instanceof AgentrtError) throw error;
+          if (/wrong version number/i.test(messageOf(error))) {
+            throw new AgentrtError('gate_failed', `${base} does not speak TLS; agentrt-gate itself serves http://`);
+          }
           return messageOf(error) || String(codeOf(error));
         },
       );

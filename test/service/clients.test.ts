@@ -1,6 +1,8 @@
 // What connectGate and the adapters do beyond the conformance scenarios.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { connectGate, defineTool } from 'agentrt';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { FRAMEWORKS, pay as modelPays } from '../frameworks/apps/shared.mjs';
 import { tokenOf } from './gate-process.mjs';
@@ -51,6 +53,29 @@ test("the gate judges what the tool's own schema makes of a call, and resume car
   expect([await waiting, await gate.wait(runId, { timeoutMs: 0 })]).toEqual([false, false]);
   await operator('approve', runId, '-yes');
   expect([await gate.resume(runId), ran]).toEqual([{ runId, status: 'done', result: 1 }, [{ amount: 1 }]]);
+});
+
+test('replicas may be listed with commas, and a wrong address of the right gate is named', async () => {
+  const { url } = await served();
+  const peekAt = (url) => connectGate({ url, token: tokenOf('ann') }).peek(pay('k'));
+  expect((await peekAt(`${url}/, ${url}`)).status).toBe('permitted');
+  await expect(peekAt(url.replace('http:', 'https:'))).rejects.toThrow('does not speak TLS');
+  await expect(peekAt(`${url}/v1/peek`)).rejects.toThrow('no route /v1/peek/v1/peek');
+});
+
+test("another server's JSON is not taken for the gate's answer", async () => {
+  const other = createServer((_, response) => response.end('{"status": "ok"}')).listen(0, '127.0.0.1');
+  onTestFinished(() => void other.close().closeAllConnections());
+  await once(other, 'listening');
+  const gate = connectGate({ url: `http://127.0.0.1:${other.address().port}`, token: 'any' });
+  const id = '0'.repeat(32);
+  const requests = [
+    () => gate.begin(pay('k')),
+    () => gate.renew(`${id}.${id}`),
+    () => gate.report(`${id}.${id}`, { status: 'done', result: 1 }),
+    () => gate.wait(id, { timeoutMs: 0 }),
+  ];
+  for (const request of requests) await expect(request()).rejects.toThrow('not one of agentrt-gate');
 });
 
 test('cancelling a run aborts its tool at the next renewal', async () => {

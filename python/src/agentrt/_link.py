@@ -168,7 +168,8 @@ class Link:
     def __init__(self, url: str | Sequence[str], token: str, tls: ssl.SSLContext | None) -> None:
         if not isinstance(token, str) or not re.fullmatch(r"[!-~]+", token := token.strip("\ufeff \t\r\n")):
             raise invalid("token must be what agentrt-gate client add printed")
-        urls = url if isinstance(url, list | tuple) and url else [url]
+        listed = url.split(",") if isinstance(url, str) else url
+        urls = listed if isinstance(listed, list | tuple) and listed else [listed]
         self._replicas = [_Replica(each, token, tls) for each in urls]
         # The replica in use. It changes only when that one fails.
         self._current = random.SystemRandom().randrange(len(urls))
@@ -193,6 +194,9 @@ class Link:
             except ssl.SSLCertVerificationError as error:
                 raise GateError("gate_failed", f"{replica.base} is not trusted: {error.verify_message}") from error
             except (OSError, http.client.HTTPException) as error:
+                if isinstance(error, ssl.SSLError) and "WRONG_VERSION_NUMBER" in str(error):
+                    message = f"{replica.base} does not speak TLS; agentrt-gate itself serves http://"
+                    raise GateError("gate_failed", message) from error
                 answer = repr(error)[:200]
             if isinstance(answer, dict):
                 return answer
