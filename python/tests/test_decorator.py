@@ -82,6 +82,36 @@ def test_approval_with_an_amendment(gate, service, order):
     assert pay(order, Decimal("500.10")) == Decimal("200.1")
 
 
+@pytest.mark.parametrize("context", [{"user": "ann"}, lambda: {"user": "ann"}])
+def test_a_context_reaches_the_approver(gate, order, context):
+    with pytest.raises(ApprovalPendingError) as raised:
+        gate.tool(name="pay", context=context)(lambda order, usd: usd)(order, 500)
+    assert raised.value.outcome.approval["context"] == {"user": "ann"}
+
+
+def test_a_refusal_says_that_it_is_kept_and_how_to_declare_a_tool(gate, order):
+    def notes(**options):
+        with pytest.raises(CallError) as raised:
+            gate.tool(**options)(lambda order, usd: usd)(order, 5000)
+        assert "another key" not in str(raised.value)
+        return [note.split()[0] for note in getattr(raised.value, "__notes__", [])]
+
+    assert notes(name="pay") == ["This"]
+    assert notes(name="pay", replay=False) == []
+    assert notes(name="undeclared") == ["Declare", "This"]
+
+
+def test_a_gate_works_in_async_with(service, order):
+    async def look():
+        return "seen"
+
+    async def main():
+        async with service.gate() as gate:
+            return await gate.tool(scope=order)(look)()
+
+    assert asyncio.run(main()) == "seen"
+
+
 def test_what_has_no_result_raises(gate, order):
     @gate.tool
     def pay(order, usd):
@@ -110,8 +140,9 @@ def test_an_interrupted_tool_is_in_doubt(gate, order, error):
         ran.append(usd)
         raise error
 
-    with pytest.raises(ApprovalPendingError if isinstance(error, Exception) else type(error)):
+    with pytest.raises(ApprovalPendingError if isinstance(error, Exception) else type(error)) as raised:
         pay(order, 5)
+    assert error in (raised.value, raised.value.__cause__)
     with pytest.raises(ApprovalPendingError, match="may have taken effect"):
         pay(order, 5)
     assert ran == [5]
@@ -230,7 +261,16 @@ async def coroutine():
         (lambda gate: gate.tool("pay"), "give options by name"),
         (lambda gate: gate.tool(generator), "a generator"),
         (lambda gate: gate.tool(key="id")(lambda order: 1), "has no parameter id; it has order"),
-        (lambda gate: gate.tool(wait=-1)(lambda: 1), "wait must be"),
+        (lambda gate: gate.tool(wait=-1), "wait must be"),
+        (lambda gate: gate.tool(name=5), "name must be text"),
+        (lambda gate: gate.tool(key=["order", "usd"]), "key must be one parameter's name, or a function"),
+        (lambda gate: gate.tool(key="id", replay=False), "key has no use"),
+        (lambda gate: gate.tool(replay="no"), "replay must be True or False"),
+        (lambda gate: gate.tool(scope=5), "scope must be text"),
+        (lambda gate: gate.tool(context="ann"), "context must be a dict"),
+        (lambda gate: gate.tool(ignore=None), "ignore must be a list"),
+        (lambda gate: gate.tool(staticmethod(coroutine)), "below @staticmethod"),
+        (lambda gate: gate.tool(classmethod(coroutine)), "below @classmethod"),
         (lambda gate: gate.tool(lambda db: 1)(object()), "args.db is of type object.*name it in ignore"),
         (lambda gate: gate.tool(key="id")(lambda id: 1)(None), "is empty"),
         (lambda gate: gate.tool(name="look", replay=False)(lambda: coroutine())(), "returned a coroutine"),

@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import json
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,9 +22,25 @@ class ToolOptions:
     key: str | Callable[..., object] | None
     replay: bool
     scope: str | Callable[[], str] | None
-    context: Callable[[], object] | None
+    context: Mapping[str, object] | Callable[[], object] | None
     wait: float
     ignore: Collection[str]
+
+    def __post_init__(self) -> None:
+        """A mistake shows where the tool is defined, and not at its first call."""
+        deadline("wait", self.wait)
+        for option, fits, wanted in (
+            ("name", isinstance(self.name, str | None), "text"),
+            ("key", isinstance(self.key, str | None) or callable(self.key), "one parameter's name, or a function"),
+            ("replay", isinstance(self.replay, bool), "True or False"),
+            ("scope", isinstance(self.scope, str | None) or callable(self.scope), "text, or a function"),
+            ("context", isinstance(self.context, Mapping | None) or callable(self.context), "a dict, or a function"),
+            ("ignore", isinstance(self.ignore, Collection), "a list of parameters' names"),
+        ):
+            if not fits:
+                raise invalid(f"{option} must be {wanted}")
+        if self.key is not None and not self.replay:
+            raise invalid("key has no use with replay=False")
 
 
 def _digest(value: Any) -> str:
@@ -37,6 +53,8 @@ class _Function:
     """Maps a function's parameters to a call's named arguments, and back."""
 
     def __init__(self, permits: Permits, function: Callable[..., Any], options: ToolOptions) -> None:
+        if isinstance(function, staticmethod | classmethod):
+            raise invalid(f"put @gate.tool below @{type(function).__name__}, next to the def")
         if not callable(function):
             raise invalid("gate.tool takes a function; give options by name, as in @gate.tool(name='refund')")
         self._permits = permits
@@ -47,13 +65,10 @@ class _Function:
         self._ignored = {options.ignore} if isinstance(options.ignore, str) else set(options.ignore)
         parameters = self._signature.parameters
         self._extras = next((name for name, each in parameters.items() if each.kind is each.VAR_KEYWORD), None)
-        deadline("wait", options.wait)
         if not self._name:
             raise invalid("this callable has no name; give gate.tool one as name")
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise GateError("invalid_tool", f"{self._name} cannot be gated: a generator runs after its call returns")
-        if options.key is not None and not options.replay:
-            raise invalid("key has no use with replay=False")
         for name in self._ignored | ({options.key} if isinstance(options.key, str) else set()):
             if name not in parameters:
                 raise invalid(f"{self._name} has no parameter {name}; it has {', '.join(parameters) or 'none'}")
@@ -82,7 +97,7 @@ class _Function:
             tool=self._name,
             args=named,
             scope=options.scope() if callable(options.scope) else options.scope,
-            context=options.context() if options.context else None,
+            context=options.context() if callable(options.context) else options.context,
         )
         return Job(self._permits, call, deadline("wait", options.wait)), functools.partial(self._run, bound, set(named))
 
@@ -115,14 +130,22 @@ class _Function:
         return self._function(*to_run.args, **to_run.kwargs)
 
 
-def _result_of(job: Job, outcome: Outcome) -> Any:
+def _result_of(job: Job, outcome: Outcome, options: ToolOptions) -> Any:
     if job.attempt and job.attempt.error is not None:
         raise job.attempt.error
     if job.attempt:
         return job.attempt.value
     if outcome.status == "done" and outcome.message is None:
         return outcome.result
-    raise error_for(outcome)
+    error = error_for(outcome)
+    # Notes are for whoever reads the traceback. They stay out of the message, which a model may be shown.
+    if outcome.reason == "unknown_tool":
+        error.add_note("Declare it under tools in the gate's config, let this client use it, and restart the gate.")
+    if options.replay and outcome.status in ("denied", "rejected", "failed"):
+        error.add_note("This call keeps this answer, whatever changes. Only another key or scope makes a new call.")
+    if job.cause:
+        raise error from job.cause
+    raise error
 
 
 def wrap(permits: Permits, function: Callable[..., Any], options: ToolOptions) -> Callable[..., Any]:
@@ -131,12 +154,12 @@ def wrap(permits: Permits, function: Callable[..., Any], options: ToolOptions) -
     @functools.wraps(function)
     def gated(*args: Any, **kwargs: Any) -> Any:
         job, code = prepare(*args, **kwargs)
-        return _result_of(job, job.run(code))
+        return _result_of(job, job.run(code), options)
 
     @functools.wraps(function)
     async def gated_async(*args: Any, **kwargs: Any) -> Any:
         job, code = prepare(*args, **kwargs)
-        return _result_of(job, await job.arun(code))
+        return _result_of(job, await job.arun(code), options)
 
     is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
     return gated_async if is_async else gated

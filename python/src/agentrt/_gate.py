@@ -35,8 +35,8 @@ def _setting(name: str, variable: str) -> str:
 class Gate:
     """A client of agentrt-gate, which threads, tasks and forked processes can share. It connects on first use.
 
-    `url` may list replicas. A request that gets no answer is sent again for `retry` seconds, and a report for four
-    times as long. A permit lasts `ttl` seconds unless it is renewed.
+    `url` may list replicas, also as text with commas between them. A request that gets no answer is sent again for
+    `retry` seconds, and a report for four times as long. A permit lasts `ttl` seconds unless it is renewed.
 
     It follows no redirect, and honours `http_proxy`, `https_proxy` and `no_proxy`, except for loopback.
     """
@@ -66,7 +66,7 @@ class Gate:
         key: str | Callable[..., object] | None = None,
         replay: bool = True,
         scope: str | Callable[[], str] | None = None,
-        context: Callable[[], object] | None = None,
+        context: Mapping[str, object] | Callable[[], object] | None = None,
         wait: float = 0,
         ignore: Collection[str] = (),
     ) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
@@ -80,7 +80,7 @@ class Gate:
         key: str | Callable[..., object] | None = None,
         replay: bool = True,
         scope: str | Callable[[], str] | None = None,
-        context: Callable[[], object] | None = None,
+        context: Mapping[str, object] | Callable[[], object] | None = None,
         wait: float = 0,
         ignore: Collection[str] = (),
     ) -> Any:
@@ -91,8 +91,9 @@ class Gate:
         A call that still needs approval after `wait` seconds raises `ApprovalPendingError`.
 
         `name` is the tool's name in the gate's config, if not the function's. `scope` is what a key is unique within.
-        `context` gives JSON that says who asks; a `traceparent` in it joins your trace. The gate does not see the
-        parameters in `ignore`. A number that a double cannot hold travels as text, which satisfies no `auto` rule.
+        `context` is JSON that says who asks; a `traceparent` in it joins your trace. Either may be a function, which
+        is asked at each call. The gate does not see the parameters in `ignore`. A number that a double cannot hold
+        travels as text, which satisfies no `auto` rule.
         """
         options = ToolOptions(name, key, replay, scope, context, wait, ignore)
         if function is None:
@@ -152,4 +153,10 @@ class Gate:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
         self.close()

@@ -25,6 +25,8 @@ class Job:
     """Gives the form in which a result is kept."""
     attempt: Attempt | None = None
     """Afterwards: the attempt of this very job that the outcome is about, with what the tool returned or raised."""
+    cause: BaseException | None = None
+    """Afterwards: what the tool raised in this job's last attempt, even if that did not settle the call."""
 
     def run(self, code: Callable[[dict[str, Any]], Any]) -> Outcome:
         while True:
@@ -69,6 +71,7 @@ class Job:
             self.permits.report(begun.permit.token, "not_started", patient=False)
 
     def _is_final(self, attempt: Attempt, outcome: Outcome) -> bool:
+        self.cause = attempt.error
         if (outcome.status == "done") if attempt.error is None else (outcome.reason == "tool_error"):
             self.attempt = attempt
         return outcome.status not in ("permitted", "running", "pending")
