@@ -23,9 +23,9 @@ describe.each([
   ['gate.yaml', '# Zürich\nversion: 1\n', ['agentrt-gate', 'client', 'add', 'bot'], 'bot:'],
   [
     'proxy.yaml',
-    `# Zürich\nversion: 1\nservers:\n  bank:\n    command: node\n    args: ${server}\n`,
+    `# Zürich\nversion: 1\nsalt: 0012345678901234567890\nservers:\n  bank:\n    command: node\n    args: ${server}\n`,
     ['agentrt-proxy', 'pin', '--config', 'proxy.yaml', '--yes'],
-    'pay:',
+    'salt: 0012345678901234567890[^]*pay:',
   ],
   ['.codex/hooks.json', '{\n  "note": "Zürich"\n}\n', ['agentrt-hook', 'install', 'codex'], 'PreToolUse'],
 ])('%s', (file, text, [name, ...args], added) => {

@@ -1,7 +1,7 @@
 export {
   gateTools,
   type ApprovalInterrupt,
+  type GatedCall,
   type GatedLangGraph,
   type LangGraphOptions,
 } from '../integrations/frameworks/langgraph/index.ts';
-export type { GatedCall } from '../integrations/frameworks/langgraph/index.ts';

@@ -1,6 +1,6 @@
 export {
   gateTools,
+  type GatedCall,
   type GatedOpenAiAgents,
   type OpenAiAgentsOptions,
 } from '../integrations/frameworks/openai-agents/index.ts';
-export type { GatedCall } from '../integrations/frameworks/openai-agents/index.ts';

@@ -8,14 +8,15 @@ const MARK = `number-${randomUUID()}:`;
 /** Its quotes are escaped where the SDK has copied structured content into a text. */
 const MARKED = new RegExp(String.raw`\\?"${MARK}([\d.eE+-]+)\\?"`, 'g');
 const LONG_NUMBER = /[\d.]{16}/;
-const TOKEN = /\\.|"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+/** A number takes any colon after it, so that it cannot become a key by being put in quotes. */
+const TOKEN = /\\.|"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?:\s*:)?/g;
 
 function marked(json: string): string {
   if (!LONG_NUMBER.test(json)) return json;
   let isInString = false;
   return json.replace(TOKEN, (token) => {
     if (token === '"') isInString = !isInString;
-    const isRounded = !isInString && LONG_NUMBER.test(token) && String(Number(token)) !== token;
+    const isRounded = !isInString && !token.endsWith(':') && LONG_NUMBER.test(token) && String(Number(token)) !== token;
     return isRounded ? `"${MARK}${token}"` : token;
   });
 }

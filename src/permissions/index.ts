@@ -4,6 +4,7 @@ export { escapeGlob, literalsOf, projectGlob } from './glob-syntax.ts';
 export { Denial, rulesOf, type Rules } from './applied.ts';
 export { choiceOf, namesOf, pathOf, readConfigText, readRulesAbout, TTL_KEYS, ttlsOf } from './config.ts';
 export { checked, fieldFrom, keyed, numberOf, readSource, textOf, type Field } from './source.ts';
+export { editableYaml } from './yaml.ts';
 export { remembered, rememberIn } from './remembered.ts';
 export { coversFolder } from './containment.ts';
 export { commandLine, hostCovers, normalizeHost, normalizePrefix, prefixWords } from './patterns.ts';

@@ -142,6 +142,8 @@ export function parseQuestion(text: string, agent: string, id: string): Question
   };
 }
 
+export const bindingText = (binding: Binding): string => JSON.stringify({ version: MESSAGE_VERSION, ...binding });
+
 /** A binding that cannot be read matches no agent and no database. */
 export function parseBinding(text: string): Binding {
   const { agent, store } = objectIn(text) ?? {};

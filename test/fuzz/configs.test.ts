@@ -124,7 +124,7 @@ test("an approver's coming and going leaves the others as they were", () => {
   const file = `version: 1
 slack: { ssh: ${softSshKey('server').line} }
 approvers:
-  ann: { roles: [lead], ssh: ["${ann.line}"], slack: U024BE7LH }
+  ann: { roles: [lead, 007], ssh: ["${ann.line}"], slack: U024BE7LH }
   bob:
     passkeys: [${JSON.stringify(passkey.entry)}]
 `;

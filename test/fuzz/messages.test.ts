@@ -25,6 +25,8 @@ test('a request to the gate is refused, or read as it was sent', () => {
   });
 });
 
+test('a long number is no key', () => expect(() => parseExactly('{9007199254740993 :1}')).toThrow(SyntaxError));
+
 test('the exact reader takes just what JSON.parse takes, with the same meaning', () =>
   fuzz(textLike('{"a":[9007199254740993,-0.12345678901234567890e3,"\\"12345678901234567"],"b":1}'), 500, (text) => {
     const expected = parseJson(text);

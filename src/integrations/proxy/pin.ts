@@ -1,6 +1,6 @@
 // Finds the tools that differ from their pins, and accepts them.
 import { structuredPatch } from 'diff';
-import { isMap, isScalar, parseDocument, YAMLMap } from 'yaml';
+import { isMap, isScalar, YAMLMap } from 'yaml';
 import { AgentrtError, canonical, messageOf, sanitize, type Effect } from '../../core/index.ts';
 import { rewriteFile } from '../../disk/index.ts';
 import {
@@ -13,7 +13,7 @@ import {
   type Listing,
   type ToolConfig,
 } from '../../mcp/index.ts';
-import { readConfigText } from '../../permissions/index.ts';
+import { editableYaml, readConfigText } from '../../permissions/index.ts';
 import { entryFor, usable } from './init.ts';
 import { readReviewed, writeReviewed } from './reviewed.ts';
 
@@ -91,7 +91,7 @@ function mapAt(map: unknown, path: readonly string[], file: string): YAMLMap {
 
 /** Writes the new pins into the config. Its comments and other settings stay. */
 export function acceptDrift(file: string, drift: readonly Drift[]): void {
-  const document = parseDocument(readConfigText(file));
+  const document = editableYaml(readConfigText(file));
   for (const { server, listing, pinned, effect } of drift) {
     const tools = mapAt(document.contents, ['servers', server, 'tools'], file);
     if (pinned) {

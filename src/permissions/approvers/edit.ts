@@ -1,7 +1,7 @@
 // Changes the text of an approvers file, and keeps its comments and order.
 import type { Document, YAMLMap } from 'yaml';
 import { AgentrtError, didYouMean, foldName, messageOf } from '../../core/index.ts';
-import { yaml } from '../yaml.ts';
+import { editableYaml, yaml } from '../yaml.ts';
 import { APPROVER_NAME, APPROVERS_VERSION, parseApprovers, slackIdOf, withPlainSpace } from './file.ts';
 import { parsePasskey } from './passkey.ts';
 import { parseSshKey } from './ssh.ts';
@@ -38,7 +38,7 @@ function mapIn(document: Document, parent: YAMLMap, name: string): YAMLMap {
 }
 
 function edited(text: string, file: string, edit: (document: Document, approvers: YAMLMap) => void): string {
-  const document = yaml().parseDocument(withPlainSpace(text));
+  const document = editableYaml(withPlainSpace(text));
   edit(document, mapIn(document, document.contents as YAMLMap, 'approvers'));
   const result = document.toString({ lineWidth: 0, flowCollectionPadding: false });
   parseApprovers(result, file);

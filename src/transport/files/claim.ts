@@ -7,6 +7,7 @@ import {
   answerTo,
   failure,
   objectIn,
+  bindingText,
   parseBinding,
   parseQuestion,
   withoutWork,
@@ -126,7 +127,7 @@ export async function claim(layout: Layout, id: string): Promise<Delivery | 'unf
       notify: notices.post,
       async bind(binding) {
         const path = bindingPath(layout.inbox, id);
-        if (!existsSync(path)) replaceFile(path, `${JSON.stringify(binding)}\n`);
+        if (!existsSync(path)) replaceFile(path, `${bindingText(binding)}\n`);
         return parseBinding(readText(path));
       },
       async answer(answer) {

@@ -1,7 +1,15 @@
 // A question's way from the inbox to the outbox. Each message is logged first, and each step is safe to repeat.
 import { ABORTED, raceAbort } from '../../core/index.ts';
 import type { Waiting, QuestionState } from '../contract.ts';
-import { parseAnswer, parseBinding, withoutWork, type Answer, type Binding, type Question } from '../message.ts';
+import {
+  bindingText,
+  parseAnswer,
+  parseBinding,
+  withoutWork,
+  type Answer,
+  type Binding,
+  type Question,
+} from '../message.ts';
 import { ignoreOutage } from '../unavailable.ts';
 import { createWakeup } from '../wait.ts';
 import { readNotice } from './hold.ts';
@@ -41,7 +49,7 @@ const bindingSubject = (agent: string, id: string): string => subjectOf('inbox',
 
 export async function bind(link: Link, agent: string, id: string, binding: Binding): Promise<Binding> {
   const subject = bindingSubject(agent, id);
-  if (await put(link, subject, JSON.stringify(binding))) return binding;
+  if (await put(link, subject, bindingText(binding))) return binding;
   const stored = await get(link, subject);
   return stored ? parseBinding(stored.text) : bind(link, agent, id, binding);
 }
