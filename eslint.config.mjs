@@ -89,7 +89,7 @@ const storeStaysOpaque = {
 };
 
 export default defineConfig(
-  { ignores: ['dist', '**/node_modules', 'python'] },
+  { ignores: ['dist', '**/node_modules', 'python', 'test/release/0.*'] },
   js.configs.recommended,
   ts.configs.recommended,
   { rules: { 'no-undef': 'off', '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },

@@ -1,32 +1,20 @@
 // Each folder here holds what a release stored. Every later release must open it whole, so it is never edited.
-import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openStore } from '../../dist/index.js';
-import { createDatabase, sql } from '../support/postgres-server.mjs';
 import { command } from '../support/process.ts';
-import { scratch } from '../support/scratch.ts';
-import { onEachStore, postgresUrl, sql as sqlOn } from '../support/stores.ts';
+import { onEachStore, sql as sqlOn } from '../support/stores.ts';
 import { ARGS, consumer } from './consumer.mjs';
+import { RELEASES, restore } from './restore.ts';
 
-describe.each(['0.1'])('what release %s stored', (release) => {
-  function restored() {
-    const cwd = scratch();
-    cpSync(join(import.meta.dirname, release), cwd, { recursive: true });
-    chmodSync(join(cwd, 'runs.db'), 0o600);
-    async function run(name: string, ...args: string[]) {
-      const { code, stdout, stderr } = await command(name, args, { cwd });
-      expect(code, stderr + stdout).toBe(0);
-      return stdout;
-    }
-    return { cwd, run, read: (path: string) => readFileSync(join(cwd, path), 'utf8') };
-  }
+describe.each(RELEASES)('what release %s stored', (release) => {
+  const restored = () => restore(release);
 
   onEachStore('runs', (kind) => {
     test('verify, and carry on from where they stood', async () => {
-      const { cwd, run, read } = restored();
-      const db = kind === 'sqlite' ? join(cwd, 'runs.db') : await createDatabase(postgresUrl);
-      if (kind === 'postgres') await sql(db, read('postgres.sql'));
+      const { run, database } = restored();
+      const db = await database(kind);
       const store = await openStore(db);
       onTestFinished(() => store.close());
       const { driver, gate, effects } = consumer(store);
@@ -50,20 +38,32 @@ describe.each(['0.1'])('what release %s stored', (release) => {
       await run('agentrt', '-db', db, 'verify', '-state');
     });
 
-    test('are refused by the operator until migrate has run, which changes no event', async () => {
-      const { cwd, run, read } = restored();
-      const db = kind === 'sqlite' ? join(cwd, 'runs.db') : await createDatabase(postgresUrl);
-      if (kind === 'postgres') await sql(db, read('postgres.sql'));
-      const events = await sqlOn(db, 'SELECT * FROM events ORDER BY seq');
-      expect(await command('agentrt', ['-db', db, 'pending'])).toMatchObject({
-        code: 1,
-        stderr: expect.stringContaining('agentrt migrate'),
-      });
-      for (let times = 0; times < 2; times++)
-        expect(await run('agentrt', '-db', db, 'migrate')).toContain('up to date');
-      expect(JSON.parse(await run('agentrt', '-db', db, '-json', 'pending')).approvals).toHaveLength(2);
-      expect(await sqlOn(db, 'SELECT * FROM events ORDER BY seq')).toEqual(events);
-    });
+    test.runIf(release === '0.1')(
+      'are refused by the operator until migrate has run, which changes no event',
+      async () => {
+        const { run, database } = restored();
+        const db = await database(kind);
+        const events = await sqlOn(db, 'SELECT * FROM events ORDER BY seq');
+        expect(await command('agentrt', ['-db', db, 'pending'])).toMatchObject({
+          code: 1,
+          stderr: expect.stringContaining('agentrt migrate'),
+        });
+        for (let times = 0; times < 2; times++)
+          expect(await run('agentrt', '-db', db, 'migrate')).toContain('up to date');
+        expect(JSON.parse(await run('agentrt', '-db', db, '-json', 'pending')).approvals).toHaveLength(2);
+        expect(await sqlOn(db, 'SELECT * FROM events ORDER BY seq')).toEqual(events);
+      },
+    );
+  });
+
+  test('its database becomes one with the tables and indexes of a new one', async () => {
+    const schemaOf = async (db: string) => {
+      await (await openStore(db)).close();
+      return sqlOn(db, 'SELECT name, sql FROM sqlite_master ORDER BY name');
+    };
+    const advice = 'a migration has changed; add another, or before its release run test/release/store-examples.mjs';
+    const { cwd } = restored();
+    expect(await schemaOf(join(cwd, 'runs.db')), advice).toEqual(await schemaOf(join(cwd, 'new.db')));
   });
 
   test('an export reads as it did, and its cursor keeps its place', async () => {

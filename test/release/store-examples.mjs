@@ -1,90 +1,60 @@
-// Stores an example of each format, as the built commands write it: store-examples.mjs <release>. Run it once a release.
+// Stores an example of each format, as the built commands write it, in the folder of package.json's version. Run it
+// again if a format changes before the release. It needs bubblewrap, PostgreSQL and OpenSSH.
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir, hostname, tmpdir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
-import { approveShown, openStore } from '../../dist/index.js';
-import { pendingApproval } from '../../dist/view.js';
+import manifest from '../../package.json' with { type: 'json' };
 import { createDatabase, postgresBin, startPostgres } from '../support/postgres-server.mjs';
-import { ARGS, consumer } from './consumer.mjs';
 
-const KEPT =
-  'runs.db postgres.sql log.jsonl log.cursor agents shared handbook.md catalog manifest.yaml proxy.yaml proxy-manifest.json';
-const QUESTIONS = [
-  'When do we release?',
-  'Does a change get a review?',
-  'Do we release on Tuesdays?',
-  'Who reviews a change?',
-];
-
-const target = join(import.meta.dirname, process.argv[2]);
-mkdirSync(target);
+const repository = join(import.meta.dirname, '../..');
+const target = join(import.meta.dirname, /^\d+\.\d+/.exec(manifest.version)[0]);
 const work = mkdtempSync(join(tmpdir(), 'agentrt-release-'));
 process.on('exit', () => rmSync(work, { recursive: true }));
-process.chdir(work);
 
-const env = { PATH: process.env.PATH, SOURCE_DATE_EPOCH: '1767225600' };
-const run = (line, ...more) => {
-  const [name, ...args] = line.split(' ');
-  return execFileSync(process.execPath, [join(import.meta.dirname, `../../dist/bin/${name}.cjs`), ...args, ...more], {
+/** Paths, host names and user names get into the log, where they cannot be edited. So the product sees only these made-up ones. */
+function makeExamples(url) {
+  const system = ['/usr', '/bin', '/lib', '/lib64', '/etc'].flatMap((path) => ['--ro-bind-try', path, path]);
+  const words = [
+    ...[...system, '--dev', '/dev', '--proc', '/proc', '--tmpfs', '/tmp', '--unshare-pid', '--die-with-parent'],
+    ...['--ro-bind', repository, '/agentrt', '--ro-bind', process.execPath, '/node/node', '--bind', work, '/project'],
+    ...['--unshare-uts', '--hostname', 'example', '--chdir', '/project'],
+    ...['--unshare-user', '--uid', '1000', '--ro-bind-data', '0', '/etc/passwd'],
+    ...['/node/node', '/agentrt/test/release/make-examples.mjs', url],
+  ];
+  const env = { PATH: '/node:/usr/bin:/bin', HOME: '/project/home', USER: 'operator', SOURCE_DATE_EPOCH: '1767225600' };
+  execFileSync('bwrap', words, {
     env,
+    input: 'operator:x:1000:1000::/project/home:/bin/sh\n',
+    stdio: ['pipe', 'inherit', 'inherit'],
   });
-};
-
-/** Runs that wait, are approved, are done and were interrupted. */
-async function fill(location) {
-  const store = await openStore(location);
-  const { driver, gate } = consumer(store);
-  const approve = async (runId) => {
-    const { id, hash } = await pendingApproval(store, runId);
-    await approveShown(store, { runId, approvalId: id, hash, by: 'operator' });
-  };
-  const start = (key) => driver.start(key, { key });
-  await start('pending');
-  for (const key of ['approved', 'completed']) await approve((await start(key)).id);
-  await start('completed');
-  for (const [key, context] of [['done'], ['interrupted', 'line drops']]) {
-    const call = { key, tool: 'pay', args: ARGS, context };
-    await approve((await gate.call(call)).runId);
-    await gate.call(call);
-  }
-  await store.close();
 }
-
-await fill('runs.db');
-writeFileSync('log.jsonl', run('agentrt -db runs.db export -cursor log.cursor'));
-// Freed pages would keep the names of lease holders, and so of this machine.
-new Database('runs.db').exec('VACUUM').close();
 
 const server = await startPostgres();
 try {
   const url = await createDatabase(server.url);
-  await fill(url);
+  makeExamples(url);
   const pgDump = join(dirname(realpathSync(join(postgresBin, 'postgres'))), 'pg_dump');
   const dump = execFileSync(pgDump, ['--inserts', '--no-owner', '--no-privileges', url], { encoding: 'utf8' });
-  writeFileSync('postgres.sql', dump.replace(/^(--.*|\\(un)?restrict.*)?\n/gm, ''));
+  writeFileSync(join(work, 'postgres.sql'), dump.replace(/^(--.*|\\(un)?restrict.*)?\n/gm, ''));
 } finally {
   await server.stop();
 }
 
-mkdirSync('agents/clerk', { recursive: true });
-writeFileSync(
-  'agents/clerk/AGENT.md',
-  '---\ndescription: Answers questions from the handbook\nmodel: builtin\npermissions:\n  read: [handbook.md]\nmemoryThreshold: 20\n---\nYou are the clerk.\n',
-);
-writeFileSync(
-  'handbook.md',
-  '# Handbook\n\n## Releases\n\nWe release on Tuesdays.\n\n## Reviews\n\nEvery change gets one review.\n',
-);
-for (const question of QUESTIONS) run('ask clerk', question);
-run('ask --async clerk', 'When is a release?');
-run('agentrt manifest generate --out agents/permissions.baseline.json');
-run('agentrt manifest generate --format yaml --out manifest.yaml');
-run('agent-librarian catalog agents --out catalog --include AGENT.md');
-symlinkSync(fileURLToPath(import.meta.resolve('@modelcontextprotocol/server-filesystem/dist/index.js')), 'server.js');
-run('agentrt-proxy init --out proxy.yaml --name files -- node server.js catalog');
-run('agentrt manifest generate --proxy proxy.yaml --out proxy-manifest.json');
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true }).flatMap((entry) =>
+    entry.isFile() ? join(entry.parentPath, entry.name) : [],
+  );
+// This folds each write-ahead log into its file, and drops the freed pages.
+for (const file of filesIn(work).filter((path) => path.endsWith('.db'))) new Database(file).exec('VACUUM').close();
 
-for (const path of KEPT.split(' ')) cpSync(path, join(target, path), { recursive: true });
+const ofThisMachine = [work, repository, `${homedir()}/`, `${hostname()} `, `"${userInfo().username}"`, 'PRIVATE KEY'];
+for (const file of filesIn(work)) {
+  const content = readFileSync(file, 'latin1');
+  const at = ofThisMachine.map((text) => content.indexOf(text)).find((index) => index >= 0);
+  if (at !== undefined) throw new Error(`${file} is not fit to publish: …${content.substring(at - 60, at + 60)}…`);
+}
+rmSync(target, { recursive: true, force: true });
+for (const file of filesIn(work)) cpSync(file, file.replace(work, target));
+console.log(`Stored ${target}`);

@@ -2,6 +2,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { COMMANDS as AGENTRT } from '../../src/cli/agentrt/dispatch.ts';
+import { COMMANDS as ASK } from '../../src/cli/ask/invocation.ts';
+import { createApp } from '../../src/service/app.ts';
+import { parseGateConfig } from '../../src/service/config.ts';
+import { REQUESTS } from '../../src/service/requests.ts';
+import { STATUSES } from '../../src/service/statuses.ts';
 import { command, repository } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
 import { raisedCodes } from './raised-codes.ts';
@@ -21,11 +27,47 @@ test('each subpath exports exactly the pinned names, types included', () => {
   );
 });
 
-test.each(Object.entries(surface.flags))('%s keeps its flags', async (line, flags) => {
+test.each(Object.entries(surface.flags))('%s keeps its commands and flags', async (line, flags) => {
   const [name, ...words] = line.split(' ');
   const { code, stdout } = await command(name, [...words, '--help']);
   expect(code).toBe(0);
   expect(stdout.match(/--?[a-z][a-z-]+/g)).toEqual(expect.arrayContaining(flags.split(' ')));
+  for (const typed of surface.commands[line] ?? []) expect(stdout).toMatch(new RegExp(`^  ${line} ${typed}\\s`, 'm'));
+});
+
+test('every program is pinned, and each command of agentrt and ask keeps its own flags', () => {
+  expect(Object.keys(surface.flags)).toEqual(expect.arrayContaining(Object.keys(JSON.parse(read('package.json')).bin)));
+  for (const [line, flags] of Object.entries(surface.commandFlags)) {
+    const [program, name] = line.split(' ');
+    const taken = program === 'ask' ? ASK[name].flags.split(' ') : Object.keys(AGENTRT.get(name).flags);
+    expect(taken, line).toEqual(expect.arrayContaining(flags.split(' ')));
+  }
+});
+
+test('the gate has exactly the pinned routes, members of requests, and statuses of errors', () => {
+  const { routes } = createApp({ config: parseGateConfig('version: 1', 'gate.yaml') });
+  expect({
+    routes: routes.map(({ method, path }) => `${method} ${path}`).sort(),
+    requests: Object.fromEntries(
+      Object.entries(REQUESTS).map(([route, { shape }]) => [route, Object.keys(shape).sort().join(' ')]),
+    ),
+    statuses: Object.fromEntries(STATUSES),
+  }).toEqual(surface.gate);
+});
+
+test("the Python package has exactly the pinned names, and npm's version", () => {
+  const source = (file: string) => read(`python/src/agentrt/${file}`);
+  const listed = (names: string[]) => [...new Set(names)].sort().join(' ');
+  const modules = readdirSync(join(repository, 'python/src/agentrt')).filter((file) =>
+    /^(__init__|[a-z]\w*)\.py$/.test(file),
+  );
+  expect({
+    exports: Object.fromEntries(
+      modules.map((file) => [file, listed(/^__all__ = \[(.*?)\]/ms.exec(source(file))[1].match(/\w+/g))]),
+    ),
+    gateMethods: listed(source('_gate.py').match(/(?<=^ {4}(async )?def )[a-z]\w*/gm)),
+  }).toEqual(surface.python);
+  expect(read('python/pyproject.toml')).toContain(`\nversion = "${JSON.parse(read('package.json')).version}"\n`);
 });
 
 /** Pinned by a release in which they never reached a caller. Nothing need raise them, and their names stay taken. */
