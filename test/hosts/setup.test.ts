@@ -102,3 +102,11 @@ test.each([
   expect((await doctor()).stdout).toContain('is not as install would write it');
   expect(project.read('ran')).toBeUndefined();
 });
+
+test("ask doctor does not ask for a model for the hook's agent, while the hook is installed", async () => {
+  const { root, cli } = await hookedProject('codex');
+  const doctor = () => command('ask', ['doctor'], { cwd: root, env: { PATH } });
+  expect(await doctor()).toMatchObject({ code: 0, stdout: expect.stringContaining('coder: governs codex') });
+  await cli('uninstall');
+  expect(await doctor()).toMatchObject({ code: 2, stdout: expect.stringContaining('coder has no model') });
+});

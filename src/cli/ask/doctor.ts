@@ -1,14 +1,16 @@
 import {
   folderWarnings,
+  loadDeclaration,
   misnamedWarnings,
   quorumWarnings,
   readAgent,
   unmatchedGrants,
   wideningsOf,
 } from '../../agents/index.ts';
-import { AgentrtError, messageOf, sanitize } from '../../core/index.ts';
+import { AgentrtError, codeOf, messageOf, sanitize } from '../../core/index.ts';
+import { HOSTS, loadSetup } from '../../integrations/hook/index.ts';
 import { missingProgram, modelOf, probeModel, type ModelChoice } from '../../models/index.ts';
-import { agentsIn } from '../../project/index.ts';
+import { agentsIn, type Project } from '../../project/index.ts';
 import { commandWarnings, ownToolWarnings, projectInstructions } from '../../tools/index.ts';
 import { print, UsageError } from '../shared/index.ts';
 import { COMMANDS, EXIT, noAgentsHint, requireAgent, YIELDING, type Invocation } from './invocation.ts';
@@ -56,6 +58,19 @@ const nameClash = (name: string): string =>
     ? `it hides the command "ask ${name}"; rename it to have that`
     : `its name is also a command; ask it with: ask -- ${name} "…"`;
 
+/** An agent that only governs a coding CLI needs no model. Undefined if no installed hook names it. */
+async function examineHooked(project: Project, name: string): Promise<Finding[] | undefined> {
+  const { installedFlags } = await loadSetup();
+  try {
+    const host = HOSTS.find((host) => installedFlags({ host, project })?.agent === name);
+    if (!host) return undefined;
+    loadDeclaration(project, name);
+    return [{ level: 'ok', text: `governs ${host.name}; check that with: agentrt-hook doctor` }];
+  } catch (error) {
+    return [{ level: 'error', text: messageOf(error) }];
+  }
+}
+
 async function examine(
   { project, flags }: Invocation,
   name: string,
@@ -100,7 +115,8 @@ async function examine(
     const notes = unmatched.filter(({ isOdd }) => !isOdd).map(({ text }) => ({ level: 'note' as const, text }));
     return [...verdicts, ...probed, ...doubts.map((text) => ({ level: 'warning' as const, text })), ...notes];
   } catch (error) {
-    return [{ level: 'error', text: messageOf(error) }];
+    const hooked = codeOf(error) === 'no_model' ? await examineHooked(project, name) : undefined;
+    return hooked ?? [{ level: 'error', text: messageOf(error) }];
   }
 }
 
