@@ -2,6 +2,7 @@
 import { createGate, defineTool } from '../../dist/index.js';
 import { launchChromium, startWeb } from '../../scripts/browser.mjs';
 import { interleaved, median } from '../measure.mjs';
+import { drawn, loadMs, signedIn } from '../pages.mjs';
 import { sqlite, withStore } from '../workload.mjs';
 
 const AT_ONCE = 250;
@@ -30,37 +31,6 @@ async function fill(store, runs, every) {
     const batch = Array.from({ length: Math.min(AT_ONCE, runs - begun) }, (_, index) => begun + index);
     await Promise.all(batch.map((n) => gate.call(callOf(n, n % every === 0 ? 80 : 20))));
   }
-}
-
-/** Resolves to the time at which the page has drawn a frame that holds `selector`, or with `isGone` lacks it. */
-const drawn = (page, selector, isGone = false) =>
-  page.evaluate(
-    ([selector, isGone]) =>
-      new Promise((resolve) => {
-        const look = () =>
-          Boolean(document.querySelector(selector)) !== isGone && requestAnimationFrame(() => resolve(Date.now()));
-        new MutationObserver(look).observe(document, { childList: true, subtree: true, attributes: true });
-        look();
-      }),
-    [selector, isGone],
-  );
-
-async function signedIn(browser, web) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
-  const page = await context.newPage();
-  await page.goto(web.links[0]);
-  await drawn(page, '.row');
-  await page.close();
-  return context;
-}
-
-/** From the start of a new tab's navigation until it shows the list, and the first approval with its buttons. */
-async function loadMs(context, { origin }, place = '', selector = '.approval .actions') {
-  const page = await context.newPage();
-  await page.goto(`${origin}/#/${place}`, { waitUntil: 'commit' });
-  const ms = (await drawn(page, selector)) - (await page.evaluate(() => performance.timeOrigin));
-  await page.close();
-  return ms;
 }
 
 /** From a click on Approve until other pages have dropped the call, and until its tool runs in this process. */
