@@ -1,8 +1,19 @@
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
 
-export default defineConfig({
+/** Suites that kill and race real processes many times over, or take a browser through every job. */
+const SLOW = [
+  'test/faults/*.test.ts',
+  'test/*/{chaos,faults,kill,processes,race,replicas}.test.ts',
+  'test/web/{conversation,deciding,elsewhere,tour}.test.ts',
+  'test/tour.test.ts',
+  'test/frameworks/package.test.ts',
+];
+
+// `npm test` is the mode quick, and `npm run test:slow` the mode slow. With neither, any file can be named.
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
+    include: mode === 'slow' ? SLOW : ['src/**/*.test.ts', 'test/**/*.test.ts'],
+    exclude: [...defaultExclude, ...(mode === 'quick' ? SLOW : [])],
     globalSetup: ['test/support/servers.mjs'],
     setupFiles: ['test/support/setup.ts'],
     // Generous on purpose: these only end a hung test, and assert nothing about speed.
@@ -12,4 +23,4 @@ export default defineConfig({
     // Many tests spend their time waiting for a process or a lease.
     maxWorkers: '150%',
   },
-});
+}));
