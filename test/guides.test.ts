@@ -134,6 +134,8 @@ describe.skipIf(!hasTerminal)('a reader follows', () => {
     await guide.run('ask init');
     guide.background('agent-runner');
     await guide.run('ask scribe');
+    // The runner makes the database, without which the inbox does not open.
+    await expect.poll(async () => (await guide.shell('agentrt inbox -list')).stdout).toContain('scribe wants');
     expect(guide.list('notes')).toEqual([]);
     await guide.approveInInbox();
     await expect.poll(answers).toHaveLength(1);
