@@ -45,7 +45,7 @@ function takeOut(file: string, root: string): Change {
 }
 
 /** Those that an earlier install was given. */
-export function installedFlags({ host, project }: Place): ReturnType<typeof flagsOf> {
+export function installedFlags({ host, project }: Pick<Place, 'host' | 'project'>): ReturnType<typeof flagsOf> {
   const name = SETTINGS_FILES[host.name];
   return flagsOf(ourHandlers(parseSettings(readText(join(project.root, name)), name))[0]?.handler);
 }
