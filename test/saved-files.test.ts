@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readDeclaration } from '../src/agents/team.ts';
 import { serversIn } from '../src/integrations/proxy/hosts/settings.ts';
-import { parseConfig } from '../src/mcp/index.ts';
+import { loadConfig, parseConfig } from '../src/mcp/index.ts';
 import { PATH } from './hosts/project.ts';
 import { command } from './support/process.ts';
 import { scratch } from './support/scratch.ts';
@@ -49,6 +49,14 @@ describe.each([
       bytes: saved,
     });
   });
+});
+
+test("a proxy's config in Latin-1 is refused only if more than a comment would be misread", () => {
+  const config = (rest: string) =>
+    `# "Zürich"\nversion: 1 # Zürich\nsalt: 0012345678901234567890\nservers:\n  bank: ${rest}\n`;
+  const load = (text: string) => loadConfig(join(scratch({ 'proxy.yaml': Buffer.from(text, 'latin1') }), 'proxy.yaml'));
+  expect(load(config('{ command: node }')).servers).toHaveLength(1);
+  expect(() => load(config('{ command: "a #Zürich" }'))).toThrow('save it as UTF-8');
 });
 
 test('an AGENT.md in Latin-1 is refused only if a restriction would be misread', () => {

@@ -36,12 +36,14 @@ export const readText = (path: string): string => new TextDecoder().decode(ifPre
 
 /**
  * A file of settings, with any byte order mark. Throws unless it is UTF-8: a misread letter would switch a rule off, and
- * be lost when the file is rewritten.
+ * be lost when the file is rewritten. In what `except` matches, a misread letter does no harm.
  */
-export function readUtf8(path: string): string {
+export function readUtf8(path: string, { except }: { except?: RegExp } = {}): string {
   const bytes = readFileSync(path);
-  if (!isUtf8(bytes) || bytes.includes(0)) throw new Error('it is not UTF-8 text; save it as UTF-8');
-  return bytes.toString();
+  const text = bytes.toString();
+  const isMisread = !isUtf8(bytes) && (except ? text.replace(except, '') : text).includes('\ufffd');
+  if (isMisread || bytes.includes(0)) throw new Error(`${basename(path)} is not UTF-8 text; save it as UTF-8`);
+  return text;
 }
 
 export function isProgram(file: string): boolean {

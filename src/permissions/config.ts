@@ -8,9 +8,12 @@ import { limitOf, textOf, type Field } from './source.ts';
 export const TTL_KEYS = ['approvalTtlMs', 'grantTtlMs'] as const;
 type TtlKey = (typeof TTL_KEYS)[number];
 
+/** With no quote after it, a `#` is not within a quoted value. */
+const COMMENT = /(^|\s)#[^"'\n]*$|^[ \t]*#.*/gm;
+
 export function readConfigText(file: string): string {
   try {
-    return readUtf8(file)
+    return readUtf8(file, { except: COMMENT })
       .replace(/^\ufeff/, '')
       .replace(/\r\n?/g, '\n');
   } catch (cause) {

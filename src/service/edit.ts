@@ -1,7 +1,8 @@
 // Writes a config, and changes its clients while keeping its comments and order.
 import { randomBytes } from 'node:crypto';
-import { isMap, parseDocument, type Document, type YAMLMap } from 'yaml';
+import { isMap, type Document, type YAMLMap } from 'yaml';
 import { didYouMean, sha256 } from '../core/index.ts';
+import { editableYaml } from '../permissions/index.ts';
 import { invalid } from '../runtime/index.ts';
 import { CLIENT_NAME, CLIENT_NAME_RULE, CONFIG_VERSION, parseGateConfig } from './config.ts';
 
@@ -38,7 +39,7 @@ const keyOfClient = (clients: YAMLMap, name: string): unknown =>
   clients.items.find(({ key }) => String(key) === name)?.key ?? name;
 
 function edited(text: string, file: string, edit: (clients: YAMLMap, document: Document) => void): string {
-  const document = parseDocument(text);
+  const document = editableYaml(text);
   const root = document.contents as YAMLMap;
   const key = keyIn(root, 'clients');
   const found = root.get(key);

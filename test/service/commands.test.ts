@@ -51,6 +51,11 @@ test('a config as people type it means the same, and keeps its meaning when a cl
   expect(hashOf(removeClient(added, 'gate.yaml', 'other'))).toBe(hashOf(text));
 });
 
+test('numbers stay as they were typed when a client comes', () => {
+  const config = `${STARTER_CONFIG}review: [{tool: refund, when: {order: 007}}]\n`;
+  expect(addClient(config, 'gate.yaml', { name: 'bot', tools: undefined, another: false }).text).toContain('007');
+});
+
 const hash = 'a'.repeat(64);
 test.each([
   ['clients: {a: {token: secret}}', 'does not belong in this file'],
