@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { AgentrtError, codeOf, didYouMean, MAX_LIMIT, messageOf, type Limits } from '../core/index.ts';
 import { readUtf8 } from '../disk/index.ts';
 import { listRules, readRuleSet, type RuleKey, type RuleSet } from './rules/read.ts';
-import { limitOf, textOf, type Field } from './source.ts';
+import { foldKey, limitOf, textOf, type Field } from './source.ts';
 
 export const TTL_KEYS = ['approvalTtlMs', 'grantTtlMs'] as const;
 type TtlKey = (typeof TTL_KEYS)[number];
@@ -28,16 +28,12 @@ export function choiceOf<Choice extends string>(
   fallback: Choice,
 ): Choice {
   if (!field) return fallback;
-  const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, '');
   const typed = textOf(field);
   return (
-    choices.find((choice) => fold(choice) === fold(typed)) ?? field.fail(`is unknown; ${didYouMean(typed, choices)}`)
+    choices.find((choice) => foldKey(choice) === foldKey(typed)) ??
+    field.fail(`is unknown; ${didYouMean(typed, choices)}`)
   );
 }
-
-/** A list, which may be written as one text with commas. */
-export const namesOf = (field: Field | undefined): string[] =>
-  (field?.items() ?? []).flatMap((item) => textOf(item).split(/\s*,\s*/)).filter(Boolean);
 
 /** A relative path starts from the folder of the config `file`. */
 export const pathOf = (field: Field, file: string): string => resolve(dirname(file), textOf(field));

@@ -2,8 +2,8 @@ export { parseDeclaration, type Declaration, type PermissionName, type Permissio
 export { globSet, type GlobSet } from './glob.ts';
 export { escapeGlob, literalsOf, projectGlob } from './glob-syntax.ts';
 export { Denial, rulesOf, type Rules } from './applied.ts';
-export { choiceOf, namesOf, pathOf, readConfigText, readRulesAbout, TTL_KEYS, ttlsOf } from './config.ts';
-export { checked, fieldFrom, keyed, numberOf, readSource, textOf, type Field } from './source.ts';
+export { choiceOf, pathOf, readConfigText, readRulesAbout, TTL_KEYS, ttlsOf } from './config.ts';
+export { checked, fieldFrom, foldKey, keyed, namesOf, numberOf, readSource, textOf, type Field } from './source.ts';
 export { editableYaml } from './yaml.ts';
 export { remembered, rememberIn } from './remembered.ts';
 export { coversFolder } from './containment.ts';

@@ -142,7 +142,8 @@ export function fieldFrom(value: unknown): Field {
   }
 }
 
-const fold = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
+/** Keys and choices are compared without regard to letter case, `-`, `_` or spaces. */
+export const foldKey = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, '');
 
 /** A map's values by their known keys, in any letter case and with or without `_`. Another key is an error by default. */
 export function keyed<Key extends string>(
@@ -153,7 +154,7 @@ export function keyed<Key extends string>(
 ): Partial<Record<Key, Field>> {
   const found: Partial<Record<Key, Field>> = {};
   for (const [typed, value] of field?.entries() ?? []) {
-    const key = known.find((name) => fold(name) === fold(typed));
+    const key = known.find((name) => foldKey(name) === foldKey(typed));
     if (key === undefined) onUnknown(typed, value);
     else if (found[key]) value.fail('is given twice; keep one');
     else found[key] = value;
@@ -167,6 +168,10 @@ export function textOf(field: Field): string {
   if (typeof scalar === 'number' || typeof scalar === 'boolean') return field.typed ?? String(scalar);
   return field.fail('expected text; put the value in quotes');
 }
+
+/** A list of names, which may be written as one text with commas. */
+export const namesOf = (field: Field | undefined): string[] =>
+  (field?.items() ?? []).flatMap((item) => textOf(item).split(/\s*,\s*/)).filter(Boolean);
 
 /** A field's value, with a number that is in quotes or has underscores read as that number. */
 const numericValueOf = ({ scalar }: Field): unknown =>

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { isMap, type Document, type YAMLMap } from 'yaml';
 import { didYouMean, sha256 } from '../core/index.ts';
-import { editableYaml } from '../permissions/index.ts';
+import { editableYaml, foldKey } from '../permissions/index.ts';
 import { invalid } from '../runtime/index.ts';
 import { CLIENT_NAME, CLIENT_NAME_RULE, CONFIG_VERSION, parseGateConfig } from './config.ts';
 
@@ -31,8 +31,7 @@ caps:
 
 /** The key of `map` that the config's reader takes for `name`. */
 function keyIn(map: YAMLMap, name: string): unknown {
-  const fold = (key: unknown): string => String(key).toLowerCase().replace(/[-_ ]/g, '');
-  return map.items.find(({ key }) => fold(key) === fold(name))?.key ?? name;
+  return map.items.find(({ key }) => foldKey(String(key)) === foldKey(name))?.key ?? name;
 }
 
 const keyOfClient = (clients: YAMLMap, name: string): unknown =>

@@ -1,8 +1,7 @@
 // The approvers file: who may sign, with which keys and in which roles (G11). docs/approvers.md states the format.
 import { AgentrtError, codeOf, foldName, messageOf } from '../../core/index.ts';
 import { readUtf8 } from '../../disk/index.ts';
-import { namesOf } from '../rules/read.ts';
-import { checked, keyed, numberOf, readSource, textOf, type Field } from '../source.ts';
+import { checked, keyed, namesOf, numberOf, readSource, textOf, type Field } from '../source.ts';
 import { parsePasskey, type Passkey } from './passkey.ts';
 import { parseSshKey, type SshKey } from './ssh.ts';
 

@@ -1,6 +1,6 @@
 // Reads `deny`, `review`, `auto` and `caps`, wherever they are written.
 import { checkQuorum, type Condition, type Quorum } from '../../core/index.ts';
-import { checked, keyed, numberOf, textOf, type Field } from '../source.ts';
+import { checked, keyed, namesOf, numberOf, textOf, type Field } from '../source.ts';
 import { readCondition } from './condition.ts';
 
 export const RULE_KEYS = ['deny', 'review', 'auto', 'caps'] as const;
@@ -62,10 +62,6 @@ export function describeDuration(ms: number): string {
   const [unit, unitMs] = UNITS.find(([name, each]) => ms % each === 0 && (name !== 'd' || ms > each)) ?? ['ms', 1];
   return `${ms / unitMs}${unit}`;
 }
-
-/** A list of names, which may be written as one text with commas. */
-export const namesOf = (field: Field | undefined): string[] =>
-  (field?.items() ?? []).flatMap((item) => textOf(item).split(/\s*,\s*/)).filter(Boolean);
 
 function readQuorum(field: Field): Quorum {
   const {
