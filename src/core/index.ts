@@ -17,6 +17,7 @@ export {
   DEFAULT_LIMITS,
   isFinished,
   LIMIT_NAMES,
+  RUN_STATUSES,
   type Agent,
   type AgentInput,
   type Decision,

@@ -3,7 +3,15 @@ import type { MeteredModel } from './model.ts';
 import { cutMiddle } from './text.ts';
 import type { PolicyDecision, PolicyRequest, ToolDefinition } from './tool.ts';
 
-export type RunStatus = 'RUNNING' | 'WAITING_FOR_APPROVAL' | 'WAITING_FOR_RUN' | 'COMPLETED' | 'FAILED' | 'CANCELLED';
+export const RUN_STATUSES = [
+  'RUNNING',
+  'WAITING_FOR_APPROVAL',
+  'WAITING_FOR_RUN',
+  'COMPLETED',
+  'FAILED',
+  'CANCELLED',
+] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
 
 export function isFinished(status: RunStatus): boolean {
   return status === 'COMPLETED' || status === 'FAILED' || status === 'CANCELLED';

@@ -1,7 +1,7 @@
 // The routes that only read.
 import { Hono } from 'hono';
 import { z } from 'zod';
-import { PAUSED } from '../core/index.ts';
+import { PAUSED, RUN_STATUSES } from '../core/index.ts';
 import {
   describeGrantRule,
   findRuns,
@@ -32,15 +32,7 @@ const MAX_PAGE = 1000;
 const COUNT = z.coerce.number().int().min(0);
 const PAGE = { limit: COUNT.max(MAX_PAGE).default(50), offset: COUNT.default(0) };
 const FILTER = { owner: WORDS, tool: WORDS, text: WORDS };
-const STATUS = z.enum([
-  'RUNNING',
-  'WAITING_FOR_APPROVAL',
-  'WAITING_FOR_RUN',
-  'COMPLETED',
-  'FAILED',
-  'CANCELLED',
-  PAUSED,
-]);
+const STATUS = z.enum([...RUN_STATUSES, PAUSED]);
 
 /** Hono's own `json` types its argument in depth, which a recursive JSON type is too much for. */
 const json = (value: unknown): Response => Response.json(value);

@@ -1,5 +1,5 @@
 // -owner, -tool, -status and -since, for the commands that list or decide many calls.
-import { didYouMean, messageOf, PAUSED } from '../../core/index.ts';
+import { didYouMean, messageOf, PAUSED, RUN_STATUSES } from '../../core/index.ts';
 import { resolveOwner } from '../../operator/index.ts';
 import { parseDuration } from '../../permissions/rules/index.ts';
 import type { CallFilter, RunFilter, Store } from '../../store/index.ts';
@@ -8,14 +8,6 @@ import { UsageError, type Flags } from '../shared/index.ts';
 export const CALL_FILTERS = { owner: 'text', tool: 'text', since: 'text' } as const;
 export const FILTERS = { ...CALL_FILTERS, status: 'text' } as const;
 
-const RUN_STATUSES = [
-  'RUNNING',
-  'WAITING_FOR_APPROVAL',
-  'WAITING_FOR_RUN',
-  'COMPLETED',
-  'FAILED',
-  'CANCELLED',
-] as const;
 /** Whether each selects the calls in doubt, those that are not, or both. */
 const PENDING_STATUSES = { pending: false, in_doubt: true, waiting_for_approval: undefined };
 
