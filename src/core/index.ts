@@ -32,14 +32,17 @@ export {
 export {
   clip,
   closest,
+  counted,
   cutEnd,
   cutMiddle,
   didYouMean,
   headBytes,
   misspeltFrom,
+  oneLine,
   sanitize,
   sanitizeLines,
   shellWord,
+  withUnseenEscaped,
 } from './text.ts';
 export {
   EFFECTS,

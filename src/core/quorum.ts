@@ -1,7 +1,7 @@
 // How many of which people a call needs (G11).
 import { isList, isObject } from './json.ts';
 import { canonical } from './hash.ts';
-import { didYouMean } from './text.ts';
+import { counted, didYouMean } from './text.ts';
 
 export interface Quorum {
   /** How many different people. */
@@ -73,7 +73,7 @@ export function missingFrom(quorum: Quorum, signers: readonly Signer[]): number 
 
 export function describeQuorum(quorum: Quorum): string {
   const describe = ({ count, role, except = [], own_key: ownKey }: Quorum): string =>
-    `${count} ${count === 1 ? 'approver' : 'approvers'}${role ? ` with the role ${role}` : ''}` +
+    `${counted(count, 'approver')}${role ? ` with the role ${role}` : ''}` +
     (except.length > 0 ? ` other than ${except.join(', ')}` : '') +
     (ownKey ? ` signing with their own ${count === 1 ? 'key' : 'keys'}` : '');
   // Where anyone counts toward the largest part, those who meet the others are among them.

@@ -27,12 +27,28 @@ export function sanitizeLines(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, sanitize);
 }
 
+const asJsonEscapes = (character: string): string =>
+  character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** The same JSON, safe to print: the controls and invisible characters that JSON allows raw are escaped (G9). */
+export function withUnseenEscaped(json: string): string {
+  return json.replace(/[\x7f-\uffff]+/g, (run) => run.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, asJsonEscapes));
+}
+
 /** At most `maxCharacters` code points, the last an ellipsis when something was cut. */
 export function clip(text: string, maxCharacters: number): string {
   if (text.length <= maxCharacters) return text;
   const characters = [...text.slice(0, maxCharacters * 2 + 2)];
   return characters.length <= maxCharacters ? text : `${characters.slice(0, maxCharacters - 1).join('')}…`;
 }
+
+/** `clip`, after `text` is trimmed and each run of white space becomes one space. */
+export function oneLine(text: string, maxCharacters: number): string {
+  return clip(text.trim().replace(/\s+/g, ' '), maxCharacters);
+}
+
+/** A count with its noun, which takes an `s` in the plural. */
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 const isContinuation = (byte: number | undefined): boolean => byte !== undefined && (byte & 0xc0) === 0x80;
 

@@ -1,3 +1,4 @@
+import { withUnseenEscaped } from '../core/index.ts';
 // The catalog's files. Their keys are shared with the Python agent-librarian, so none may be added or dropped.
 
 export const SCHEMA_VERSION = '0.1.0';
@@ -82,14 +83,8 @@ export function summaryOf(files: readonly FileDiagnostic[]): Catalog['diagnostic
   return summary;
 }
 
-const asEscapes = (character: string): string =>
-  character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-
-/** Indented JSON that is safe to `cat`: the controls and invisible characters that JSON allows raw are escaped (G9). */
-export function jsonText(value: unknown): string {
-  const text = JSON.stringify(value, null, 2);
-  return `${text.replace(/[\x7f-\uffff]+/g, (run) => run.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, asEscapes))}\n`;
-}
+/** Indented JSON that is safe to `cat`. */
+export const jsonText = (value: unknown): string => `${withUnseenEscaped(JSON.stringify(value, null, 2))}\n`;
 
 /** Orders text the same way in every locale. */
 export function byCodeUnit(a: string, b: string): number {

@@ -1,4 +1,13 @@
-import { clip, isObject, type Agent, type AgentInput, type Decision, type RunInfo, type Step } from '../core/index.ts';
+import {
+  clip,
+  isObject,
+  oneLine,
+  type Agent,
+  type AgentInput,
+  type Decision,
+  type RunInfo,
+  type Step,
+} from '../core/index.ts';
 import { escapeGlob } from '../permissions/index.ts';
 import { excerptOf, type Excerpt } from './excerpt.ts';
 import type { Reply } from './reply.ts';
@@ -168,7 +177,7 @@ function decide(input: AgentInput): Decision {
   const path = notePath(goal, id);
   const [filing] = stepsOf(input, 'write_file');
   if (!filing) {
-    const content = `# ${clip(goal.trim().replace(/\s+/g, ' '), 200)}\n\n${answer}\n`;
+    const content = `# ${oneLine(goal, 200)}\n\n${answer}\n`;
     return call('write_file', { path, content }, 'file the answer as a note').next;
   }
   const why = [filing.status, filing.message].filter(Boolean).join(': ');

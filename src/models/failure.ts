@@ -1,5 +1,5 @@
 // Turns what a provider said of a failure into a ModelError that says whether, and how, to try again.
-import { clip, isList, messageOf, ModelError, parseJson } from '../core/index.ts';
+import { isList, messageOf, ModelError, oneLine, parseJson } from '../core/index.ts';
 import type { Endpoint } from './endpoint.ts';
 import { countOf, fieldsOf, stringOf } from './fields.ts';
 
@@ -29,7 +29,7 @@ export function quoted(text: string, keys: readonly (string | undefined)[]): str
     (rest, key) => (key && key.length > 3 ? rest.replaceAll(key, '[key]') : rest),
     text,
   );
-  return clip(hidden.replace(/\s+/g, ' ').trim(), 300);
+  return oneLine(hidden, 300);
 }
 
 /** `Retry-After` is seconds or a date. Google puts the delay in the body. */

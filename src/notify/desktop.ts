@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { clip, codeOf, messageOf, sha256 } from '../core/index.ts';
+import { codeOf, messageOf, oneLine, sha256 } from '../core/index.ts';
 import { TIMEOUT_MS, type Channel, type Notice } from './notice.ts';
 
 const SERVICE = 'org.freedesktop.Notifications';
@@ -28,13 +28,13 @@ const identity = (): Pick<Channel, 'key' | 'label'> => ({
 const environment = (): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('AGENTRT_')));
 
-const oneLine = (said: string): string => clip(said.trim().replace(/\s+/g, ' '), 300);
+const MAX_SAID_CHARACTERS = 300;
 
 async function run(program: string, args: string[]): Promise<string> {
   try {
     return (await promisify(execFile)(program, args, { timeout: TIMEOUT_MS, env: environment() })).stdout;
   } catch (cause) {
-    const said = oneLine((cause as { stderr?: string }).stderr || messageOf(cause));
+    const said = oneLine((cause as { stderr?: string }).stderr || messageOf(cause), MAX_SAID_CHARACTERS);
     throw new Error(codeOf(cause) === 'ENOENT' ? `${program} is not installed` : `${program} failed: ${said}`, {
       cause,
     });
@@ -75,7 +75,7 @@ async function showOnLinux({ title, body, link }: Notice, urgency: string): Prom
     await once(child, 'spawn');
     const id = Number(await once(child.stdout, 'data', { signal: AbortSignal.timeout(TIMEOUT_MS) }));
     if (id > 0) return `${daemon} ${id}`;
-    throw new Error(`notify-send failed: ${oneLine(await said)}`);
+    throw new Error(`notify-send failed: ${oneLine(await said, MAX_SAID_CHARACTERS)}`);
   } finally {
     child.stdout.destroy();
     child.stderr.destroy();

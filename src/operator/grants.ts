@@ -2,6 +2,7 @@
 import {
   AgentrtError,
   canonical,
+  counted,
   decisionsIn,
   describeQuorum,
   didYouMean,
@@ -155,7 +156,7 @@ export function grantLines(terms: GrantTerms): string[] {
     `STANDING GRANT  ${owner} may call ${tool} unasked`,
     `rule    ${describeGrantRule(terms)}`,
     ...reviews.map((rule) => `even under  ${rule}`),
-    `until   ${formatTime(expires)}${uses === null ? '' : `, for at most ${uses} more ${uses === 1 ? 'call' : 'calls'}`}`,
+    `until   ${formatTime(expires)}${uses === null ? '' : `, for at most ${counted(uses, 'more call')}`}`,
     ...(quorum ? [`needs   ${describeQuorum(quorum)}`] : []),
   ];
 }

@@ -7,14 +7,14 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { promisify } from 'node:util';
-import { AgentrtError, clip, codeOf, messageOf } from '../core/index.ts';
+import { AgentrtError, codeOf, messageOf, oneLine } from '../core/index.ts';
 import { NAMESPACE } from '../permissions/approvers/index.ts';
 
 function problemIn(said: string): string {
   if (/passphrase/.test(said))
     return 'it needs its passphrase; use a terminal, or put the key in ssh-agent and give its .pub file';
   if (/too open|bad permissions/.test(said)) return 'others can read it; make it yours alone with chmod 600';
-  return clip(said.trim().replace(/\s+/g, ' '), 300) || 'ssh-keygen failed, as after a wrong passphrase';
+  return oneLine(said, 300) || 'ssh-keygen failed, as after a wrong passphrase';
 }
 
 function failure(key: string, cause: unknown): AgentrtError {

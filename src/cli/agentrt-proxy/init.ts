@@ -1,9 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { sanitize } from '../../core/index.ts';
+import { sanitize, withUnseenEscaped } from '../../core/index.ts';
 import type { ProxyConfig, Target } from '../../integrations/proxy/index.ts';
 import { answeredAbout, formatTable, notify, parseArguments, print, UsageError, type Flags } from '../shared/index.ts';
-import { withUnseenEscaped } from '../shared/program.ts';
 import { databaseFor, required } from '../shared/serving.ts';
 import { HELP, loadProxy, log } from './common.ts';
 

@@ -1,4 +1,4 @@
-import { sanitize, sanitizeLines } from '../../core/index.ts';
+import { counted, sanitize, sanitizeLines } from '../../core/index.ts';
 import type { Answer, ShownCall, WorkDone } from '../../transport/index.ts';
 import { dim, QUOTE, yellow } from '../shared/style.ts';
 
@@ -28,7 +28,6 @@ export function formatCall({ agent, tool, target, verdict, reason }: ShownCall):
   return said + (verdict === 'allowed' || verdict === 'approved' ? line : yellow(line));
 }
 
-const counted = (count: number, what: string): string => `${count} ${what}${count === 1 ? '' : 's'}`;
 /** With commas. `toLocaleString` takes longer to load than the rest of a quick command. */
 const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 

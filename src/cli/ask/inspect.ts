@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { AgentrtError, clip, sanitize, sanitizeLines } from '../../core/index.ts';
+import { AgentrtError, oneLine, sanitize, sanitizeLines } from '../../core/index.ts';
 import { pause, type Message, type Pending, type Presence } from '../../transport/index.ts';
 import { formatTable, notify, print, printJson, UsageError } from '../shared/index.ts';
 import { timeoutMsOf } from './question.ts';
@@ -8,8 +8,7 @@ import { EXIT, noAgentsHint, requireAgent, type Invocation } from './invocation.
 const DEFAULT_TAIL_LINES = 10;
 const DOWN_CHECK_MS = 50;
 
-const oneLine = (text: unknown, maxCharacters: number): string =>
-  clip(String(text).slice(0, 2000).trim().replace(/\s+/g, ' '), maxCharacters);
+const shortened = (text: unknown, maxCharacters: number): string => oneLine(String(text).slice(0, 2000), maxCharacters);
 
 function printTable(rows: readonly string[][]): void {
   if (rows.length > 0) print(formatTable(rows));
@@ -123,8 +122,8 @@ export async function peek(invocation: Invocation, [agent = '']: string[]): Prom
     printTable(
       pending.map(({ id, question }) => [
         id,
-        oneLine(question?.from ?? '?', 30),
-        oneLine(question?.body ?? '(unreadable)', 100),
+        shortened(question?.from ?? '?', 30),
+        shortened(question?.body ?? '(unreadable)', 100),
       ]),
     );
   return EXIT.answered;
@@ -132,8 +131,10 @@ export async function peek(invocation: Invocation, [agent = '']: string[]): Prom
 
 function messageLine(message: Message): string {
   const text = message.type === 'question' ? message.body : (message.answer ?? `(none) ${message.rationale}`);
-  const route = `${oneLine(message.from, 60)} -> ${oneLine(message.to ?? '?', 60)}`;
-  return sanitize(`${oneLine(message.timestamp, 30)} ${message.id} ${route} ${message.type}: ${oneLine(text, 200)}`);
+  const route = `${shortened(message.from, 60)} -> ${shortened(message.to ?? '?', 60)}`;
+  return sanitize(
+    `${shortened(message.timestamp, 30)} ${message.id} ${route} ${message.type}: ${shortened(text, 200)}`,
+  );
 }
 
 export async function tail(invocation: Invocation, [agent]: string[]): Promise<number> {

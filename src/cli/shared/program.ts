@@ -1,5 +1,5 @@
 import { fstatSync, writeSync } from 'node:fs';
-import { AgentrtError, codeOf, messageOf, sanitize } from '../../core/index.ts';
+import { AgentrtError, codeOf, messageOf, sanitize, withUnseenEscaped } from '../../core/index.ts';
 
 /** The invocation was wrong, and would fail the same way again. */
 export class UsageError extends AgentrtError {
@@ -63,11 +63,6 @@ export function notify(text: string, end = '\n'): void {
 /** JSON leaves some controls and all invisible formatting unescaped, and a terminal would act on them (G9). */
 export function printJson(value: unknown, indent = 2): void {
   print(withUnseenEscaped(JSON.stringify(value, null, indent)));
-}
-
-export function withUnseenEscaped(text: string): string {
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return text.replace(/[\x7f-\x9f\p{Cf}\p{Zl}\p{Zp}]/gu, (found) => found.split('').map(escape).join(''));
 }
 
 /** Runs a command: an error becomes one line on stderr, and a closed stdout ends it quietly. */

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, relative, resolve } from 'node:path';
 import { Document, YAMLMap, type Pair } from 'yaml';
-import { AgentrtError, canonical, clip, messageOf, sanitize } from '../../core/index.ts';
+import { AgentrtError, canonical, clip, messageOf, oneLine, sanitize } from '../../core/index.ts';
 import {
   CONFIG_VERSION,
   expanded,
@@ -60,7 +60,7 @@ export function entryFor(document: Document, listing: Listing, isHidden = false)
   const key = document.createNode(listing.name);
   const { description } = listing;
   if (typeof description === 'string' && description.trim()) {
-    key.commentBefore = ` ${sanitize(clip(description.trim().replace(/\s+/g, ' '), 100))}`;
+    key.commentBefore = ` ${sanitize(oneLine(description, 100))}`;
   }
   return document.createPair(key, {
     effect: proposedEffect(listing),

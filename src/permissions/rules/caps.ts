@@ -1,5 +1,5 @@
 // What a call adds to each cap that it comes under (G12).
-import { foldName, hashOf, storable, type Charge, type JsonObject } from '../../core/index.ts';
+import { counted, foldName, hashOf, storable, type Charge, type JsonObject } from '../../core/index.ts';
 import { describeCondition, mayMeet, valuesAt } from './condition.ts';
 import { describeDuration, type Cap } from './read.ts';
 
@@ -10,7 +10,7 @@ const inUnits = (amount: number): number => Number((amount * UNIT).toPrecision(1
 export const fromUnits = (units: number): number => units / UNIT;
 
 export function describeCap({ tool, when, sum, by, max, perMs }: Omit<Cap, 'line'>): string {
-  const what = sum === undefined ? `${max} ${max === 1 ? 'call' : 'calls'}` : `${max} ${sum}`;
+  const what = sum === undefined ? counted(max, 'call') : `${max} ${sum}`;
   const condition = Object.keys(when).length > 0 ? `, ${describeCondition(when)}` : '';
   return `${tool} up to ${what}${by === undefined ? '' : ` for each ${by}`} in ${describeDuration(perMs)}${condition}`;
 }

@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import { canonical, clip, messageOf, sanitize, sha256, UnknownOutcomeError } from '../../core/index.ts';
+import { canonical, clip, counted, messageOf, sanitize, sha256, UnknownOutcomeError } from '../../core/index.ts';
 import { Denial } from '../../permissions/index.ts';
 import { objectSchema, PATH_SCHEMA, type Builtin, type Scope } from '../builtin.ts';
 import { workspaceOf } from '../files/workspace.ts';
@@ -57,7 +57,7 @@ function summaryOf({ repository, location, ref, tree }: Plan): string {
   const count = tree.differences.length;
   const branch = ref === repository.ref ? branchOf(ref) : `the new branch ${branchOf(ref)}`;
   const where = location === '.' ? '' : ` in the repository at ${location}`;
-  return `commit ${count} file${count === 1 ? '' : 's'} to ${ref === 'HEAD' ? 'the detached HEAD' : branch}${where}`;
+  return `commit ${counted(count, 'file')} to ${ref === 'HEAD' ? 'the detached HEAD' : branch}${where}`;
 }
 
 /** What the diff does not show, and the user might not expect. */
