@@ -60,15 +60,22 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-/** Opens a file or folder, lets `work` write to it, and syncs it. */
-export function synced(path: string, flags: string, work?: (descriptor: number) => void): void {
+/** Opens a file for as long as `work` runs. */
+export function withFile<T>(path: string, flags: string, work: (descriptor: number) => T): T {
   const descriptor = openSync(path, flags);
   try {
-    work?.(descriptor);
-    fsyncSync(descriptor);
+    return work(descriptor);
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Opens a file or folder, lets `work` write to it, and syncs it. */
+export function synced(path: string, flags: string, work?: (descriptor: number) => void): void {
+  withFile(path, flags, (descriptor) => {
+    work?.(descriptor);
+    fsyncSync(descriptor);
+  });
 }
 
 export const appendSynced = (path: string, text: string): void => writeFileSync(path, text, { flag: 'a', flush: true });

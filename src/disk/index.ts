@@ -10,5 +10,6 @@ export {
   replaceFile,
   rewriteFile,
   synced,
+  withFile,
 } from './files.ts';
 export { hasRunSince, livingPid, ownName, processName } from './process.ts';

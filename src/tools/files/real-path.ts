@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
-import { codeOf } from '../../core/index.ts';
+import { ifPresent } from '../../disk/index.ts';
 import { Denial } from '../../permissions/index.ts';
 
 const MAX_LINKS = 40;
@@ -15,12 +15,7 @@ export function from(folder: string, path: string): string {
 
 /** What is at `path`, without following a link there. */
 export function entryAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (codeOf(error) === 'ENOTDIR') return undefined;
-    throw error;
-  }
+  return ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 /** The nearest ancestor of `path` that exists. */

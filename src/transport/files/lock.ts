@@ -2,10 +2,10 @@
 // which succeeds only if the path is free or an empty folder. A dead holder's file is removed by name, so when several
 // processes find it dead, the slower ones cannot remove the file of the one that took the lock.
 // The file holds its own inode number, by which a copy of a lock, as in a copied project, is told from the lock.
-import { closeSync, fstatSync, mkdirSync, openSync, readFileSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
+import { fstatSync, mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf } from '../../core/index.ts';
-import { ifPresent, livingPid, namesIn, ownName, remove } from '../../disk/index.ts';
+import { ifPresent, livingPid, namesIn, ownName, remove, withFile } from '../../disk/index.ts';
 
 const isOccupied = (error: unknown): boolean => codeOf(error) === 'ENOTEMPTY' || codeOf(error) === 'EEXIST';
 
@@ -22,15 +22,6 @@ function removeHolder(folder: string, holder: string): void {
 const held = new Set<string>();
 
 const inodeOf = (descriptor: number): string => String(fstatSync(descriptor, { bigint: true }).ino);
-
-function withFile<T>(path: string, flags: string, work: (descriptor: number) => T): T {
-  const descriptor = openSync(path, flags);
-  try {
-    return work(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 /** Release 0.1 left the file empty. */
 const isCopy = (file: string): boolean | undefined =>
