@@ -1,5 +1,5 @@
 // A call in a few words, for a line that people read. Give these masked arguments, and sanitise what they return.
-import { isList, isObject } from './json.ts';
+import { isList, isObject, isText } from './json.ts';
 import { clip, shellWord } from './text.ts';
 
 const MAX_TARGET_CHARACTERS = 100;
@@ -8,8 +8,6 @@ const MAX_CALL_CHARACTERS = 160;
 const MAX_DEPTH = 3;
 const MAX_ITEMS = 3;
 const TARGET_KEYS = ['path', 'argv', 'url', 'query', 'pattern', 'agent'];
-
-const isText = (value: unknown): value is string => typeof value === 'string';
 
 /** Quoted as a shell would need them, which also shows where a model's words end. */
 const quoted = (words: readonly unknown[], separator: string): string =>

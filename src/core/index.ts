@@ -1,6 +1,6 @@
 export { AgentrtError, codeOf, messageOf, ModelError, UnknownOutcomeError } from './errors.ts';
 export { canonical, hashOf, sha256 } from './hash.ts';
-export { deepFreeze, isList, isObject, parseJson, toJson, type Json, type JsonObject } from './json.ts';
+export { deepFreeze, isList, isObject, isText, parseJson, toJson, type Json, type JsonObject } from './json.ts';
 export { expectedOfLimit, MAX_LIMIT } from './limits.ts';
 export type {
   MeteredModel,

@@ -22,6 +22,8 @@ export function isList(value: unknown): boolean {
   return Array.isArray(value);
 }
 
+export const isText = (value: unknown): value is string => typeof value === 'string';
+
 /**
  * A deep, frozen copy of `value`, each property read once. Throws `invalid_json`, naming the place under `label`, for
  * what JSON would change or lose. Undefined properties are left out. With `useToJson`, an object that knows its JSON

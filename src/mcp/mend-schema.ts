@@ -1,6 +1,6 @@
 // Rewrites a schema of an older draft, or one with slips, as JSON Schema 2020-12. What cannot be understood is left
 // for the server to check, so the result takes every value that the schema was meant to take.
-import { isList, isObject, type Json, type JsonObject } from '../core/index.ts';
+import { isList, isObject, isText, type Json, type JsonObject } from '../core/index.ts';
 import { foreignRegExp } from '../runtime/index.ts';
 
 const TYPES: readonly Json[] = ['null', 'boolean', 'object', 'array', 'number', 'integer', 'string'];
@@ -13,7 +13,6 @@ function isPattern(value: Json): boolean {
   }
 }
 
-const isText = (value: Json): boolean => typeof value === 'string';
 const isNumber = (value: Json): boolean => typeof value === 'number';
 const isCount = (value: Json): boolean => Number.isInteger(value) && Number(value) >= 0;
 const isBoolean = (value: Json): boolean => typeof value === 'boolean';

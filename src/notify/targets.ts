@@ -1,6 +1,6 @@
 // Reads the values of `-notify`, and the variables that go with them.
-import { AgentrtError } from '../core/index.ts';
 import { checkSlackKey } from '../operator/index.ts';
+import { invalid } from '../runtime/index.ts';
 import { linuxChannel, macChannel } from './desktop.ts';
 import type { Targets } from './keep-notifying.ts';
 import type { Channel } from './notice.ts';
@@ -20,7 +20,6 @@ export interface TargetOptions {
   readonly secretIn: (variable: string) => string | undefined;
 }
 
-const invalid = (problem: string): AgentrtError => new AgentrtError('invalid_argument', problem);
 const distinct = (items: readonly string[]): string[] => [...new Set(items)];
 
 /** An error never quotes it. */

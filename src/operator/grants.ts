@@ -22,7 +22,7 @@ import {
   valuesAt,
   type When,
 } from '../permissions/rules/index.ts';
-import { refuseMisspelt, type Approval } from '../runtime/index.ts';
+import { invalid, refuseMisspelt, type Approval } from '../runtime/index.ts';
 import type { Store } from '../store/index.ts';
 import { getApproval } from './approvals.ts';
 import { actorOf, checkAttribution, type Attribution } from './attribution.ts';
@@ -45,7 +45,6 @@ export interface GrantOptions {
 
 const notGrantable = (why: string): AgentrtError =>
   new AgentrtError('not_grantable', `there can be no standing grant for this call: ${why}`);
-const invalid = (message: string): AgentrtError => new AgentrtError('invalid_argument', message);
 
 /** The part of a grant's terms that follows from the call. Throws `not_grantable`. */
 function termsFrom(

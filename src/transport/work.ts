@@ -1,5 +1,5 @@
 // What a server says of its work on a question, for a person at a terminal. It is for display only.
-import { isList, isObject } from '../core/index.ts';
+import { isList, isObject, isText } from '../core/index.ts';
 
 /** A call that has ended, or a reply that could not be used. Sensitive values are masked. */
 export interface ShownCall {
@@ -28,8 +28,6 @@ export interface WorkDone {
   readonly output_tokens: number;
   readonly cost_usd: number;
 }
-
-const isText = (value: unknown): value is string => typeof value === 'string';
 
 /** The well-formed calls in what another process wrote. */
 export function readCalls(value: unknown): ShownCall[] {

@@ -1,5 +1,5 @@
 // An approval laid out for a decision: what decides it first, and then all that bears on it. Nothing is cut.
-import { describeQuorum, isList, isObject, mayHelp, PAUSED, shellWord } from '../../core/index.ts';
+import { describeQuorum, isList, isObject, isText, mayHelp, PAUSED, shellWord } from '../../core/index.ts';
 import type { ApprovalStatus, ArgumentSpec, Json, RunState, Signer, StepRecord } from '../../core/index.ts';
 import { fromUnits } from '../../permissions/rules/index.ts';
 import type { Approval } from '../../runtime/index.ts';
@@ -76,8 +76,6 @@ export interface Explanation extends InboxItem {
 }
 
 type WaitsFor = 'its_owner' | 'unpause' | null;
-
-const isText = (value: unknown): value is string => typeof value === 'string';
 
 export async function waitsFor(store: Store, { run, approval }: RunState): Promise<WaitsFor> {
   if (run.status !== 'WAITING_FOR_APPROVAL' || (run.reason !== PAUSED && approval?.status !== 'approved')) return null;
