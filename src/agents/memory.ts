@@ -1,7 +1,7 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { existsSync, fstatSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { cutMiddle } from '../core/index.ts';
-import { appendSynced, readText, replaceFile } from '../disk/index.ts';
+import { appendSynced, readText, replaceFile, withFile } from '../disk/index.ts';
 import { stateDir, type Project } from '../project/index.ts';
 import { pause, tryLock, type Answer, type Question } from '../transport/index.ts';
 
@@ -57,14 +57,11 @@ export function entryFor(question: Question, { timestamp, answer, rationale, ref
 
 function readEnd(path: string, maxBytes: number): string {
   if (!existsSync(path)) return '';
-  const file = openSync(path, 'r');
-  try {
+  return withFile(path, 'r', (file) => {
     const { size } = fstatSync(file);
     const bytes = Buffer.alloc(Math.min(size, maxBytes));
     return bytes.toString('utf8', 0, readSync(file, bytes, 0, bytes.length, size - bytes.length));
-  } finally {
-    closeSync(file);
-  }
+  });
 }
 
 function appendLines(path: string, text: string): void {

@@ -30,9 +30,9 @@ export function sanitizeLines(text: string): string {
 const asJsonEscapes = (character: string): string =>
   character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
-/** The same JSON, safe to print: the controls and invisible characters that JSON allows raw are escaped (G9). */
-export function withUnseenEscaped(json: string): string {
-  return json.replace(/[\x7f-\uffff]+/g, (run) => run.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, asJsonEscapes));
+/** The same JSON or TOML, safe to print: the controls and invisible characters that it holds raw are escaped (G9). */
+export function withUnseenEscaped(text: string): string {
+  return text.replace(/[\x7f-\uffff]+/g, (run) => run.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, asJsonEscapes));
 }
 
 /** At most `maxCharacters` code points, the last an ellipsis when something was cut. */

@@ -60,8 +60,8 @@ export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-/** Opens a file for as long as `work` runs. */
-export function withFile<T>(path: string, flags: string, work: (descriptor: number) => T): T {
+/** Opens a file for as long as `work` runs, which must not be async. */
+export function withFile<T>(path: string, flags: string | number, work: (descriptor: number) => T): T {
   const descriptor = openSync(path, flags);
   try {
     return work(descriptor);

@@ -1,5 +1,5 @@
-import { withUnseenEscaped } from '../core/index.ts';
 // The catalog's files. Their keys are shared with the Python agent-librarian, so none may be added or dropped.
+import { withUnseenEscaped } from '../core/index.ts';
 
 export const SCHEMA_VERSION = '0.1.0';
 export const DATA_FILES = ['index.json', 'overlap-report.json', 'diagnostics.json'] as const;

@@ -87,7 +87,6 @@ export async function init(argv: string[]): Promise<number> {
   notify(
     `\nWrote ${sanitize(file)}. Review its effects, then put this in ${place} in place of the servers' own entries:`,
   );
-  // JSON and TOML both read such an escape.
   print(withUnseenEscaped(text));
   if (advice) notify(advice);
   return 0;

@@ -1,7 +1,7 @@
 // Where programs are, and whether a path can be trusted to lie outside the project.
-import { closeSync, constants, existsSync, openSync, readSync } from 'node:fs';
+import { constants, existsSync, readSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { isProgram, isWithin } from '../../disk/index.ts';
+import { isProgram, isWithin, withFile } from '../../disk/index.ts';
 import { realPath } from '../files/real-path.ts';
 
 /** The absolute folders of our PATH. A relative one would let the project choose what a program's name means. */
@@ -23,9 +23,7 @@ export function programsNamed(name: string, root: string, folders: readonly stri
 export function interpreterOf(file: string): string | undefined {
   const start = Buffer.alloc(256);
   try {
-    const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
-    const length = readSync(descriptor, start);
-    closeSync(descriptor);
+    const length = withFile(file, constants.O_RDONLY | constants.O_NONBLOCK, (open) => readSync(open, start));
     return /^#! *(?:\S*\/env +(?:-S +)?)?([^\s\0]+)/.exec(start.toString('utf8', 0, length))?.[1];
   } catch {
     return undefined; // A program may be run and not read.

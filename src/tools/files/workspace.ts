@@ -1,7 +1,7 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, type Stats } from 'node:fs';
+import { constants, fstatSync, readFileSync, type Stats } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
 import { clip } from '../../core/index.ts';
-import { isWithin } from '../../disk/index.ts';
+import { isWithin, withFile } from '../../disk/index.ts';
 import { Denial, type Rules } from '../../permissions/index.ts';
 import type { Scope } from '../builtin.ts';
 import { refuseGitFolder } from './git.ts';
@@ -77,13 +77,10 @@ export function locateExisting(workspace: Workspace, spelled: string, access: Ac
 
 /** The bytes of a regular file that `accepts` takes. It does not follow a link, or wait on a pipe, put there since. */
 function readRegular(absolute: string, accepts: (stats: Stats) => boolean): Buffer | undefined {
-  const file = openSync(absolute, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
+  return withFile(absolute, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK, (file) => {
     const stats = fstatSync(file);
     return stats.isFile() && accepts(stats) ? readFileSync(file) : undefined;
-  } finally {
-    closeSync(file);
-  }
+  });
 }
 
 export function contentOf({ path, absolute }: Located, maxMiB: number): Buffer {
