@@ -16,12 +16,17 @@ export const GLOB_SCHEMA = {
   description: 'A folder, or a glob from the project root such as src/**/*.ts',
 };
 
+/** Allows a call that looks into folders, unless the agent may read nothing at all. */
+export function allowedToRead({ declaration: { permissions } }: Scope): PolicyDecision {
+  if (permissions.read.length === 0) throw new Denial('permissions.read allows nothing');
+  return { outcome: 'allow', reason: `permissions.read "${clip(permissions.read.join('", "'), 400)}"` };
+}
+
 /** The verdict on a call that walks the project: it runs, and meets only what the agent may read. */
 export function judgeWalk({ glob }: { glob: string }, scope: Scope): PolicyDecision {
-  const { read } = scope.declaration.permissions;
-  if (read.length === 0) throw new Denial('permissions.read allows nothing');
+  const verdict = allowedToRead(scope);
   filterOf(workspaceOf(scope), glob);
-  return { outcome: 'allow', reason: `permissions.read "${clip(read.join('", "'), 400)}"` };
+  return verdict;
 }
 
 /** The offset of each wanted line's start (or the end of the bytes, if there is none), and the number of lines. */

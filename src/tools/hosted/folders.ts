@@ -1,9 +1,10 @@
 // A host's own listing and searching, which know nothing of the agent's permissions.
 import { join } from 'node:path';
-import { clip, type PolicyDecision } from '../../core/index.ts';
+import { type PolicyDecision } from '../../core/index.ts';
 import { Denial } from '../../permissions/index.ts';
 import type { Scope } from '../builtin.ts';
 import { listFolder } from '../files/listing.ts';
+import { allowedToRead } from '../files/read.ts';
 import { entryAt } from '../files/real-path.ts';
 import { locate, projectPath, workspaceOf, type Workspace } from '../files/workspace.ts';
 
@@ -24,15 +25,10 @@ function openFolder(workspace: Workspace, { path: spelled, glob = '' }: FolderAr
   return path;
 }
 
-const allowed = ({ declaration: { permissions } }: Scope): PolicyDecision => {
-  if (permissions.read.length === 0) throw new Denial('permissions.read allows nothing');
-  return { outcome: 'allow', reason: `permissions.read "${clip(permissions.read.join('", "'), 400)}"` };
-};
-
 /** A listing shows names, also those of files that may not be read. */
 export function judgeListing(args: FolderArgs, scope: Scope): PolicyDecision {
   openFolder(workspaceOf(scope), args);
-  return allowed(scope);
+  return allowedToRead(scope);
 }
 
 /** Whether a search with this glob may open a path. Only `*.ts` and `*.{ts,js}` mean the same to every host. */
@@ -70,7 +66,7 @@ export function judgeSearch(args: FolderArgs, scope: Scope): PolicyDecision {
     return { outcome: 'allow', reason: locate(workspace, args.path, 'read').rule };
   }
   const risk = riskBelow(workspace, openFolder(workspace, args), mayOpen(args.glob));
-  if (!risk) return allowed(scope);
+  if (!risk) return allowedToRead(scope);
   throw new Denial(
     `this tool cannot be held to permissions.read in ${args.path}, as ${risk}; search a folder below it, give a glob such as *.ts, or run grep in the shell`,
   );
