@@ -5,6 +5,9 @@ import type { CallFilter, LoadedRun, Page, Store } from '../store/index.ts';
 import { nameCandidates } from './ids.ts';
 import { unattendedApproval, unattendedRuns } from './unattended.ts';
 
+/** Whether it asks about a call that may already have taken effect, or about a repeat of one. */
+export const isInDoubt = ({ interrupted, repeatsDoubt }: Approval): boolean => interrupted || repeatsDoubt;
+
 export interface ApprovalPage {
   readonly approvals: readonly Approval[];
   readonly total: number;

@@ -1,4 +1,4 @@
-export { getApproval, listPending, pendingApproval } from './approvals.ts';
+export { getApproval, isInDoubt, listPending, pendingApproval } from './approvals.ts';
 export { checkAttribution, type Attribution } from './attribution.ts';
 export {
   answerShown,

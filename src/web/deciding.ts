@@ -6,6 +6,7 @@ import {
   answerShown,
   describeGrantRule,
   getApproval,
+  isInDoubt,
   proposeGrant,
   statementFor,
   type ShownApproval,
@@ -52,8 +53,7 @@ export function decidingRoutes({ store, access }: Site): Hono<SignedIn> {
     for (const { run_id: runId, approval_id: approvalId, ...decision } of decisions) {
       try {
         if (decisions.length > 1 || decision.signature?.batch?.length) {
-          const { interrupted, repeatsDoubt } = await getApproval(store, runId, approvalId);
-          if (interrupted || repeatsDoubt)
+          if (isInDoubt(await getApproval(store, runId, approvalId)))
             throw new AgentrtError('invalid_argument', 'a call in doubt is decided by itself');
         }
         results.push(await work({ ...decision, runId, approvalId, by, approvers: access.approversFile() }));

@@ -1,6 +1,6 @@
 // `approve -all` and `reject -all`: one decision for each approval, on the hash that it had when it was listed.
 import { AgentrtError, codeOf, messageOf, sanitize } from '../../core/index.ts';
-import { formatApproval, listPending, summarizeApproval, type Decided } from '../../operator/index.ts';
+import { formatApproval, isInDoubt, listPending, summarizeApproval, type Decided } from '../../operator/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { notify, print, printJson, UsageError, type Flags } from '../shared/index.ts';
@@ -12,8 +12,6 @@ import { filterOf, inDoubtIn, type FILTERS } from './filters.ts';
 export const MAX_BATCH = 1000;
 /** Each further decision would fail in the same way. */
 export const ENDS_THE_BATCH = /^(store_|signing_failed|invalid_approvers)/;
-
-const isInDoubt = ({ interrupted, repeatsDoubt }: Approval): boolean => interrupted || repeatsDoubt;
 
 export function decidingAll(
   verb: string,

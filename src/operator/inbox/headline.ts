@@ -17,8 +17,6 @@ export interface Headline {
 /** An agent's own name, or else that of the driver or gate. */
 export const ownerName = (owner: string): string => owner.replace(/^agent\//, '');
 
-export const isInDoubt = ({ interrupted, repeatsDoubt }: Approval): boolean => interrupted || repeatsDoubt;
-
 /** The kind that the policy gave, which a question about doubt keeps in its capability. */
 export function policyKindOf({ kind, interrupted, capability }: Approval): unknown {
   const verdict = interrupted && isObject(capability) ? capability['verdict'] : undefined;

@@ -1,8 +1,8 @@
 import { missingFrom } from '../../core/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import type { CallFilter, Page, Store } from '../../store/index.ts';
-import { pendingPage } from '../approvals.ts';
-import { headlineOf, isInDoubt, type Headline } from './headline.ts';
+import { isInDoubt, pendingPage } from '../approvals.ts';
+import { headlineOf, type Headline } from './headline.ts';
 
 export interface InboxItem {
   readonly id: string;
