@@ -1,6 +1,5 @@
 // The config as a permission manifest, in which each client stands as an agent.
 import { didYouMean, type JsonObject } from '../core/index.ts';
-import { readApprovers } from '../permissions/approvers/index.ts';
 import {
   listedApprovers,
   manifestTool,
@@ -18,7 +17,7 @@ export function manifestOfGate({ clients, rules, limits, approvers }: GateConfig
       name: ownerOf(client),
       model: null,
       limits,
-      approvers: approvers === undefined ? undefined : listedApprovers(readApprovers(approvers)),
+      approvers: listedApprovers(approvers),
       delegation: [],
       outside: { tokens: client.tokenHashes },
       tools: client.tools.map(({ name, definition }) =>

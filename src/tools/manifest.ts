@@ -1,5 +1,4 @@
 import type { ToolDefinition, ToolPermissions } from '../core/index.ts';
-import { readApprovers } from '../permissions/approvers/index.ts';
 import { listedApprovers, manifestTool, type Declaration, type ManifestAgent } from '../permissions/index.ts';
 import { rulesFor } from '../permissions/rules/index.ts';
 import type { Project } from '../project/index.ts';
@@ -35,8 +34,7 @@ export function manifestAgent(
   const delegation = builtins.some(({ uses }) => uses.includes('ask')) ? permissions.ask : [];
   const { unconfined, hostSandbox, toolchains } = permissions;
   const own = ownManifest(declaration, project.root);
-  const approversFile = approversFileFor(declaration, project);
-  const approvers = approversFile === undefined ? undefined : listedApprovers(readApprovers(approversFile));
+  const approvers = listedApprovers(approversFileFor(declaration, project));
   const outside = {
     ...own.outside,
     ...(builtins.some(({ uses }) => uses.includes('exec')) && { unconfined, hostSandbox, toolchains }),

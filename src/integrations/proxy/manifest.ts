@@ -1,6 +1,5 @@
 // The config as a permission manifest. No server is started.
 import { didYouMean, hashOf, type JsonObject } from '../../core/index.ts';
-import { readApprovers } from '../../permissions/approvers/index.ts';
 import {
   listedApprovers,
   manifestTool,
@@ -19,7 +18,7 @@ export function manifestOfConfig({ servers, limits, approvers }: ProxyConfig): M
       name: ownerOf(server),
       model: null,
       limits,
-      approvers: approvers === undefined ? undefined : listedApprovers(readApprovers(approvers)),
+      approvers: listedApprovers(approvers),
       // Another command line or URL may reach anything, so it must count as wider. It is hashed as it may hold tokens.
       delegation: [
         `mcp:${server.name}#${hashOf(server.target).slice(0, 32)}`,

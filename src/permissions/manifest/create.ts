@@ -11,7 +11,6 @@ import {
   type ToolDefinition,
   type ToolPermissions,
 } from '../../core/index.ts';
-import { readApprovers } from '../approvers/file.ts';
 import { normalizeGlob } from '../glob-syntax.ts';
 import { normalizeHost, normalizePrefix } from '../patterns.ts';
 import { rulesFrom, type CapOptions, type RulesOptions } from '../rules/options.ts';
@@ -107,7 +106,7 @@ function agentOf(subject: ManifestSubject): ManifestAgent {
     ...(model && typeof model === 'object' ? { model: model.name, price: model.price } : { model: model ?? null }),
     limits,
     delegation: [ask].flat(),
-    approvers: approvers === undefined ? undefined : listedApprovers(readApprovers(approvers)),
+    approvers: listedApprovers(approvers),
     tools: tools.map(({ definition }) => {
       const rules = rulesFor(all, definition.name);
       const given = Object.hasOwn(approval, definition.name) ? approval[definition.name] : undefined;

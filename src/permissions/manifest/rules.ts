@@ -1,6 +1,6 @@
 // A tool's rules and an agent's approvers, as a manifest holds them.
 import { canonical, checkQuorum, messageOf, type ArgumentTest, type Condition, type Json } from '../../core/index.ts';
-import type { Approvers } from '../approvers/file.ts';
+import { readApprovers } from '../approvers/file.ts';
 import { isPatterns } from '../rules/condition.ts';
 import type { Cap, ReviewRule, RuleSet } from '../rules/read.ts';
 import type { Shape } from './shape.ts';
@@ -43,7 +43,10 @@ export function listedRules({ auto, deny, review, caps }: RuleSet): Pick<ToolRul
   };
 }
 
-export function listedApprovers(approvers: Approvers): ListedApprovers {
+/** Reads the approvers `file`, if there is one. */
+export function listedApprovers(file: string | undefined): ListedApprovers | undefined {
+  if (file === undefined) return undefined;
+  const approvers = readApprovers(file);
   const slackKeys = approvers.slackKeys.map(({ fingerprint }) => `${fingerprint} for Slack`);
   const entries = [...approvers.values()].map(({ name, roles, ssh, passkeys, slack }) => {
     const keys = [
