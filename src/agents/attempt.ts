@@ -15,7 +15,7 @@ import { runStatusOf, type Tool } from '../runtime/index.ts';
 import { checkAfterCrash, loadOwnTools, projectInstructions, toolboxFor, type OwnTool } from '../tools/index.ts';
 import type { Delivery } from '../transport/index.ts';
 import type { Delegate } from './delegate.ts';
-import { driverFor, driverName, type Host } from './host.ts';
+import { driverFor, driverName, isHeldElsewhere, type Host } from './host.ts';
 import type { LoadedAgent } from './load.ts';
 import { memoryOf, recall } from './memory.ts';
 import { permissionsText } from './permissions-text.ts';
@@ -139,7 +139,7 @@ export async function attempt(work: Work, loaded: LoadedAgent): Promise<Run | 'h
   } catch (error) {
     signal.throwIfAborted();
     if (watchdog.signal.aborted && codeOf(error) !== 'tools_unavailable') return 'stuck';
-    if (codeOf(error) === 'run_leased' || codeOf(error) === 'lease_lost') return 'held';
+    if (isHeldElsewhere(error)) return 'held';
     throw error;
   } finally {
     watchdog.stop();

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { codeOf, cutMiddle, messageOf, sha256, type Agent } from '../core/index.ts';
+import { cutMiddle, messageOf, sha256, type Agent } from '../core/index.ts';
 import { readText } from '../disk/index.ts';
 import { modelAgent, type Reply } from '../models/index.ts';
 import { tryLock } from '../transport/index.ts';
-import { driverFor, type Host } from './host.ts';
+import { driverFor, isHeldElsewhere, type Host } from './host.ts';
 import { memoryWriterOf } from './memory-writer.ts';
 import type { LoadedAgent } from './load.ts';
 import { entriesOf, memoryOf, type Memory } from './memory.ts';
@@ -101,8 +101,7 @@ export async function distil(host: Host, loaded: LoadedAgent): Promise<void> {
     unlock = tryLock(join(memory.locks, 'distil.lock'));
     while (unlock && (await distilOnce(host, loaded, memory))) host.report(name, 'distilled its memory', 'info');
   } catch (error) {
-    const isAnotherRunners = codeOf(error) === 'run_leased' || codeOf(error) === 'lease_lost';
-    if (!host.signal.aborted && !isAnotherRunners)
+    if (!host.signal.aborted && !isHeldElsewhere(error))
       host.report(name, `its memory was not distilled, and stays as it is: ${messageOf(error)}`, 'warning');
   } finally {
     unlock?.();

@@ -1,4 +1,5 @@
 import type { Agent, Policy } from '../core/index.ts';
+import { codeOf } from '../core/index.ts';
 import { modelOf } from '../models/index.ts';
 import type { Project } from '../project/index.ts';
 import { createDriver, runIdFor, type Driver, type Tool } from '../runtime/index.ts';
@@ -68,6 +69,9 @@ export async function bindStore({ store, transport }: Host, agent: string): Prom
 }
 
 export const driverName = (agent: string): string => `agent/${agent}`;
+
+/** Whether a driver failed because another runner has its run. */
+export const isHeldElsewhere = (error: unknown): boolean => ['run_leased', 'lease_lost'].includes(codeOf(error) ?? '');
 
 /** The id of the run in which `agent` answers the question with this message id. */
 export const runIdOf = (agent: string, messageId: string): string => runIdFor(driverName(agent), messageId);

@@ -7,7 +7,7 @@ import {
   type ModelResponse,
   type ModelToolCall,
 } from '../core/index.ts';
-import { promptText } from './prompt.ts';
+import { callsIn, promptText } from './prompt.ts';
 import { wireArgs, wireName } from './wire-tools.ts';
 
 export type CallOptions = Parameters<Model['generate']>[1];
@@ -34,7 +34,7 @@ export function wireMessages({ messages }: ModelRequest, name: string): WireMess
     const last = wire.at(-1);
     if (message.role === 'assistant') {
       const turn = message.turn?.model === name ? message.turn.data : undefined;
-      const calls = (message.toolCalls ?? (message.toolCall ? [message.toolCall] : [])).map(({ id, tool, args }) => {
+      const calls = callsIn(message).map(({ id, tool, args }) => {
         const call = { id: turn ? id : sha256(id).slice(0, 9), name: wireName(tool), args: wireArgs(args) };
         callsById.set(id, call);
         return call;

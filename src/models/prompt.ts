@@ -74,6 +74,11 @@ export function openingFor(briefing: Briefing, tools: Opening['tools'], budget: 
   };
 }
 
+/** A message may give its one call as `toolCall` alone. */
+export function callsIn({ toolCall, toolCalls }: ModelMessage & { role: 'assistant' }): readonly ModelToolCall[] {
+  return toolCalls ?? (toolCall ? [toolCall] : []);
+}
+
 function bytesOf(message: ModelMessage): number {
   const { content } = message;
   if (message.role !== 'assistant') return Buffer.byteLength(content) + MESSAGE_BYTES;
@@ -177,8 +182,7 @@ function conversationText(messages: readonly ModelMessage[]): string[] {
   let unanswered: ModelToolCall[] = [];
   return messages.flatMap((message) => {
     if (message.role === 'user') return [message.content];
-    if (message.role === 'assistant')
-      unanswered = [...(message.toolCalls ?? (message.toolCall ? [message.toolCall] : []))];
+    if (message.role === 'assistant') unanswered = [...callsIn(message)];
     if (message.role === 'assistant' && message.turn && unanswered.length === 0)
       return [`# Earlier step\nYou replied:\n${fenced(message.content)}`];
     if (message.role !== 'tool') return [];
