@@ -28,9 +28,10 @@ async function carryOut(
   if (!permit) return;
   const { report } = await execute(session.runtime, permit, session);
   const outcome: Transition = (draft) => reportAttempt(draft, permit.attempt, report);
+  const { stepIndex } = permit.attempt;
   // In an older step, an earlier attempt could still report another result than the agent would have seen.
-  if (isNew && permit.tool.definition.effect === 'read_only') await session.recordWithNextCommit(outcome);
-  else await session.record(outcome);
+  if (isNew && permit.tool.definition.effect === 'read_only') await session.recordWithNextCommit(stepIndex, outcome);
+  else await session.record(stepIndex, outcome);
 }
 
 /** A decision whose memo has been checked and copied. */

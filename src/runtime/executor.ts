@@ -113,7 +113,12 @@ export async function execute<Value>(
 ): Promise<Execution<Value>> {
   if (!code) throw new Error(`the tool ${permit.tool.name} has no code`);
   const reportLate = (report: AttemptReport): Promise<unknown> =>
-    store.apply(permit.runId, (draft) => reportAttempt(draft, permit.attempt, report), observer);
+    store.applyToStep(
+      permit.runId,
+      permit.attempt.stepIndex,
+      (draft) => reportAttempt(draft, permit.attempt, report),
+      observer,
+    );
   return executeJob(permit, code, bounds, { clock: store.clock, reportLate });
 }
 

@@ -16,6 +16,7 @@ interface Progress {
 
 /** A read's outcome that is not on disk yet, and the run as it will be once it is. */
 interface Unwritten extends Progress {
+  readonly stepIndex: number;
   readonly transition: Transition;
 }
 
@@ -102,24 +103,23 @@ export class Session {
     await this.commit(() => {});
   }
 
-  /** As `commit`, but for a fact such as a tool's outcome, which is written even if the lease is gone. */
-  async record(transition: Transition): Promise<void> {
-    if (await this.commit(transition)) return;
-    this.state = await this.runtime.store.apply(this.state.run.id, transition, this.runtime.observer);
+  /** As `commit`, but for a step's outcome, which is written even if the lease is gone and the run has moved on. */
+  async record(stepIndex: number, transition: Transition): Promise<void> {
+    if (!(await this.commit(transition))) await this.#recordLate(stepIndex, transition);
   }
 
   /**
    * As `record`, for the outcome of a read, which is simply tried again if that is lost. It shares the next commit, or
    * is committed alone if none is asked for in this turn of the event loop.
    */
-  async recordWithNextCommit(transition: Transition): Promise<void> {
-    const change = this.runtime.store.plan(this.state, transition);
+  async recordWithNextCommit(stepIndex: number, transition: Transition): Promise<void> {
+    const change = this.live ? this.runtime.store.plan(this.state, transition) : undefined;
     const endsStep = change?.after.step && !isOpen(change.after.step.status);
     // What it frees under a cap must be on disk before the next call is judged.
-    if (!endsStep || change.shared.length > 0) return this.record(transition);
+    if (!endsStep || change.shared.length > 0) return this.record(stepIndex, transition);
     const bodies = new Map(this.#bodies);
     for (const body of change.bodies) bodies.set(body.digest, body);
-    const unwritten = (this.#unwritten = { transition, state: change.after, bodies });
+    const unwritten = (this.#unwritten = { stepIndex, transition, state: change.after, bodies });
     // If this fails, the session has been aborted with the error, or the next commit takes the outcome along.
     setImmediate(() => void this.#writeAlone(unwritten).catch(() => {}));
   }
@@ -160,11 +160,16 @@ export class Session {
     return result;
   }
 
+  async #recordLate(stepIndex: number, transition: Transition): Promise<void> {
+    const { store, observer } = this.runtime;
+    this.state = await store.applyToStep(this.state.run.id, stepIndex, transition, observer);
+  }
+
   /** Does nothing if a commit has taken the outcome along by the time that its turn comes. */
   #writeAlone(outcome: Unwritten): Promise<void> {
     return this.#inTurn(async () => {
       if (this.#unwritten !== outcome || (await this.#commit(() => {}))) return;
-      this.state = await this.runtime.store.apply(this.state.run.id, outcome.transition, this.runtime.observer);
+      await this.#recordLate(outcome.stepIndex, outcome.transition);
       this.#unwritten = undefined;
     });
   }

@@ -157,6 +157,18 @@ export class Store {
     }
   }
 
+  /** @internal As `apply`, for what is learnt of a step that may no longer be the run's latest. */
+  async applyToStep(runId: string, index: number, transition: Transition, observer?: Observer): Promise<RunState> {
+    for (;;) {
+      const state = await this.load(runId);
+      const isLatest = state.step?.index === index;
+      const [step] = isLatest ? [state.step] : await this.read.steps(runId, { offset: index, limit: 1 });
+      const change = this.plan({ ...state, step }, transition);
+      if (!change) return state;
+      if (await this.commit(change, observer)) return isLatest ? change.after : { ...change.after, step: state.step };
+    }
+  }
+
   /** @internal False if `holder` no longer has the lease. */
   async renew(runId: string, holder: string, leaseTtlMs: number, { unlessExpired = false } = {}): Promise<boolean> {
     return (await this.#queue.add(renewalOf(runId, holder, leaseTtlMs, unlessExpired))) !== undefined;

@@ -1,10 +1,10 @@
 // G12.
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { verifyState } from '../../src/api/audit.ts';
 import { rulesPolicy, UnknownOutcomeError } from '../../src/api/index.ts';
 import { onEachStore } from '../support/stores.ts';
-import { allowAll, call, complete } from '../support/world.ts';
+import { allowAll, call, complete, deferred, world } from '../support/world.ts';
 import { office } from './office.ts';
 
 const HOUR = 3_600_000;
@@ -112,6 +112,31 @@ onEachStore('G12: a cap', (kind) => {
     const tools = [o.refund({ idempotent: true, execute: () => Promise.reject(errors.shift()) })];
     expect((await o.inTime(o.send(900, { tools }))).status).toBe('pending');
     expect([errors, await statuses(o, 101, 100)]).toEqual([[], 'denied done']);
+  });
+
+  test.each([
+    ['success counts after all', 'resolve', (tool) => tool.resolve('paid'), 'denied'],
+    ['failure frees its amount', 'reject', (tool) => tool.reject(new Error('refused')), 'done'],
+  ])("an earlier step's late %s, though the run has moved on", async (_, how, end, status) => {
+    const w = await world(kind);
+    // As if frozen, the first holder hears nothing before its tool ends.
+    vi.spyOn(w.store.watcher, 'watch').mockReturnValue(() => {});
+    const [started, tool] = [deferred(), deferred()];
+    const options = { caps: [{ ...DAILY, tool: 'pay' }], policy: allowAll };
+    const script = [call('pay', { usd: 900 }), complete()];
+    const stalled = w.driver({ ...options, script, tools: [w.tool({ execute: () => (started.resolve(), tool) })] });
+    const first = stalled.start('pay').catch((error) => error.code);
+    await started;
+    await w.expireLeases();
+    const driver = w.driver({ ...options, script });
+    const runId = await w.onlyRunId();
+    await driver.resume(runId);
+    await (how === 'resolve' ? w.resolve(runId, false) : w.reject(runId, { continue: true }));
+    expect(await driver.resume(runId)).toMatchObject({ status: 'COMPLETED', steps: 2 });
+    end(tool);
+    expect(await first).toBe('lease_lost');
+    expect((await w.gate(options).call({ key: 'k', tool: 'pay', args: { usd: 200 } })).status).toBe(status);
+    expect((await verifyState(w.store)).problems).toEqual([]);
   });
 
   test('asks nobody about a call that cannot fit, and is checked again after an approval', async () => {

@@ -74,6 +74,12 @@ export function personFor({ world, store }, company, shown, answer) {
   return { request, complete };
 }
 
+/** Whether as many people as its quorum asks for have ever signed to approve it. */
+export function wasSigned({ facts }, { id, quorum }) {
+  const signed = facts.filter(({ shown, answer, name }) => shown?.id === id && answer === 'approve' && name);
+  return new Set(signed.map(({ name }) => name)).size >= quorum.count;
+}
+
 /** An operator's round of all that is not about one approval. */
 export async function govern({ world, store }, company) {
   const { random, runtime } = world;

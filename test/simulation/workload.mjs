@@ -58,7 +58,8 @@ export const permitJob = (random, key) => ({ kind: 'permit', key, call: newCall(
 
 export function proxyJob(random, key) {
   const call = newCall(random, ['pay', 'ship']);
-  return { kind: 'proxy', key, call, resends: 1 + random.below(3), replayMs: random.pick([Infinity, Infinity, 50]) };
+  const [replayMs, pauseMs] = [random.pick([Infinity, Infinity, 50]), random.pick([8, 2 * LEASE_MS])];
+  return { kind: 'proxy', key, call, resends: 1 + random.below(5), replayMs, pauseMs };
 }
 
 export function driverJob(random, key, parentRunId) {
