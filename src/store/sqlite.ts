@@ -25,6 +25,9 @@ const LONGER_LOG = { afterCommits: 1000, pages: 8000 };
 /** A long reader makes the log grow. It is cut back to this afterwards, which its usual length stays below. */
 const MAX_IDLE_LOG_BYTES = 40 * 1024 * 1024;
 
+/** Our own writes break no constraint of a sound database. */
+const IF_DAMAGED = '; if agentrt verify -state finds damage, restore the database from a backup';
+
 /** True when a write failed because of what it holds. The driver throws the first two for a value it cannot bind. */
 const isRefusal = (error: unknown): boolean =>
   error instanceof TypeError ||
@@ -157,7 +160,9 @@ export async function openSqlite(path: string, access: Access, clock: Clock, loc
     try {
       results = transaction.immediate(writes);
     } catch (cause) {
-      throw isRefusal(cause) ? new RefusedWrite(location, messageOf(cause), { cause }) : cause;
+      if (!isRefusal(cause)) throw cause;
+      const advice = codeOf(cause)?.startsWith('SQLITE_CONSTRAINT') ? IF_DAMAGED : '';
+      throw new RefusedWrite(location, messageOf(cause) + advice, { cause });
     }
     // The files may have been deleted during the sync, and then nobody will find this commit.
     files?.checkCommitted(results.flatMap((added) => added ?? []).at(-1));

@@ -10,7 +10,11 @@ const NUMERIC = 1700;
 
 export async function openClient(url: string, access: Access, lockTimeoutMs: number): Promise<Client> {
   const { default: pg } = await import('pg').catch((cause: unknown) => {
-    throw new AgentrtError('missing_package', 'PostgreSQL needs the pg package; run npm install pg', { cause });
+    throw new AgentrtError(
+      'missing_package',
+      'PostgreSQL needs the pg package; run npm install pg, with -g if agentrt is global',
+      { cause },
+    );
   });
   const config: ClientConfig = {
     connectionString: url,

@@ -56,7 +56,7 @@ async function connect(address: Address, env: NodeJS.ProcessEnv): Promise<NatsCl
     import('@nats-io/transport-node'),
     import('@nats-io/jetstream'),
   ]).catch((cause: unknown) => {
-    const wayOut = 'run npm install @nats-io/transport-node@3.4 @nats-io/jetstream@3.4';
+    const wayOut = 'run npm install @nats-io/transport-node@3.4 @nats-io/jetstream@3.4, with -g if agentrt is global';
     throw new AgentrtError('missing_package', `NATS needs its client packages; ${wayOut}`, { cause });
   });
   const options = {
