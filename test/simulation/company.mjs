@@ -74,12 +74,6 @@ export function personFor({ world, store }, company, shown, answer) {
   return { request, complete };
 }
 
-/** Whether as many people as its quorum asks for have ever signed to approve it. */
-export function wasSigned({ facts }, { id, quorum }) {
-  const signed = facts.filter(({ shown, answer, name }) => shown?.id === id && answer === 'approve' && name);
-  return new Set(signed.map(({ name }) => name)).size >= quorum.count;
-}
-
 /** An operator's round of all that is not about one approval. */
 export async function govern({ world, store }, company) {
   const { random, runtime } = world;
@@ -93,13 +87,19 @@ export async function govern({ world, store }, company) {
 }
 
 // Claims every signature that the database holds, for whatever approval or answer it was made. It leaves out
-// an amended call, which may wait with all the signatures that its own rule needs, and would then rightly run.
+// a call that may wait with all the signatures that it needs, and would then rightly run: one that was amended, or
+// one that enough people have really signed, of whom one was out of the file for a while.
 const FORGE = `
   UPDATE approvals SET status = 'approved', decided_by = 'ann, bob', decisions_json = (
     SELECT json_group_array(json(json_set(value, '$.answer', 'approve')))
     FROM (SELECT decisions_json FROM approvals) each, json_each(each.decisions_json)
   )
-  WHERE status = 'pending' AND quorum_json <> 'null' AND kind <> 'amended_call' RETURNING id`;
+  WHERE status = 'pending' AND quorum_json <> 'null' AND kind <> 'amended_call'
+    AND quorum_json ->> 'count' > (
+      SELECT COUNT(DISTINCT payload_json ->> 'by') FROM events
+      WHERE payload_json ->> 'approval_id' = approvals.id AND payload_json ->> 'answer' = 'approve'
+    )
+  RETURNING id`;
 const WIDEN = `UPDATE grants SET terms_json = json_set(terms_json, '$.when.amount.max', 100, '$.uses', NULL) RETURNING 1`;
 
 /** Takes a lead away for a while, or writes the database as someone with no key would. */

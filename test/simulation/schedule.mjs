@@ -1,7 +1,7 @@
 // One schedule: workers that race for every job, runners that use their permits, operators that race for every approval, and the faults between.
 import { beginElsewhere, PROXY, runner, sendAsHost } from './callers.mjs';
 import { check } from './checker/index.mjs';
-import { companyOf, govern, meddle, personFor, wasSigned } from './company.mjs';
+import { companyOf, govern, meddle, personFor } from './company.mjs';
 import {
   agentOf,
   driverJob,
@@ -150,9 +150,6 @@ async function operator(process, team) {
       const [[runId] = []] = await world.database.query(STILL_FORGED, [id]);
       const shown = runId && (await runtime.getApproval(store, runId, id).catch(() => {}));
       if (shown) await decide(shown);
-      // With valid signatures it cannot be decided again either, and waits until its call is sent again.
-      if (shown?.status === 'approved' && world.timeMs > world.stormMs + 5000 && wasSigned(world, shown))
-        await cancel(runId);
     }
     if (seen.length > 0 && world.fault(['replayed_decision'], 0.1)) await decide(random.pick(seen));
     const { runId } = random.pick([...team.jobs.values()]);

@@ -180,10 +180,11 @@ export function agentOf(process, team) {
   return {
     async decide({ run, steps, model }) {
       const { script, modelCalls, ignoresErrors } = team.jobs.get(run.goal);
+      const sight = process.world.facts.length;
       process.note('saw', { runId: run.id, steps: steps.map(({ status, result }) => ({ status, result })) });
       if (process.world.fault(['slow_agent'], 0.15)) {
         await process.sleep(THINKING_MS);
-        process.note('thought', { runId: run.id });
+        process.note('thought', { runId: run.id, sight });
       }
       const request = { messages: [{ role: 'user', content: 'go' }], maxOutputTokens: 40, options: { runId: run.id } };
       const calls = Array.from({ length: modelCalls }, () => model.generate(request));

@@ -25,9 +25,10 @@ export function seenRules({ must, reach, faultedSince }) {
         must(own.verdict.tool.effect === 'read_only', 'G5', "an agent saw a change's outcome before it was on disk");
       }
     },
-    thought({ process }, run) {
+    thought({ process, sight }, run) {
       const { steps, isAhead, position } = sightOf(process, run);
-      if (!isAhead || faultedSince(process, position)) return;
+      // An agent that was stopped goes on thinking, and the run may have been resumed meanwhile.
+      if (sight !== position || !isAhead || faultedSince(process, position)) return;
       must(run.steps[steps.length - 1].endedIn, 'G5', "a read's outcome waited for an agent that took its time");
       reach("a read's outcome is committed alone");
     },
