@@ -58,8 +58,9 @@ const pageRunsInBrowser = {
       {
         patterns: [
           {
-            regex: `^node:|^(\\.\\./)+(?!core/text\\.ts|web/protocol\\.ts)(${layers.join('|')})/`,
-            message: 'The page runs in a browser, so it imports only web/protocol.ts and core/text.ts.',
+            regex: `^node:|^(\\.\\./)+(?!core/(text|cap-room)\\.ts|web/protocol\\.ts)(${layers.join('|')})/`,
+            message:
+              'The page runs in a browser, so it imports only web/protocol.ts, core/text.ts and core/cap-room.ts.',
           },
         ],
       },

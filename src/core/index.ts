@@ -69,6 +69,7 @@ export {
   type StoredEvent,
 } from './chain.ts';
 export { argumentWords, pathList, targetOf } from './call-words.ts';
+export { OVERRUN_WARNING, overrunCaps, type CapRoom } from './cap-room.ts';
 export type { ArgumentSpec } from './argument-specs.ts';
 export { MAX_TIMER_MS, systemClock, type Clock } from './clock.ts';
 export {

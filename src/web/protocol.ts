@@ -2,10 +2,9 @@
 import type { GrantTerms, JsonObject, OperatorAnswer, PasskeyAssertion } from '../core/index.ts';
 import type { GrantSummary, RunSummary } from '../operator/index.ts';
 
-export type { Json, JsonObject, OperatorAnswer, PasskeyAssertion } from '../core/index.ts';
+export type { CapRoom, Json, JsonObject, OperatorAnswer, PasskeyAssertion } from '../core/index.ts';
 export type { RunSummary, Stats } from '../operator/index.ts';
 export type {
-  CapRoom,
   ChainState,
   DiffLine,
   Explanation,

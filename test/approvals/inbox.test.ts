@@ -226,6 +226,22 @@ describe.skipIf(!hasTerminal)('the inbox at a terminal', () => {
     expect(ui.output.stdout).not.toMatch(/\[\d+m/);
   });
 
+  test('a batch says so when its calls each fit a cap, but not together', async () => {
+    const o = await desk();
+    const caps = [{ tool: 'refund', sum: 'usd', max: 100, per: '1h' }];
+    await o.send(60, { caps });
+    expect((await o.agentrt('approve', '-all')).stderr).not.toContain('cap');
+    await o.send(70, { caps });
+    const ui = openInbox(o, { size: 'cols 200 rows 24' });
+    await ui.shows('2 waiting');
+    const warning = 'some would be denied. They add 130, and there is room for 100: ';
+    await ui.press('*\r', warning);
+    ui.type('\x03');
+    await ui.ended();
+    expect((await o.agentrt('approve', '-all')).stderr).toContain(warning);
+    expect((await o.agentrt('reject', '-all', '-yes')).stderr).not.toContain('cap');
+  });
+
   test('a batch shows in full what a line would cut or leave out', async () => {
     const o = await desk();
     await o.send({ usd: 10, memo: `${'a'.repeat(70)}END` });

@@ -1,6 +1,15 @@
 // `approve -all` and `reject -all`: one decision for each approval, on the hash that it had when it was listed.
-import { AgentrtError, codeOf, messageOf, sanitize } from '../../core/index.ts';
+import {
+  AgentrtError,
+  codeOf,
+  messageOf,
+  OVERRUN_WARNING,
+  overrunCaps,
+  sanitize,
+  type CapRoom,
+} from '../../core/index.ts';
 import { formatApproval, isInDoubt, listPending, summarizeApproval, type Decided } from '../../operator/index.ts';
+import { capsOf } from '../../operator/inbox/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { notify, print, printJson, UsageError, type Flags } from '../shared/index.ts';
@@ -12,6 +21,12 @@ import { filterOf, inDoubtIn, type FILTERS } from './filters.ts';
 export const MAX_BATCH = 1000;
 /** Each further decision would fail in the same way. */
 export const ENDS_THE_BATCH = /^(store_|signing_failed|invalid_approvers)/;
+
+async function warnOfCaps(store: Store, approvals: readonly Approval[]): Promise<void> {
+  const rooms: CapRoom[] = [];
+  for (const approval of approvals) rooms.push(...(await capsOf(store, approval)));
+  for (const sentence of overrunCaps(rooms)) notify(`warning: ${OVERRUN_WARNING} ${sentence}`);
+}
 
 export function decidingAll(
   verb: string,
@@ -29,6 +44,7 @@ export function decidingAll(
       );
     const [listed, skipped] = [approvals.filter((one) => !isInDoubt(one)), approvals.filter(isInDoubt)];
     if (!json) for (const shown of listed) print(`run ${shown.runId}\n${formatApproval(shown, { db, full })}\n`);
+    if (verb === 'approve') await warnOfCaps(store, listed);
     if (listed.length > 0 && !flags.yes) await confirm(`${verb} all ${listed.length} of these?`, json, '-yes');
 
     const decided: Decided[] = [];

@@ -1,7 +1,7 @@
 // An approval for a person at a terminal: what decides it first, and once.
-import { argumentWords, clip, isObject, type Json } from '../../core/index.ts';
+import { argumentWords, clip, isObject, type CapRoom, type Json } from '../../core/index.ts';
 import { formatTime } from '../../operator/index.ts';
-import type { CapRoom, DiffLine, Explanation, FileDiff, Origin } from '../../operator/inbox/index.ts';
+import type { DiffLine, Explanation, FileDiff, Origin } from '../../operator/inbox/index.ts';
 import { hanging, plain, quotedRows, rowsOf, valueRows, type Style } from './rows.ts';
 import { bold, dim, green, red, yellow } from './style.ts';
 

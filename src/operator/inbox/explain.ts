@@ -1,6 +1,6 @@
 // An approval laid out for a decision: what decides it first, and then all that bears on it. Nothing is cut.
 import { describeQuorum, isList, isObject, isText, mayHelp, PAUSED, shellWord } from '../../core/index.ts';
-import type { ApprovalStatus, ArgumentSpec, Json, RunState, Signer, StepRecord } from '../../core/index.ts';
+import type { ApprovalStatus, ArgumentSpec, CapRoom, Json, RunState, Signer, StepRecord } from '../../core/index.ts';
 import { fromUnits } from '../../permissions/rules/index.ts';
 import type { Approval } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
@@ -17,17 +17,6 @@ export interface Field extends ArgumentSpec {
   /** False if the diff or the command already shows all that it does. */
   readonly decides: boolean;
   readonly sensitive: boolean;
-}
-
-export interface CapRoom {
-  /** The cap, in words. */
-  readonly cap: string;
-  /** The same for calls that count toward one total. */
-  readonly series: string;
-  readonly max: number;
-  readonly used: number;
-  /** What this call would add. */
-  readonly amount: number;
 }
 
 export interface Explanation extends InboxItem {
@@ -112,6 +101,12 @@ async function roomUnderCaps(store: Store, { review }: StepRecord): Promise<CapR
     rooms.push({ cap, series, max: fromUnits(max), used: fromUnits(used), amount: fromUnits(amount) });
   }
   return rooms;
+}
+
+/** The `caps` of a stored approval's explanation, without the work of the rest. */
+export async function capsOf(store: Store, { id, runId }: Approval): Promise<CapRoom[]> {
+  const [stored] = await store.read.approvals({ id, runId }, { limit: 1, offset: 0 });
+  return stored ? roomUnderCaps(store, stored.step) : [];
 }
 
 /** Lays out each member of the presentation that it knows, and leaves every other among the `details`. */

@@ -1,6 +1,6 @@
 // What the inbox shows, in a browser or at a terminal. Sensitive values are masked, and nothing is sanitised.
 export type { DiffLine, FileDiff } from './diff.ts';
-export { explainApproval, type CapRoom, type Explanation, type Field } from './explain.ts';
+export { capsOf, explainApproval, type Explanation, type Field } from './explain.ts';
 export { headlineOf, ownerName, type Headline } from './headline.ts';
 export { followInbox, type LiveInbox } from './follow.ts';
 export { itemOf, listInbox, type InboxItem, type InboxPage } from './list.ts';

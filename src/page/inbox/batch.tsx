@@ -1,10 +1,10 @@
 // Many approvals on one sheet, each shown as it would be by itself.
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { sanitize } from '../../core/text.ts';
-import type { CapRoom, Explanation } from '../../web/protocol.ts';
+import { OVERRUN_WARNING, overrunCaps } from '../../core/cap-room.ts';
+import type { Explanation } from '../../web/protocol.ts';
 import { post, type RequestError } from '../common/api.ts';
-import { count, number } from '../common/format.ts';
+import { count } from '../common/format.ts';
 import { Missing, Notice } from '../common/parts.tsx';
 import { AnswerDialog, type FormProps } from './answer-dialog.tsx';
 import { Call, hasCut, HeadlineText } from './call.tsx';
@@ -16,17 +16,6 @@ function inReadingOrder(approvals: readonly Explanation[]): Explanation[] {
   const needsLook = (approval: Explanation): number =>
     Number(approval.is_suspect || approval.warnings.length > 0 || hasCut(approval));
   return approvals.toSorted((a, b) => needsLook(b) - needsLook(a) || a.tool.localeCompare(b.tool));
-}
-
-/** The caps that these calls would pass together, with what they add to each. */
-function overrunCaps(approvals: readonly Explanation[]): CapRoom[] {
-  const sums = new Map<string, CapRoom>();
-  for (const room of approvals.flatMap(({ caps }) => caps)) {
-    const key = `${room.series} ${room.cap}`;
-    sums.set(key, { ...room, amount: room.amount + (sums.get(key)?.amount ?? 0) });
-  }
-  // Caps count in millionths, below which a sum of fractions is not exact.
-  return [...sums.values()].filter(({ used, amount, max }) => used + amount - max > 5e-7);
 }
 
 export function Batch({ items, onClose }: FormProps): VNode {
@@ -76,9 +65,9 @@ export function Batch({ items, onClose }: FormProps): VNode {
           come first, and are not ticked.
         </Notice>
       )}
-      {overrunCaps(chosen).map(({ cap, used, amount, max }) => (
-        <Notice tone="bad" title="They do not all fit a cap, so some would be denied.">
-          They add {number(amount)}, and there is room for {number(Math.max(0, max - used))}: {sanitize(cap)}.
+      {overrunCaps(chosen.flatMap(({ caps }) => caps)).map((sentence) => (
+        <Notice tone="bad" title={OVERRUN_WARNING}>
+          {sentence}
         </Notice>
       ))}
       {approvals.map((approval) => {

@@ -1,4 +1,5 @@
 // One approval, or several, open to be read and decided. None is approved before every row of it has been on the screen.
+import { OVERRUN_WARNING, overrunCaps } from '../../../core/index.ts';
 import { getApproval, grantLines, proposeGrant } from '../../../operator/index.ts';
 import { explainApproval, wholeStep, type Explanation, type InboxItem } from '../../../operator/inbox/index.ts';
 import { parseWhen } from '../../../permissions/rules/index.ts';
@@ -142,7 +143,11 @@ export async function reviewMany(session: Session, items: readonly InboxItem[]):
   for (const item of items) explained.push(await explain(session, item));
   const shown = explained.filter((one) => !one.in_doubt);
   const setApart = (rows: string[]): string[] => (rows.length > 1 ? [...rows, ''] : rows);
-  const pager = new Pager(screen, (columns) => shown.flatMap((one) => setApart(briefRows(one, columns))));
+  const overruns = overrunCaps(shown.flatMap(({ caps }) => caps));
+  const pager = new Pager(screen, (columns) => [
+    ...overruns.flatMap((sentence) => [...hanging('', `${OVERRUN_WARNING} ${sentence}`, columns, yellow), '']),
+    ...shown.flatMap((one) => setApart(briefRows(one, columns))),
+  ]);
   const backdrop: Backdrop = (bottom) => pager.draw(`${shown.length} selected`, bottom);
 
   async function act(key: string): Promise<boolean> {
