@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defaultExclude, defineConfig } from 'vitest/config';
 
 /** Suites that kill and race real processes many times over, or take a browser through every job. */
@@ -20,7 +21,7 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 60_000, interval: 20 } },
-    // Many tests spend their time waiting for a process or a lease.
-    maxWorkers: '150%',
+    // Many tests spend their time waiting for a process or a lease. Vitest would cap a percentage at 100.
+    maxWorkers: mode === 'quick' ? Math.ceil(1.5 * availableParallelism()) : availableParallelism(),
   },
 }));
