@@ -2,6 +2,7 @@
 import { execFileSync, fork } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { npmEnv } from '../../scripts/npm-env.mjs';
 import { barChart } from '../chart.mjs';
 import { cleanEnv, interleaved } from '../measure.mjs';
 import { LARGE, oneRun, READ, SMALL, sqlite, withPostgres } from '../workload.mjs';
@@ -52,7 +53,7 @@ async function race(postgres, hosts, resultBytes) {
 
 export default async function* () {
   if (!existsSync(join(bench, 'node_modules')))
-    execFileSync('npm', ['ci', '--loglevel=error'], { cwd: bench, stdio: ['ignore', 2, 2] });
+    execFileSync('npm', ['ci', '--loglevel=error'], { cwd: bench, env: npmEnv(), stdio: ['ignore', 2, 2] });
   if (!newerNode) console.log('  Mastra is left out: it needs Node 22 or later, which BENCH_NODE can name.');
   const hosts = {
     langgraph: host('langgraph'),
