@@ -1,13 +1,18 @@
 import { availableParallelism } from 'node:os';
 import { defaultExclude, defineConfig } from 'vitest/config';
 
-/** Suites that kill and race real processes many times over, or take a browser through every job. */
+/** Suites that kill and race real processes many times over, or take a browser or another program through every job. */
 const SLOW = [
   'test/faults/*.test.ts',
   'test/*/{chaos,faults,kill,processes,race,replicas}.test.ts',
   'test/web/{conversation,deciding,elsewhere,tour}.test.ts',
   'test/tour.test.ts',
   'test/frameworks/package.test.ts',
+  'test/python.test.ts',
+  'test/ask/providers.test.ts',
+  'test/nats/commands.test.ts',
+  'test/proxy/{approvals,fidelity,reference}.test.ts',
+  'test/sandbox/{git,view}.test.ts',
 ];
 
 // `npm test` is the mode quick, and `npm run test:slow` the mode slow. With neither, any file can be named.
