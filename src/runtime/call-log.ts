@@ -79,9 +79,10 @@ export class CallLog {
     return this.#store.read.approvalCount({ waitingFor: this.#owner, pendingAt: this.#store.clock.now() });
   }
 
-  /** The runs of the first attempts with one of these effects that began or ended after the last event of this run. */
-  attemptsAfter(runId: string, effects: readonly Effect[], limit: number): Promise<string[]> {
-    return this.#store.read.runsWithEventAfter(runId, { owner: this.#owner, types: ATTEMPT_EVENTS, effects }, limit);
+  /** Whether an attempt with one of these effects began or ended after the last event of this run. */
+  hasAttemptAfter(runId: string, effects: readonly Effect[], exceptKeyPrefix: string): Promise<boolean> {
+    const filter = { owner: this.#owner, types: ATTEMPT_EVENTS, effects, exceptKeyPrefix };
+    return this.#store.read.hasEventAfter(runId, filter);
   }
 
   #recordOf(state: RunState | undefined): CallRecord | undefined {

@@ -33,6 +33,15 @@ export interface BoundRecords {
   readonly step: StepRecord;
 }
 
+interface EventFilter {
+  readonly owner: string;
+  readonly types: readonly string[];
+  /** Those of a run's steps. */
+  readonly effects: readonly Effect[];
+  /** Leaves out the runs whose key begins with this. It must hold nothing that JSON or LIKE would escape. */
+  readonly exceptKeyPrefix: string;
+}
+
 /** Which calls to list. A member that is left out selects all. */
 export interface CallFilter {
   /** The name of the driver or gate. */
@@ -357,20 +366,18 @@ export class Reads {
     return this.#number('SELECT COUNT(*) FROM events WHERE run_id = ?', runId);
   }
 
-  /** The runs of the first such events that follow the last one of this run. `effects` are those of a run's steps. */
-  async runsWithEventAfter(
-    runId: string,
-    { owner, types, effects }: { owner: string; types: readonly string[]; effects: readonly Effect[] },
-    limit: number,
-  ): Promise<string[]> {
+  /** Whether such an event follows the last one of this run. */
+  async hasEventAfter(runId: string, { owner, types, effects, exceptKeyPrefix }: EventFilter): Promise<boolean> {
+    // A run's key is stored only in its first event.
     const sql = `
-      SELECT e.run_id FROM events e
+      SELECT 1 FROM events e
       WHERE e.seq > (SELECT MAX(seq) FROM events WHERE run_id = ?)
         AND e.type IN (${marks(types.length)})
         AND (SELECT owner FROM runs WHERE id = e.run_id) = ?
         AND (SELECT COUNT(*) FROM steps WHERE run_id = e.run_id AND effect IN (${marks(effects.length)})) > 0
-      ORDER BY e.seq LIMIT ?`;
-    return (await this.#query(sql, runId, ...types, owner, ...effects, limit)).map(([id]) => String(id));
+        AND (SELECT payload_json FROM events WHERE run_id = e.run_id ORDER BY seq LIMIT 1) NOT LIKE ?
+      ORDER BY e.seq LIMIT 1`;
+    return (await this.#query(sql, runId, ...types, owner, ...effects, `%"key":"${exceptKeyPrefix}%`)).length > 0;
   }
 
   /** The chain as stored, from after `afterSeq`. */

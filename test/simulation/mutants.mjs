@@ -117,7 +117,7 @@ export const MUTANTS = {
   'G4 doubt is visible with no owner': [[UNATTENDED, "run.status !== 'RUNNING' || !step || leaseLeftMs > 0", 'true']],
   'G4 a new key does not end doubt': [never(KEYS, 'inDoubt !== undefined')],
   'G4 doubt is handed on past a key that never ran': [never(KEYS, 'attempts === 0')],
-  "G4 a call's own late report is no other change": [[KEYS, '!ownRuns.includes(id)', 'true']],
+  "G4 a call's own late report is no other change": [[KEYS, 'CHANGES, ownKeyPrefix', "CHANGES, 'none'"]],
   'G4 an open call keeps its key': [never(KEYS, 'finishedAgoMs === null')],
   'G4 a call that is done keeps its key': [
     [KEYS, 'return !repliedWithError(await this.#log.outcomeOf(runId));', 'return false;'],

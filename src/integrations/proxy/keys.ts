@@ -13,13 +13,11 @@ import {
   type ToolDefinition,
 } from '../../core/index.ts';
 import { OWNER_PREFIX } from '../../mcp/index.ts';
-import { CallLog, gateRunId, lastOf, type CallRecord } from '../../runtime/index.ts';
+import { CallLog, lastOf, type CallRecord } from '../../runtime/index.ts';
 import type { Store } from '../../store/index.ts';
 import { MAY_HAVE_RUN, repliedWithError } from './answers.ts';
 
 const MAX_HINTS = 10_000;
-/** How many of a call's earlier keys are known for its own when a late report comes under one. */
-const RECENT_KEYS = 8;
 const CHANGES = EFFECTS.filter((effect) => effect !== 'read_only');
 
 export interface Slot {
@@ -74,8 +72,7 @@ export class Keys {
     if (!item) return newSlot(keyOf(0), unsettled.get(canonical([tool.name, args])));
     if (this.#hints.size >= MAX_HINTS) this.#hints.clear();
     this.#hints.set(call, index);
-    const recentKeys = Array.from({ length: Math.min(index, RECENT_KEYS) }, (_, back) => keyOf(index - 1 - back));
-    if (await this.#stillAnswers(item, tool, replayMs, recentKeys)) return { key: keyOf(index), joins: item };
+    if (await this.#stillAnswers(item, tool, replayMs, `${call}/`)) return { key: keyOf(index), joins: item };
     return newSlot(keyOf(index + 1), doubtLeftBy(item));
   }
 
@@ -96,17 +93,16 @@ export class Keys {
     call: CallRecord,
     tool: ToolDefinition,
     replayMs: number,
-    recentKeys: readonly string[],
+    ownKeyPrefix: string,
   ): Promise<boolean> {
     const { runId, finishedAgoMs, toolHash, status } = call;
     if (finishedAgoMs === null) return true;
     if (finishedAgoMs >= replayMs || toolHash !== tool.hash) return false;
     if (status === 'rejected') return true;
     if (status !== 'done') return false;
-    // After another change, the same call may well be meant again: set A, set B, set A.
-    const ownRuns = recentKeys.map((key) => gateRunId(this.#scope, key));
-    const since = await this.#log.attemptsAfter(runId, CHANGES, RECENT_KEYS);
-    if (since.some((id) => !ownRuns.includes(id))) return false;
+    // After another change, the same call may well be meant again: set A, set B, set A. A late report under one of its
+    // own earlier keys is not another change.
+    if (await this.#log.hasAttemptAfter(runId, CHANGES, ownKeyPrefix)) return false;
     return !repliedWithError(await this.#log.outcomeOf(runId));
   }
 }
