@@ -29,6 +29,8 @@ const TABLES = [
   'bodies',
   'budgets',
 ];
+/** How long a worker with another release of the tools outlasts the other faults. */
+const ODD_RELEASE_MS = 20_000;
 const OPEN = ['WAITING_FOR_APPROVAL', 'WAITING_FOR_RUN', 'pending', 'running'];
 const ANSWERS = [...Array(8).fill('approve'), 'reject', 'continue', 'happened', 'did_not_happen'];
 const TAMPER = `UPDATE steps SET args_json = json_set(args_json, '$.value.amount', -1)
@@ -92,6 +94,8 @@ function worker(process, team, releases) {
 
   async function serve(job) {
     while (!job.done) {
+      // Two releases void each other's approvals for as long as both run, so this fault too must stop.
+      if (release !== team.release && world.timeMs > world.stormMs + ODD_RELEASE_MS) return process.suffer('crash');
       await turn(job).catch(async (error) => {
         noteError(process, error);
         if (error.code === 'run_leased') await driver.wait(runtime.runIdFor('default', job.key)).catch(() => {});
