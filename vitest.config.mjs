@@ -8,7 +8,6 @@ const SLOW = [
   'test/web/{conversation,deciding,elsewhere,tour}.test.ts',
   'test/tour.test.ts',
   'test/frameworks/package.test.ts',
-  'test/python.test.ts',
   'test/ask/providers.test.ts',
   'test/nats/commands.test.ts',
   'test/proxy/{approvals,fidelity,reference}.test.ts',
