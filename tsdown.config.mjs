@@ -12,16 +12,16 @@ const commands = readdirSync('src/cli')
 const groups = [
   {
     name: 'basics',
-    test: /src.(core.(errors|json|signals|text)|disk.+|cli.shared.(flags|help|program|table))\.ts$/,
+    test: /src.(core.(errors|json|signals|text)|disk.+|project.+|cli.shared.(flags|help|program|table))\.ts$/,
     priority: 1,
   },
   {
     name: 'asking',
-    test: /src.(project.+|transport.(?!nats).+|cli.ask.(format|progress|question|invocation))(?<!\.d)\.ts$/,
+    test: /src.(transport.(?!nats).+|cli.ask.(format|progress|question|invocation))(?<!\.d)\.ts$/,
   },
   {
     name: 'records',
-    test: /src.(core.+|store.(?!postgres).+|runtime.approval|operator.(?!approver|audit.recheck|inbox).+)(?<!\.d)\.ts$/,
+    test: /src.(core.+|store.(?!postgres).+|operator.(approvals|format|ids|pause|views))(?<!\.d)\.ts$/,
   },
 ];
 

@@ -27,8 +27,12 @@ test.each([...Object.keys(manifest.bin), 'agentrt manifest'])('%s lays out its h
   expect(help.stdout.split('\n').filter((line) => line.length > 100 || /<\w+>| $/.test(line))).toEqual([]);
 });
 
+const agentrtFlags = await Promise.all(
+  [...AGENTRT].map(async ([name, load]) => [name, Object.keys((await load()).flags)]),
+);
+
 test.each([
-  ...[...AGENTRT].map(([name, { flags }]) => [`agentrt ${name}`, ['db', 'json', ...Object.keys(flags)]]),
+  ...agentrtFlags.map(([name, flags]) => [`agentrt ${name}`, ['db', 'json', ...flags]]),
   ...Object.entries(ASK).map(([name, { flags }]) => [`ask ${name}`, `transport ${flags}`.trim().split(' ')]),
 ])('%s --help shows that command alone, with exactly its flags', async (line: string, flags: string[]) => {
   const { code, stdout } = await typed(`${line} --help`);

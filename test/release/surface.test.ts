@@ -35,11 +35,11 @@ test.each(Object.entries(surface.flags))('%s keeps its commands and flags', asyn
   for (const typed of surface.commands[line] ?? []) expect(stdout).toMatch(new RegExp(`^  ${line} ${typed}\\s`, 'm'));
 });
 
-test('every program is pinned, and each command of agentrt and ask keeps its own flags', () => {
+test('every program is pinned, and each command of agentrt and ask keeps its own flags', async () => {
   expect(Object.keys(surface.flags)).toEqual(expect.arrayContaining(Object.keys(JSON.parse(read('package.json')).bin)));
   for (const [line, flags] of Object.entries(surface.commandFlags)) {
     const [program, name] = line.split(' ');
-    const taken = program === 'ask' ? ASK[name].flags.split(' ') : Object.keys(AGENTRT.get(name).flags);
+    const taken = program === 'ask' ? ASK[name].flags.split(' ') : Object.keys((await AGENTRT.get(name)()).flags);
     expect(taken, line).toEqual(expect.arrayContaining(flags.split(' ')));
   }
 });

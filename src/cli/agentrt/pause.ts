@@ -1,6 +1,5 @@
 import { AgentrtError, sanitize, shellWord } from '../../core/index.ts';
 import {
-  formatTime,
   listPauses,
   pause as pauseOwner,
   resolveOwner,
@@ -11,13 +10,7 @@ import {
 import { notify, print, printJson, UsageError, type Flags } from '../shared/index.ts';
 import { command, noWords } from './command.ts';
 import { ATTRIBUTION, attributionOf } from './decide.ts';
-
-export function pauseLine({ owner, paused_at: at, paused_by: by, note }: PauseSummary): string {
-  const wayOut = `agentrt unpause${owner === null ? '' : ` -owner ${shellWord(owner)}`}`;
-  return sanitize(
-    `PAUSED: no change${owner === null ? '' : ` of ${owner}`} starts, since ${formatTime(at)}, by ${by}${note ? ` (${note})` : ''}; end it with: ${wayOut}`,
-  );
-}
+import { pauseLine } from './pause-line.ts';
 
 const FLAGS = { ...ATTRIBUTION, owner: 'text', yes: 'switch' } as const;
 

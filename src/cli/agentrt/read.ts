@@ -20,8 +20,7 @@ import {
 import { formatTable, print, printJson } from '../shared/index.ts';
 import { command, moreLine, noWords, pageJson, pageOf, PAGING, runWord } from './command.ts';
 import { filterOf, FILTERS, hasFilter, inDoubtIn, runStatusIn } from './filters.ts';
-import { pauseLine } from './pause.ts';
-import { showingStep } from './step.ts';
+import { pauseLine } from './pause-line.ts';
 
 const RUNS_PER_READ = 1000;
 const RUN_COLUMNS = ['RUN', 'STATUS', 'REASON', 'STEPS', 'CREATED', 'APPROVAL', 'GOAL'];
@@ -135,9 +134,9 @@ function stepRow({ index, tool, decision, status, policy, observation, summary, 
 
 export const show = command({
   flags: { ...PAGING, full: 'switch', step: 'count' },
-  prepare({ full, step, ...flags }, words) {
+  async prepare({ full, step, ...flags }, words) {
     const typed = runWord(words);
-    if (step !== undefined) return showingStep(typed, step, flags);
+    if (step !== undefined) return (await import('./step.ts')).showingStep(typed, step, flags);
     const page = pageOf(flags, 500);
     return async ({ store, db, json }) => {
       const details = await showRun(store, await resolveId(store, 'run', typed), page);

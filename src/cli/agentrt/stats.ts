@@ -3,7 +3,7 @@ import { formatTime, MAX_STATS_DAYS, statsOf, verifyChain, type Stats } from '..
 import { formatTable, print, printJson, UsageError } from '../shared/index.ts';
 import { command, noWords } from './command.ts';
 import { grantTable } from './grants.ts';
-import { pauseLine } from './pause.ts';
+import { pauseLine } from './pause-line.ts';
 
 const WHY = {
   in_doubt: 'in doubt',

@@ -7,7 +7,7 @@ import { takesEscapes } from '../../shared/style.ts';
 import { command, moreLine, noWords, pageJson, pageOf, PAGING, type Invocation } from '../command.ts';
 import { attributionOf } from '../decide.ts';
 import { filterOf, FILTERS, hasFilter, inDoubtIn } from '../filters.ts';
-import { pauseLine } from '../pause.ts';
+import { pauseLine } from '../pause-line.ts';
 import { lineOf, waitedFor } from './line.ts';
 
 const isAtTerminal = (): boolean => process.stdout.isTTY && process.stdin.isTTY && takesEscapes();

@@ -3,7 +3,7 @@ import type { InboxItem } from '../../../operator/inbox/index.ts';
 import { oneRow, plain, rowsOf } from '../../shared/rows.ts';
 import { bold, inverse, yellow } from '../../shared/style.ts';
 import { MAX_BATCH } from '../batch.ts';
-import { pauseLine } from '../pause.ts';
+import { pauseLine } from '../pause-line.ts';
 import { decideWithNote } from './deciding.ts';
 import { showHelp } from './help.ts';
 import { lineOf, waitedFor } from './line.ts';
