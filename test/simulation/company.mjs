@@ -111,6 +111,10 @@ export async function meddle(world, company) {
     writeApprovers(world, file, world.random.chance(0.5) ? others : { ...others, bob: bob.slice(1) });
     world.after(100 + world.random.below(300), () => writeApprovers(world, file, ROLES));
   }
-  if (world.fault(['forgery'], 0.1)) for (const [id] of await world.database.query(FORGE)) company.forged.add(id);
+  if (world.strikes('forgery', 0.1)) {
+    const approvalIds = (await world.database.query(FORGE)).flat();
+    world.note('fault', { kind: 'forgery', approvalIds });
+    for (const id of approvalIds) company.forged.add(id);
+  }
   if (world.fault(['forged_grant'], 0.1)) await world.database.query(WIDEN);
 }

@@ -12,6 +12,7 @@ export function doubtRules({ must, reach, requests }) {
   /** The runs of the one call that the host sends without an id, oldest first. */
   const generations = [];
   const replayMs = new Map();
+  const stepsByApproval = new Map();
   let clockMoved = false;
 
   function mustBeAPersonsWord(step, how) {
@@ -21,7 +22,11 @@ export function doubtRules({ must, reach, requests }) {
   }
 
   return {
-    fault: ({ kind }) => (clockMoved ||= kind.startsWith('clock')),
+    fault({ kind, approvalIds = [] }) {
+      clockMoved ||= kind.startsWith('clock');
+      // Whoever writes the database can hide a question (docs/security.md). It is asked again once it is reopened.
+      for (const id of approvalIds) stepsByApproval.get(id).asksAboutDoubt = false;
+    },
     key: (fact) => replayMs.set(fact.key, fact.replayMs),
 
     'step.tool_finished'({ data }, run, step) {
@@ -43,7 +48,11 @@ export function doubtRules({ must, reach, requests }) {
     'approval.voided': ({ data }, run, step) => (step.asksAboutDoubt &&= data.cause === 'operator_cancelled'),
     'approval.expired': (event, run, step) => must(!isInDoubt(step), 'G4', 'a question about doubt expired'),
     'step.ended': (event, run, step) => mustBeAPersonsWord(step, 'a step ended'),
-    'approval.requested': (event, run, step) => (step.asksAboutDoubt = isInDoubt(step)),
+    'approval.requested'({ data }, run, step) {
+      stepsByApproval.set(data.approval_id, step);
+      step.asksAboutDoubt = isInDoubt(step);
+    },
+    'approval.reopened': (event, run, step) => (step.asksAboutDoubt = isInDoubt(step)),
     'run.finished'({ data, runId }, run) {
       const step = run.steps.at(-1);
       const request = requests.get(data.by);
