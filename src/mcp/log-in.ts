@@ -1,10 +1,9 @@
 // Logs in to an HTTP server with the SDK's OAuth flow: a person consents in a browser, which comes back to loopback.
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { auth, discoverOAuthServerInfo, extractWWWAuthenticateParams, OAuthError } from '@modelcontextprotocol/client';
 import { ABORTED, AgentrtError, clip, messageOf, raceAbort, systemClock } from '../core/index.ts';
+import { listenOn, portOf } from '../http/index.ts';
 import { authFetch, providerOf, type Grant, type Login } from './logins.ts';
 import { isLoopback } from './target.ts';
 
@@ -53,8 +52,8 @@ function requireSecure(url: URL): void {
 async function grantFor({ url, oauth }: Login, listener: Server, show: (url: string) => void): Promise<Grant> {
   requireSecure(new URL(url));
   const redirect = new URL(oauth.redirectUri ?? 'http://127.0.0.1:0/callback');
-  await once(listener.listen(Number(redirect.port), '127.0.0.1'), 'listening');
-  redirect.port = String((listener.address() as AddressInfo).port);
+  await listenOn(listener, { host: '127.0.0.1', port: Number(redirect.port) }, 'oauth.redirect_uri');
+  redirect.port = String(portOf(listener));
   const state = randomUUID();
   const callback = callbackAt(listener, state);
 

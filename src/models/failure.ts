@@ -1,5 +1,6 @@
 // Turns what a provider said of a failure into a ModelError that says whether, and how, to try again.
 import { isList, messageOf, ModelError, oneLine, parseJson } from '../core/index.ts';
+import { parseRetryAfter } from '../http/index.ts';
 import type { Endpoint } from './endpoint.ts';
 import { countOf, fieldsOf, stringOf } from './fields.ts';
 
@@ -32,12 +33,11 @@ export function quoted(text: string, keys: readonly (string | undefined)[]): str
   return oneLine(hidden, 300);
 }
 
-/** `Retry-After` is seconds or a date. Google puts the delay in the body. */
+/** Google puts the delay in the body. */
 function retryAfterMs(headers: Headers | undefined, body: string): number | undefined {
   const exact = countOf(parseFloat(headers?.get('retry-after-ms') ?? ''));
   const after = headers?.get('retry-after') ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
-  if (exact !== undefined || !after) return exact;
-  return countOf(/^[\d.]+$/.test(after) ? Number(after) * 1000 : Math.max(0, Date.parse(after) - Date.now()));
+  return exact ?? parseRetryAfter(after);
 }
 
 /** The error in a body, which may be `{error}`, a list of those, the error itself, or any text. */

@@ -1,8 +1,7 @@
 import { once, setMaxListeners } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { AgentrtError, codeOf } from '../core/index.ts';
+import { listenOn } from '../http/index.ts';
 import { createApp, type Site } from './app.ts';
 
 /** Longer than load balancers keep an idle connection, so that it is they who close it. */
@@ -35,16 +34,10 @@ export async function serveGate({
     });
     void answer(request, response);
   });
-  await once(server.listen({ port, host, backlog: 4096 }), 'listening').catch((error: unknown) => {
-    const problem = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : codeOf(error);
-    throw new AgentrtError(
-      'cannot_listen',
-      `cannot listen on ${host}:${port} (${problem}); name another with --listen`,
-    );
-  });
+  const url = await listenOn(server, { port, host, backlog: 4096 }, '--listen');
 
   return {
-    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url,
     async drain() {
       for (const response of underWay) response.shouldKeepAlive = false;
       draining.abort();

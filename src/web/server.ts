@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { AgentrtError, codeOf } from '../core/index.ts';
+import { codeOf } from '../core/index.ts';
+import { listenOn, portOf } from '../http/index.ts';
 import type { Store } from '../store/index.ts';
 import { Access } from './access.ts';
 import { createApp } from './app.ts';
@@ -30,12 +30,10 @@ export interface InboxServer {
 }
 
 async function listen(host: string, port: number): Promise<Server> {
-  const server = createServer({ requestTimeout: 60_000 }).listen(port, host);
-  await once(server, 'listening');
+  const server = createServer({ requestTimeout: 60_000 });
+  await listenOn(server, { host, port }, '-listen');
   return server;
 }
-
-const portOf = (server: Server): number => (server.address() as AddressInfo).port;
 
 /** A browser tries both addresses of localhost. If another program had one, it could pose as the page. */
 async function listenOnLocalhost(port: number): Promise<[Server, ...Server[]]> {
@@ -44,7 +42,7 @@ async function listenOnLocalhost(port: number): Promise<[Server, ...Server[]]> {
     return [first, await listen('::1', portOf(first))];
   } catch (error) {
     // Any other failure means that this machine has no IPv6.
-    if (codeOf(error) !== 'EADDRINUSE') return [first];
+    if (codeOf((error as Error).cause) !== 'EADDRINUSE') return [first];
     first.close();
     if (port === 0) return listenOnLocalhost(0);
     throw error;
@@ -53,14 +51,8 @@ async function listenOnLocalhost(port: number): Promise<[Server, ...Server[]]> {
 
 export async function serveInbox(store: Store, options: InboxOptions): Promise<InboxServer> {
   const { host, port, origin, approversFile, guestName, metricsToken } = options;
-  const listening = host === undefined ? listenOnLocalhost(port) : listen(host, port).then((only): [Server] => [only]);
-  const servers = await listening.catch((error: unknown) => {
-    const problem = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : codeOf(error);
-    throw new AgentrtError(
-      'cannot_listen',
-      `cannot listen on ${host ?? 'localhost'}:${port} (${problem}); name another with -listen`,
-    );
-  });
+  const servers: [Server, ...Server[]] =
+    host === undefined ? await listenOnLocalhost(port) : [await listen(host, port)];
   const closing = new AbortController();
   async function close(): Promise<void> {
     closing.abort();

@@ -154,6 +154,12 @@ test('a login that the person refuses stores nothing', async () => {
   expect(readdirSync(home)).toEqual([]);
 });
 
+test('a redirect address that another program listens on is named', async () => {
+  const { url } = await bank();
+  const login = loginTo({ url, oauth: { redirect_uri: new URL('/callback', url).href } }, scratchHome());
+  await expect(logIn(login, () => {})).rejects.toThrow('(it is in use); name another with oauth.redirect_uri');
+});
+
 test('no agent can read the logins, from a project in the home folder or through a toolchain', async () => {
   const root = scratchHome();
   await loginTo({ url: 'http://127.0.0.1:1', oauth: true }, root).forget();

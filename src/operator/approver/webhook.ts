@@ -1,10 +1,10 @@
 // Both directions over HTTP, signed as Standard Webhooks.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
 import { AgentrtError, codeOf, isObject, messageOf, parseJson } from '../../core/index.ts';
+import { listenOn } from '../../http/index.ts';
 import type { ApprovalSummary } from '../views.ts';
 import type { Channel } from './announce.ts';
 import type { Approver, RemoteDecision } from './approver.ts';
@@ -144,14 +144,9 @@ export async function serveDecisions(approver: Approver, options: DecisionServer
       );
     },
   );
-  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
-    throw new AgentrtError(
-      'cannot_listen',
-      `cannot listen on ${host}:${port} (${codeOf(error)}); name another address`,
-    );
-  });
+  const origin = await listenOn(server, { host, port });
   return {
-    url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/decisions`,
+    url: `${origin}/decisions`,
     async close() {
       // A decision that is cut off here is still recorded whole or not at all; its sender tries again.
       server.close().closeAllConnections();

@@ -1,7 +1,7 @@
 // OTLP over HTTP, with JSON bodies.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentrtError, clip, codeOf, isObject, messageOf, parseJson } from '../../core/index.ts';
-import { httpFetch } from '../../http/index.ts';
+import { httpFetch, parseRetryAfter } from '../../http/index.ts';
 import { retryDelayMs } from '../approver/changes.ts';
 import { encodeAttributes } from './span.ts';
 
@@ -97,8 +97,7 @@ async function post(
   const reply = parseJson(text);
   if (!ok) {
     const said = clip(isObject(reply) && typeof reply['message'] === 'string' ? reply['message'] : text.trim(), 200);
-    const after = response.headers.get('retry-after') ?? '';
-    const retryAfterMs = Number(after) * 1000 || Date.parse(after) - Date.now() || 0;
+    const retryAfterMs = parseRetryAfter(response.headers.get('retry-after')) ?? 0;
     return { text: `answered ${status}${said && `: ${said}`}`, ...(TRY_AGAIN.includes(status) && { retryAfterMs }) };
   }
   // A tracing tool's web page answers 200 to anything, and the cursor would pass spans that nobody kept.
