@@ -110,6 +110,10 @@ def graph_of(script, node, saver):
     return builder.compile(checkpointer=saver)
 
 
+# Racing processes share a checkpoint file, and on a busy disk one sync can outlast SQLite's usual five seconds.
+WAIT_FOR_LOCK = "PRAGMA busy_timeout = 120000"
+
+
 class LangGraph(App):
     """A graph with a ToolNode, run in threads."""
 
@@ -126,6 +130,7 @@ class LangGraph(App):
         tools = [StructuredTool.from_function(tool, description="A tool") for tool in self.tools]
         node = gated.tool_node(tools) if gated else ToolNode(tools, wrap_tool_call=ask_first)
         with SqliteSaver.from_conn_string(str(self.folder / "threads.db")) as saver:
+            saver.conn.execute(WAIT_FOR_LOCK)
             graph, config = graph_of(self.script, node, saver), self.config(replay)
             given = {"messages": ["Go"]} if how == "start" else Command(resume=True)
             if how == "resume":
@@ -151,6 +156,7 @@ class LangChain(LangGraph):
         gated = GateMiddleware(self.gate, **self.options) if self.gate else HumanInTheLoopMiddleware({"pay": True})
         tools = [StructuredTool.from_function(tool, as_coroutine(tool), description="A tool") for tool in self.tools]
         async with AsyncSqliteSaver.from_conn_string(str(self.folder / "threads.db")) as saver:
+            await saver.conn.execute(WAIT_FOR_LOCK)
             agent = create_agent(Chat(script=self.script), tools, middleware=[gated], checkpointer=saver)
             config = self.config(replay)
             given = {"messages": ["Go"]} if how == "start" else Command(resume={"decisions": [{"type": "approve"}]})
