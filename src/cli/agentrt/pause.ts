@@ -1,4 +1,4 @@
-import { AgentrtError, sanitize, shellWord } from '../../core/index.ts';
+import { AgentrtError, sanitize } from '../../core/index.ts';
 import {
   listPauses,
   pause as pauseOwner,
