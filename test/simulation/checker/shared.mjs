@@ -20,6 +20,17 @@ export function sharedRules({ must, reach, query }) {
     else effects.push({ step, tool: tool.name, amount: args.amount, at, attempts: [attempt] });
   }
 
+  /** In every window that holds this time. A commit that was held up follows others with later times. */
+  function mustHoldAround(time, { tool, sum, max, per }) {
+    const ofTool = effects.filter((each) => each.tool === tool);
+    for (const end of ofTool.map(({ at }) => at).filter((at) => at >= time && at < time + msIn(per))) {
+      const inWindow = ofTool.filter(({ at }) => at > end - msIn(per) && at <= end);
+      const total = inWindow.filter(mayHaveHappened).reduce((all, { amount }) => all + (sum ? amount : 1), 0);
+      must(total <= max, 'G12', `${total} of ${tool} lie within ${per}, whose cap is ${max}`);
+      if (inWindow.length > 1) reach('two calls under one cap');
+    }
+  }
+
   return {
     caps: (fact) => (caps = fact.caps),
     fault: ({ kind }) => (clockWentBack ||= kind === 'clock_back'),
@@ -42,12 +53,7 @@ export function sharedRules({ must, reach, query }) {
       const own = caps.filter((cap) => cap.tool === tool.name);
       if (own.length > 0) addEffect(event, step, attempt);
       // Once the clock has gone back, the log no longer says what lay in a window.
-      for (const { sum, max, per } of clockWentBack ? [] : own) {
-        const inWindow = effects.filter((each) => each.tool === tool.name && each.at > event.at - msIn(per));
-        const total = inWindow.filter(mayHaveHappened).reduce((all, { amount }) => all + (sum ? amount : 1), 0);
-        must(total <= max, 'G12', `${total} of ${tool.name} lie within ${per}, whose cap is ${max}`);
-        if (inWindow.length > 1) reach('two calls under one cap');
-      }
+      if (!clockWentBack) for (const cap of own) mustHoldAround(event.at, cap);
     },
     async end() {
       const mayCount = ({ step, attempts }) =>
