@@ -2,7 +2,8 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -91,7 +92,8 @@ export async function startPostgres({ standbyOf } = {}) {
     crash,
     async stop() {
       await crash();
-      rmSync(folder, { recursive: true, force: true });
+      // The tests leave tens of thousands of files, and removing them one after another can take a minute.
+      await rm(folder, { recursive: true, force: true });
     },
   };
 }
