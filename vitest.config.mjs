@@ -23,7 +23,6 @@ const ISOLATED = ['src/http/client.test.ts', 'test/python.test.ts', 'test/{frame
 
 const common = {
   setupFiles: ['test/support/setup.ts'],
-  unstubEnvs: true,
   restoreMocks: true,
   // Generous on purpose: these only end a hung test, and assert nothing about speed.
   testTimeout: 120_000,

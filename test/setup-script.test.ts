@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { npmEnv } from '../scripts/npm-env.mjs';
 import { scratch } from './support/scratch.ts';
 
@@ -16,7 +16,6 @@ test.each([
   ['names none where there are none', {}, '', false],
 ])('set-up %s', (_, files, npmrc, isNamed) => {
   const prefix = scratch({ ...files, 'user.npmrc': npmrc, 'global.npmrc': '' });
-  onTestFinished(() => void vi.unstubAllEnvs());
   for (const name of Object.keys(process.env)) if (/^npm_config_/i.test(name)) vi.stubEnv(name, undefined);
   vi.stubEnv('npm_config_userconfig', join(prefix, 'user.npmrc'));
   vi.stubEnv('npm_config_globalconfig', join(prefix, 'global.npmrc'));

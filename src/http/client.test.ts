@@ -1,11 +1,9 @@
 import { Agent, fetch } from 'undici';
 import timers from 'undici/lib/util/timers.js';
-import { afterEach, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { httpProxy } from '../../test/support/http-proxy.ts';
 import { webServer } from '../../test/support/web.ts';
 import { proxySettings } from './proxies.ts';
-
-afterEach(() => vi.unstubAllEnvs());
 
 /** A new client, which has only these settings. */
 async function clientWith(env: Record<string, string>) {

@@ -2,11 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { scratch, writeFiles } from '../../test/support/scratch.ts';
 import { catalog, report, validate } from './index.ts';
-
-afterEach(() => vi.unstubAllEnvs());
 
 async function catalogOf(files, options = {}, source = scratch(files)) {
   const out = scratch();

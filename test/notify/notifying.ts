@@ -1,12 +1,10 @@
-import { afterEach, onTestFinished, vi } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { UnknownOutcomeError } from '../../src/api/index.ts';
 import { keepNotifying, parseTargets } from '../../src/notify/index.ts';
 import { Notifier } from '../../src/notify/notifier.ts';
 
 export const ORIGIN = 'http://localhost:7788';
 export const linkTo = ({ runId, approval }, origin = ORIGIN) => `${origin}/#/approvals/${runId}/${approval.id}`;
-
-afterEach(() => void vi.unstubAllEnvs());
 
 export function targetsOf(texts: string[], env = {}, approvers?: string) {
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);

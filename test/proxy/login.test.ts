@@ -69,7 +69,6 @@ async function bank() {
 function scratchHome() {
   const home = scratch();
   vi.stubEnv('HOME', home);
-  onTestFinished(() => void vi.unstubAllEnvs());
   return home;
 }
 

@@ -121,7 +121,6 @@ describe.each(RELEASES.filter((release) => release !== '0.1'))('what release %s 
   test('a login still gives its token', async () => {
     const { cwd, read } = restore(release);
     vi.stubEnv('HOME', join(cwd, 'home'));
-    onTestFinished(() => void vi.unstubAllEnvs());
     const [server] = loadConfig(join(cwd, 'login.yaml')).servers;
     const fileFor = (folder: string) =>
       `home/.agentrt-logins/${hashOf([folder, server.target.url, '', ['pay']]).slice(0, 32)}.json`;

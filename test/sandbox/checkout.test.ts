@@ -1,15 +1,13 @@
 // What passes outside the sandbox passes inside, or the result and the doctor say what was hidden.
 import { chmodSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { readDeclaration } from '../../src/agents/team.ts';
 import { whyBroken } from '../../src/tools/command/find-sandbox.ts';
 import { commandWarnings, toolboxFor } from '../../src/tools/index.ts';
 import { gitAt, gitHome } from '../support/git.ts';
 import { bwrapPath, hasSandbox } from '../support/sandbox.ts';
 import { scratch, writeFiles } from '../support/scratch.ts';
-
-afterEach(() => vi.unstubAllEnvs());
 
 /** An agent in the project at `root`, which is made if need be. */
 function agentAt(root: string, permissions: object = {}) {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { onTestFinished, vi } from 'vitest';
+import { vi } from 'vitest';
 import { scratch } from './scratch.ts';
 
 /** Gives this test's git, and the tools', a home with a user's name and none of the machine's settings. */
@@ -10,7 +10,6 @@ export function gitHome(files: Record<string, string> = {}) {
     if (/^(GIT_|XDG_CONFIG_HOME|EMAIL)/.test(name)) vi.stubEnv(name, undefined);
   vi.stubEnv('HOME', home);
   vi.stubEnv('GIT_CONFIG_NOSYSTEM', '1');
-  onTestFinished(() => void vi.unstubAllEnvs());
   return home;
 }
 

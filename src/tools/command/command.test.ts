@@ -2,14 +2,12 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { hasSandbox } from '../../../test/support/sandbox.ts';
 import { scratch, writeFiles } from '../../../test/support/scratch.ts';
 import { agentWith } from '../../../test/support/toolbox.ts';
 import { webServer } from '../../../test/support/web.ts';
 import { toolchainVariables } from './environment.ts';
-
-afterEach(() => vi.unstubAllEnvs());
 
 function agent(permissions: object, files = {}, options = {}) {
   const declared = JSON.stringify({ exec: ['node', 'echo', 'missing'], ...permissions });

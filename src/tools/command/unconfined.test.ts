@@ -1,12 +1,10 @@
 import { chmodSync, existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { scratch, writeFiles } from '../../../test/support/scratch.ts';
 import { agentWith } from '../../../test/support/toolbox.ts';
 import { permissionsText } from '../../agents/permissions-text.ts';
 import { parseDeclaration } from '../../permissions/index.ts';
-
-afterEach(() => vi.unstubAllEnvs());
 
 const agent = (permissions: object, files = {}) =>
   agentWith(`tools: [run_command]\npermissions: ${JSON.stringify(permissions)}\nauto: [run_command]`, files);
