@@ -1,12 +1,15 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test as anyTest } from 'vitest';
 import { attributesOf, CALLER, outline, OUTLINE, spansIn, tracedWorld } from '../audit/traced.ts';
 import { cache } from '../models/cache.mjs';
 import { install, run } from '../models/install.mjs';
 import { freePort } from '../support/postgres-server.mjs';
 import { start, startCommand } from '../support/process.ts';
 import { scratch } from '../support/scratch.ts';
+import { lacks } from './programs.ts';
+
+const test = anyTest.skipIf(lacks('go'));
 
 const MODULES = [
   'go.opentelemetry.io/collector/otelcol@v0.165.0',

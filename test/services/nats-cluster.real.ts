@@ -1,11 +1,14 @@
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test as anyTest } from 'vitest';
 import { locateProject } from '../../src/project/index.ts';
 import { newQuestion, openTransport } from '../../src/transport/index.ts';
 import { machine } from '../nats/fleet.ts';
 import { startNats } from '../support/nats-server.ts';
 import { freePort, startPostgres } from '../support/postgres-server.mjs';
+import { lacks } from './programs.ts';
+
+const test = anyTest.skipIf(lacks('nats-server', 'postgres'));
 
 const QUESTIONS_PER_LOSS = 24;
 const MODEL = `while IFS= read -r line; do

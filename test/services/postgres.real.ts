@@ -8,6 +8,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { verifyState } from '../../src/api/audit.ts';
 import { createGate, defaultPolicy, defineTool, openStore } from '../../src/api/index.ts';
 import { freePort, PASSWORD, serverFolder, sql, startPostgres } from '../support/postgres-server.mjs';
+import { lacks, PATH } from './programs.ts';
 
 async function server(options?: object) {
   const started = await startPostgres(options);
@@ -31,7 +32,7 @@ async function gateOn(url: string, options?: object) {
   return { store, effects, call: (key: string) => gate.call({ key, tool: 'mark', args: { key } }) };
 }
 
-describe('a failover', () => {
+describe.skipIf(lacks('postgres'))('a failover', () => {
   /** A primary, its standby, and one address that leads to whichever `route.to` names. */
   async function pair() {
     const primary = await server();
@@ -115,7 +116,7 @@ describe('a failover', () => {
   });
 });
 
-describe('PgBouncer', () => {
+describe.skipIf(lacks('postgres', 'pgbouncer'))('PgBouncer', () => {
   async function pooler(settings: string) {
     const direct = (await server()).url;
     const [{ folder, options }, port] = [serverFolder(), await freePort()];
@@ -123,7 +124,7 @@ describe('PgBouncer', () => {
     const own = `listen_addr=127.0.0.1 listen_port=${port} unix_socket_dir= auth_type=trust auth_file=users ${settings}`;
     const databases = `* = host=127.0.0.1 port=${new URL(direct).port}`;
     writeFileSync(join(folder, 'ini'), `[databases]\n${databases}\n[pgbouncer]\n${own.replaceAll(' ', '\n')}\n`);
-    const child = spawn('pgbouncer', ['ini'], { ...options, env: { PATH: `${process.env.PATH}:/usr/sbin` } });
+    const child = spawn('pgbouncer', ['ini'], { ...options, env: { PATH } });
     onTestFinished(() => (child.kill('SIGKILL'), rmSync(folder, { recursive: true })));
     await once(child, 'spawn');
     const url = Object.assign(new URL(direct), { port }).href;
