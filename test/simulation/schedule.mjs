@@ -71,7 +71,7 @@ function worker(process, team, releases) {
 
   async function turn(job) {
     if (job.runId && world.fault(['wrong_owner'], 0.02)) {
-      process.note('intrusion', { runId: job.runId });
+      process.note('intrusion', { key: job.key, runId: job.runId });
       await runtime.createDriver({ ...parts, name: 'intruder' }).resume(job.runId);
     }
     process.note('turn', { key: job.key, runId: job.runId });

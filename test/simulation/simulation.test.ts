@@ -33,6 +33,15 @@ test(`G1 to G8, G11 and G12 hold in ${SCHEDULES} schedules of faults`, async () 
   );
 });
 
+test.each([
+  ['a forged row hides a question about doubt', 167_122],
+  ['a frozen process commits an amount late', 235_581],
+  ['a frozen signer completes the quorum of a forged row', 682_065],
+  ["a job moves to another run after an intruder's refusal", 738_522],
+])('the checker accepts a rare schedule in which %s', async (_, seed) => {
+  expect(await runBatch(runtime, { seed, schedules: 1 })).toMatchObject({ violation: undefined, schedules: 1 });
+});
+
 test('a seed gives the same chain head, whatever ran before it', async () => {
   const simulate = await simulator(runtime);
   const headOf = async (seed: number) => (await simulate(seed)).log.at(-1).hash;

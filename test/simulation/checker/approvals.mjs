@@ -31,11 +31,16 @@ export function approvalRules({ must, reach, requestOf }) {
     return outcome === outcomeNow && (kind === undefined ? outcome === 'allow' : wasApproved);
   }
 
-  function spend(grant, { at }, { limits }, step, verdict) {
+  function spend(grant, { at }, run, step, verdict) {
+    // A forger may mark a row approved that its signers then really complete. G11's rule counts their signatures.
+    if (grant?.status === 'pending' && grant.isForged && grant.votes) {
+      Object.assign(grant, { status: 'approved', decidedAt: at });
+      run.spentForgedRow = true;
+    }
     must(grant?.step === step && grant.status === 'approved', 'G1', 'a call started without the approval it needs');
     must(grant.verdict?.tool.hash === verdict.tool.hash, 'G2', 'the tool changed after it was approved');
     must(covers(grant, step, verdict.decision), 'G2', 'the verdict changed after it was approved');
-    must(at - grant.decidedAt < (limits.grantTtlMs ?? Infinity), 'G8', 'an expired grant was spent');
+    must(at - grant.decidedAt < (run.limits.grantTtlMs ?? Infinity), 'G8', 'an expired grant was spent');
     reach(grant.spent ? 'grant covers a safe retry' : 'grant spent');
     grant.spent = true;
   }
@@ -59,6 +64,9 @@ export function approvalRules({ must, reach, requestOf }) {
   }
 
   return {
+    fault({ approvalIds = [] }) {
+      for (const id of approvalIds) approvals.get(id).isForged = true;
+    },
     verdict(fact) {
       verdicts.set(fact.reason, fact);
       latest.set(`${fact.process} ${fact.runId}`, fact);

@@ -11,6 +11,8 @@ const LETTING_GO = new Set([
 
 export function leaseRules({ must, reach, runs, faultedSince }) {
   let clockJumpedAt = -1;
+  /** The run that a process last intruded on for a job. The job may have another run by the process's next turn. */
+  const intrusions = new Map();
   const claim = ({ process, commit }, run) => (run.lease = { process, since: commit.position });
 
   function mustHaveLapsed({ commit }, { lease }) {
@@ -51,8 +53,13 @@ export function leaseRules({ must, reach, runs, faultedSince }) {
     fault({ kind, position }) {
       if (kind === 'clock_forward') clockJumpedAt = position;
     },
-    intrusion: ({ process }, run) => (run.intruder = process),
-    turn({ process }, run) {
+    intrusion({ process, key }, run) {
+      run.intruder = process;
+      intrusions.set(`${process} ${key}`, run);
+    },
+    turn({ process, key }) {
+      const run = intrusions.get(`${process} ${key}`);
+      intrusions.delete(`${process} ${key}`);
       if (run?.intruder === process) run.intruder = undefined;
     },
   };

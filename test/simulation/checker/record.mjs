@@ -30,7 +30,9 @@ export function recordRules({ must, reach, runs, log, requests, head, query }) {
         const run = runs.get(id);
         const pending = run.steps.at(-1)?.approval?.status === 'pending';
         const agrees = status === run.status && steps === run.steps.length && modelCalls === run.spent[0];
-        must(agrees && pending === (pendingId !== null), 'G5', 'a stored run disagrees with the log');
+        // The forger changes only the approval's row, so the run's goes on naming it.
+        const namesItsApproval = run.spentForgedRow || pending === (pendingId !== null);
+        must(agrees && namesItsApproval, 'G5', 'a stored run disagrees with the log');
       }
       if (writes > 1) reach('commit shared by several writes');
     },
