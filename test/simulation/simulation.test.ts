@@ -39,7 +39,8 @@ test.each([
   ['a frozen signer completes the quorum of a forged row', 682_065],
   ["a job moves to another run after an intruder's refusal", 738_522],
 ])('the checker accepts a rare schedule in which %s', async (_, seed) => {
-  expect(await runBatch(runtime, { seed, schedules: 1 })).toMatchObject({ violation: undefined, schedules: 1 });
+  const { violation, schedules } = await runBatch(runtime, { seed, schedules: 1 });
+  expect({ violation, schedules }).toEqual({ violation: undefined, schedules: 1 });
 });
 
 test('a seed gives the same chain head, whatever ran before it', async () => {
