@@ -1,16 +1,14 @@
 // A desktop of our own: a D-Bus session, a virtual screen and the notification daemon dunst. Only its browser is a stand-in.
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
+import { findProgram } from '../support/programs.mjs';
 import { scratch } from '../support/scratch.ts';
 
 const PROGRAMS = ['dbus-daemon', 'dbus-monitor', 'Xvfb', 'dunst', 'notify-send', 'gdbus'];
-const missing = PROGRAMS.filter((name) => spawnSync('sh', ['-c', `command -v ${name}`]).status !== 0);
-export const hasDesktop = missing.length === 0;
-if (!hasDesktop && process.env.CI) throw new Error(`${missing} is not installed, and CI must test against it`);
-if (!hasDesktop) console.warn(`${missing} is not installed, so the tests of desktop notices are skipped.`);
+export const hasDesktop = PROGRAMS.every(findProgram);
 
 export async function startDesktop() {
   const folder = scratch({

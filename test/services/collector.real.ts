@@ -6,10 +6,10 @@ import { cache } from '../models/cache.mjs';
 import { install, run } from '../models/install.mjs';
 import { freePort } from '../support/postgres-server.mjs';
 import { start, startCommand } from '../support/process.ts';
+import { findProgram } from '../support/programs.mjs';
 import { scratch } from '../support/scratch.ts';
-import { lacks } from './programs.ts';
 
-const test = anyTest.skipIf(lacks('go'));
+const test = anyTest.skipIf(!findProgram('go'));
 
 const MODULES = [
   'go.opentelemetry.io/collector/otelcol@v0.165.0',

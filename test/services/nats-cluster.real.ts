@@ -4,11 +4,12 @@ import { expect, onTestFinished, test as anyTest } from 'vitest';
 import { locateProject } from '../../src/project/index.ts';
 import { newQuestion, openTransport } from '../../src/transport/index.ts';
 import { machine } from '../nats/fleet.ts';
-import { startNats } from '../support/nats-server.ts';
-import { freePort, startPostgres } from '../support/postgres-server.mjs';
-import { lacks } from './programs.ts';
+import { hasNats, startNats } from '../support/nats-server.ts';
+import { freePort, postgresBin, startPostgres } from '../support/postgres-server.mjs';
+import { reportMissing } from '../support/programs.mjs';
 
-const test = anyTest.skipIf(lacks('nats-server', 'postgres'));
+if (!postgresBin) reportMissing('PostgreSQL');
+const test = anyTest.skipIf(!hasNats || !postgresBin);
 
 const QUESTIONS_PER_LOSS = 24;
 const MODEL = `while IFS= read -r line; do

@@ -7,8 +7,11 @@ import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { verifyState } from '../../src/api/audit.ts';
 import { createGate, defaultPolicy, defineTool, openStore } from '../../src/api/index.ts';
-import { freePort, PASSWORD, serverFolder, sql, startPostgres } from '../support/postgres-server.mjs';
-import { lacks, PATH } from './programs.ts';
+import { freePort, PASSWORD, postgresBin, serverFolder, sql, startPostgres } from '../support/postgres-server.mjs';
+import { findProgram, reportMissing } from '../support/programs.mjs';
+
+if (!postgresBin) reportMissing('PostgreSQL');
+const pgbouncer = findProgram('pgbouncer');
 
 async function server(options?: object) {
   const started = await startPostgres(options);
@@ -32,7 +35,7 @@ async function gateOn(url: string, options?: object) {
   return { store, effects, call: (key: string) => gate.call({ key, tool: 'mark', args: { key } }) };
 }
 
-describe.skipIf(lacks('postgres'))('a failover', () => {
+describe.skipIf(!postgresBin)('a failover', () => {
   /** A primary, its standby, and one address that leads to whichever `route.to` names. */
   async function pair() {
     const primary = await server();
@@ -116,7 +119,7 @@ describe.skipIf(lacks('postgres'))('a failover', () => {
   });
 });
 
-describe.skipIf(lacks('postgres', 'pgbouncer'))('PgBouncer', () => {
+describe.skipIf(!postgresBin || !pgbouncer)('PgBouncer', () => {
   async function pooler(settings: string) {
     const direct = (await server()).url;
     const [{ folder, options }, port] = [serverFolder(), await freePort()];
@@ -124,7 +127,7 @@ describe.skipIf(lacks('postgres', 'pgbouncer'))('PgBouncer', () => {
     const own = `listen_addr=127.0.0.1 listen_port=${port} unix_socket_dir= auth_type=trust auth_file=users ${settings}`;
     const databases = `* = host=127.0.0.1 port=${new URL(direct).port}`;
     writeFileSync(join(folder, 'ini'), `[databases]\n${databases}\n[pgbouncer]\n${own.replaceAll(' ', '\n')}\n`);
-    const child = spawn('pgbouncer', ['ini'], { ...options, env: { PATH } });
+    const child = spawn(pgbouncer, ['ini'], { ...options, env: {} });
     onTestFinished(() => (child.kill('SIGKILL'), rmSync(folder, { recursive: true })));
     await once(child, 'spawn');
     const url = Object.assign(new URL(direct), { port }).href;

@@ -1,20 +1,15 @@
 // A throw-away NATS server on loopback.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, rmSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { freePort } from './postgres-server.mjs';
+import { findProgram } from './programs.mjs';
 import { scratch } from './scratch.ts';
 
-// Debian puts it in /usr/sbin, which is not on every user's PATH.
-const program = [...process.env.PATH.split(delimiter), '/usr/sbin']
-  .map((folder) => join(folder, 'nats-server'))
-  .find(existsSync);
-
+const program = findProgram('nats-server');
 export const hasNats = program !== undefined;
-if (!hasNats && process.env.CI) throw new Error('nats-server is not installed, and CI must test against it');
-if (!hasNats) console.warn('nats-server is not installed, so the tests that need it are skipped.');
 
 /** `config` is added to the server's configuration file. It is killed when the test ends. */
 export async function startNats(config = '', { jetstream = true } = {}) {

@@ -1,19 +1,13 @@
 // A throw-away ntfy server on loopback.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { freePort } from './postgres-server.mjs';
+import { findProgram } from './programs.mjs';
 import { scratch } from './scratch.ts';
 
-const program = process.env.PATH.split(delimiter)
-  .map((folder) => join(folder, 'ntfy'))
-  .find(existsSync);
-
+const program = findProgram('ntfy');
 export const hasNtfy = program !== undefined;
-if (!hasNtfy && process.env.CI) throw new Error('ntfy is not installed, and CI must test against it');
-if (!hasNtfy) console.warn('ntfy is not installed, so the tests that need it are skipped.');
 
 /** With `locked`, only the holder of `token` may read or publish. It is killed when the test ends. */
 export async function startNtfy({ locked = false } = {}) {
