@@ -34,13 +34,14 @@ test(`G1 to G8, G11 and G12 hold in ${SCHEDULES} schedules of faults`, async () 
 });
 
 test.each([
-  ['a forged row hides a question about doubt', 167_122],
-  ['a frozen process commits an amount late', 235_581],
-  ['a frozen signer completes the quorum of a forged row', 682_065],
-  ["a job moves to another run after an intruder's refusal", 738_522],
-])('the checker accepts a rare schedule in which %s', async (_, seed) => {
-  const { violation, schedules } = await runBatch(runtime, { seed, schedules: 1 });
-  expect({ violation, schedules }).toEqual({ violation: undefined, schedules: 1 });
+  ['a forged row hid a question about doubt', 167_122],
+  ['an amount was committed after a later one', 235_581],
+  ['a forged row was really signed', 682_065],
+  ['a job changed runs during an intrusion', 738_522],
+])('the checker accepts a rare schedule in which %s', async (state, seed) => {
+  const { violation, states } = await runBatch(runtime, { seed, schedules: 1 });
+  expect(violation).toBeUndefined();
+  expect(Object.keys(states)).toContain(state);
 });
 
 test('a seed gives the same chain head, whatever ran before it', async () => {

@@ -36,6 +36,7 @@ export function approvalRules({ must, reach, requestOf }) {
     if (grant?.status === 'pending' && grant.isForged && grant.votes) {
       Object.assign(grant, { status: 'approved', decidedAt: at });
       run.spentForgedRow = true;
+      reach('a forged row was really signed');
     }
     must(grant?.step === step && grant.status === 'approved', 'G1', 'a call started without the approval it needs');
     must(grant.verdict?.tool.hash === verdict.tool.hash, 'G2', 'the tool changed after it was approved');

@@ -25,7 +25,10 @@ export function doubtRules({ must, reach, requests }) {
     fault({ kind, approvalIds = [] }) {
       clockMoved ||= kind.startsWith('clock');
       // Whoever writes the database can hide a question (docs/security.md). It is asked again once it is reopened.
-      for (const id of approvalIds) stepsByApproval.get(id).asksAboutDoubt = false;
+      for (const step of approvalIds.map((id) => stepsByApproval.get(id))) {
+        if (step.asksAboutDoubt) reach('a forged row hid a question about doubt');
+        step.asksAboutDoubt = false;
+      }
     },
     key: (fact) => replayMs.set(fact.key, fact.replayMs),
 

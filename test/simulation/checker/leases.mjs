@@ -11,8 +11,8 @@ const LETTING_GO = new Set([
 
 export function leaseRules({ must, reach, runs, faultedSince }) {
   let clockJumpedAt = -1;
-  /** The run that a process last intruded on for a job. The job may have another run by the process's next turn. */
-  const intrusions = new Map();
+  /** By run: the process that last tried to resume it under another name, and for which job, until that job's turn. */
+  const intruders = new Map();
   const claim = ({ process, commit }, run) => (run.lease = { process, since: commit.position });
 
   function mustHaveLapsed({ commit }, { lease }) {
@@ -26,7 +26,7 @@ export function leaseRules({ must, reach, runs, faultedSince }) {
   return {
     'run.started': claim,
     'run.resumed'(event, run) {
-      must(run.intruder !== event.process, 'G2', 'a driver of another name resumed the run');
+      must(intruders.get(run)?.process !== event.process, 'G2', 'a driver of another name resumed the run');
       mustHaveLapsed(event, run);
       claim(event, run);
     },
@@ -53,14 +53,13 @@ export function leaseRules({ must, reach, runs, faultedSince }) {
     fault({ kind, position }) {
       if (kind === 'clock_forward') clockJumpedAt = position;
     },
-    intrusion({ process, key }, run) {
-      run.intruder = process;
-      intrusions.set(`${process} ${key}`, run);
-    },
-    turn({ process, key }) {
-      const run = intrusions.get(`${process} ${key}`);
-      intrusions.delete(`${process} ${key}`);
-      if (run?.intruder === process) run.intruder = undefined;
+    intrusion: ({ process, key }, run) => intruders.set(run, { process, key }),
+    turn({ process, key }, runOfTurn) {
+      for (const [run, intruder] of intruders) {
+        if (intruder.process !== process || intruder.key !== key) continue;
+        intruders.delete(run);
+        if (run !== runOfTurn) reach('a job changed runs during an intrusion');
+      }
     },
   };
 }

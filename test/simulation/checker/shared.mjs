@@ -28,6 +28,7 @@ export function sharedRules({ must, reach, query }) {
       const total = inWindow.filter(mayHaveHappened).reduce((all, { amount }) => all + (sum ? amount : 1), 0);
       must(total <= max, 'G12', `${total} of ${tool} lie within ${per}, whose cap is ${max}`);
       if (inWindow.length > 1) reach('two calls under one cap');
+      if (end > time) reach('an amount was committed after a later one');
     }
   }
 
