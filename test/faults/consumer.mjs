@@ -1,6 +1,7 @@
 // A program on the built library, for faults to befall: consumer.mjs <db> <journal> <first job> <last job>.
 // Its journal is the outside world: each effect, and all that the library acknowledged, is appended there.
 // With UNATTENDED set, it leaves at the first call that needs an approval.
+// With ALONE set, it leaves at the first call said to be running elsewhere, and notes it as stalled.
 // With DIE set to `before` or `after`, it kills itself inside its first tool call, on that side of the effect.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -64,6 +65,10 @@ async function work(store) {
       : gate.call({ key, tool: 'pay', args: { label: `${key}.pay` } }));
     if (answer.status === 'COMPLETED' || answer.status === 'done') return true;
     if (process.env.UNATTENDED) process.exit(0);
+    if (answer.status === 'running' && process.env.ALONE) {
+      note('stalled', key);
+      process.exit(0);
+    }
     if (answer.status === 'running') await sleep(5);
     else if (answer.status === 'pending' || answer.status === 'WAITING_FOR_APPROVAL')
       await decide(answer.runId ?? answer.id);

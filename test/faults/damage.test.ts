@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { seeded } from '../support/random.mjs';
 import { expectOneError, site } from './site.ts';
@@ -6,6 +7,7 @@ import { expectOneError, site } from './site.ts';
 const ROUNDS = Number(process.env.DAMAGES ?? 2);
 const SEED = Number(process.env.SEED ?? 1);
 const JOBS = 6;
+const ALONE = { env: { ALONE: '1' } };
 
 /** SQLite's header holds the size of a page at byte 16. */
 const pageSize = (bytes) => bytes.readUInt16BE(16);
@@ -42,9 +44,10 @@ test.each(Object.keys(DAMAGES))(
     const random = seeded(SEED);
     const healthy = site();
     await healthy.consumer(1, JOBS).done;
-    const totals = { harmless: 0, reported: 0, refusedByLibrary: 0, repeatedAnEffect: 0 };
+    const totals = { harmless: 0, reported: 0, refusedByLibrary: 0, stalledACall: 0, repeatedAnEffect: 0 };
     for (let round = 0; round < ROUNDS; round++) {
-      const { db, verify, agentrt, consumer, repeatedEffects, expectRecovery } = site({ journaled: healthy.text() });
+      const scene = site({ journaled: healthy.text() });
+      const { db, verify, agentrt, consumer, noted, repeatedEffects, expectRecovery } = scene;
       writeFileSync(db, DAMAGES[name](readFileSync(healthy.db), random), { mode: 0o600 });
       const verified = await verify();
       if (verified.code === 0) {
@@ -56,17 +59,33 @@ test.each(Object.keys(DAMAGES))(
       totals.reported++;
       const listed = await agentrt('runs');
       if (listed.code !== 0) expectOneError(listed, CLEAR);
-      const worked = await consumer(1, JOBS + 2).done;
+      const worked = await consumer(1, JOBS + 2, ALONE).done;
       if (worked.code !== 0) {
         expectOneError(worked, CLEAR);
         totals.refusedByLibrary++;
       }
+      if (noted('stalled').length > 0) totals.stalledACall++;
       if (repeatedEffects() > 0) totals.repeatedAnEffect++;
     }
     if (process.env.DAMAGES) console.log(name, totals);
     expect(totals.repeatedAnEffect).toBe(0);
   },
 );
+
+// Such a call may answer `running` for ever, as docs/survival.md says.
+test.each([
+  ['a finished call', 'runs', undefined],
+  ['an interrupted call', 'steps', { env: { DIE: 'after' } }],
+])('G4, G6: the garbled status of %s is reported by verify, and repeats no effect', async (_, table, options) => {
+  const { db, consumer, verify, noted } = site();
+  await consumer(2, 2, options).done;
+  const database = new Database(db);
+  database.exec(`UPDATE ${table} SET status = 'X' || status`);
+  database.close();
+  expectOneError(await verify(), /the tables do not match the event chain/);
+  await consumer(2, 2, ALONE).done;
+  expect(noted('effect')).toEqual(['job2.pay']);
+});
 
 /** A database whose process was killed, so that its latest commits are only in the write-ahead log. */
 async function crashed() {
