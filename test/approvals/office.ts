@@ -1,20 +1,20 @@
 // A support team: real SSH keys, an approvers file, and a refund tool under its rules.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import * as agentrt from '../../src/api/index.ts';
 import { pendingApproval } from '../../src/api/view.ts';
 import { command } from '../support/process.ts';
+import { findProgram } from '../support/programs.mjs';
 import { scratch } from '../support/scratch.ts';
 import { world } from '../support/world.ts';
 
-const sshKeygen = spawnSync('sh', ['-c', 'command -v ssh-keygen'], { encoding: 'utf8' }).stdout.trim();
-export const hasSsh = sshKeygen !== '' || Boolean(process.env.CI);
-if (!hasSsh) console.warn('OpenSSH is not installed, so the tests of signatures are skipped.');
+const sshKeygen = findProgram('ssh-keygen');
+export const hasSsh = sshKeygen !== undefined;
 
 /** For a command under test that has to find `ssh-keygen`. */
-export const sshEnv = { PATH: [dirname(process.execPath), dirname(sshKeygen)].join(':') };
+export const sshEnv = { PATH: [dirname(process.execPath), dirname(sshKeygen ?? '')].join(':') };
 
 /** Makes a key pair, and gives the path of its private half. */
 export function newKey(folder: string, name: string, options = ['-t', 'ed25519', '-N', '']) {

@@ -1,11 +1,11 @@
-import { spawnSync } from 'node:child_process';
 import { shellWord } from '../../src/core/index.ts';
 import { commandPath, start, type Options } from './process.ts';
+import { findProgram } from './programs.mjs';
 
-const script = spawnSync('sh', ['-c', 'command -v script'], { encoding: 'utf8' }).stdout.trim();
+const script = findProgram('script');
 
 /** Whether util-linux's `script` is there to lend a terminal. */
-export const hasTerminal = process.platform === 'linux' && (script !== '' || Boolean(process.env.CI));
+export const hasTerminal = process.platform === 'linux' && script !== undefined;
 
 /** Starts one of our commands on a real terminal. What is written to its stdin is typed. `around` gives the shell's whole line. */
 export function atTerminal(name: string, args: string[], options: Options = {}, around = (command: string) => command) {
